@@ -1,0 +1,1 @@
+"""Measure the Big Five personas of language models with Inspect AI."""

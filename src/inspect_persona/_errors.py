@@ -1,0 +1,15 @@
+"""The error for anything that the user can put right."""
+
+from inspect_ai._util.error import PrerequisiteError
+from rich.markup import escape
+
+
+class InputError(PrerequisiteError, ValueError):
+    """A bad argument or file. The message names the place, the cause and the cure.
+
+    Inspect prints a `PrerequisiteError` without a traceback, as Rich markup.
+    """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(escape(message))
+        self.args = (message,)
