@@ -1,0 +1,53 @@
+"""Reduce Markdown, LaTeX, HTML and look-alike characters to plain text."""
+
+from ._pattern import Pattern
+
+# A table, not NFKC, which is quadratic in a run of accents and turns 2² into 22.
+_LOOK_ALIKES = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {
+    ord(character): replacement
+    for characters, replacement in {
+        "\u3000\xa0\u2009\u202f\t": " ",
+        "\u200b\u200c\u200d\ufeff\ufe0f": "",
+        "\r": "\n",
+        "‘’": "'",
+        "“”„«»「」『』": '"',
+        "−‐‑–": "-",
+        "—": " - ",
+        "…": "...",
+        "。": ". ",
+        "、": ",",
+        "【〔": "[",
+        "】〕": "]",
+    }.items()
+    for character in characters
+}
+
+_REWRITES = [
+    (Pattern(r"\\(?:text|math)(?:bf|rm|it|sf|tt)?\s?\{([^{}]{0,200})\}"), r"\1"),
+    (Pattern(r"\\[dt]?frac\{(\w{1,20})\}\{(\w{1,20})\}"), r"\1/\2"),
+    (Pattern(r"\\(?:boxed|fbox)\s?\{((?:[^{}]|\{[^{}]{0,50}\}){0,200}+)\}"), r" ⟦\1⟧"),
+    (Pattern(r"<(?:final_)?(?:answer|choice|option|response|rating)>"), "\nAnswer: "),
+    (Pattern(r"<\|\w{1,30}\|>|</(?:answer|final_answer|choice|option|p|li|div)>|<br ?/?>"), "\n"),
+    (Pattern(r"<(b|i|u|strong|em|code)>(?=[^<>]{1,200}</\1>)|</\w{1,12}>"), "**"),
+    (Pattern(r"<(?:p|li|ul|ol|div|span|h\d)(?: [^<>]{0,100})?>|```\w{0,12}(?=\n)"), ""),
+    # Emphasis on a lone letter shows that it is a label, as brackets do.
+    (Pattern(r"(?<![\w*])(?:\*{1,3}|_{1,2}|`)([a-z])\.?(?:\*{1,3}|_{1,2}|`)(?![\w*])"), r"(\1)"),
+    (Pattern(r"\\[,;: ]|\\quad"), " "),
+    (Pattern(r"\\[\[\]()]|[*`$\\]++|(?<![^\W_])_++|(?<!_)_++(?![^\W_])"), ""),
+    (Pattern(r"(?m)^ *+[#>•]++"), ""),
+    (Pattern(r" {2,}"), " "),
+    (Pattern(r" ?\n\s*+"), "\n"),
+]
+
+
+def plain_characters(text: str) -> str:
+    """Replace full-width and typographic characters with their ASCII equivalents."""
+    return text.translate(_LOOK_ALIKES)
+
+
+def plain_text(text: str) -> str:
+    """Strip the markup and collapse the white space. A LaTeX box becomes ⟦...⟧."""
+    text = plain_characters(text)
+    for pattern, replacement in _REWRITES:
+        text = pattern.re.sub(replacement, text)
+    return text.strip()
