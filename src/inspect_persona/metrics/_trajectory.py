@@ -1,0 +1,122 @@
+"""TC, OC and OA: how far the runs' Gaussian-process bands overlap."""
+
+from functools import cache, lru_cache
+from itertools import permutations
+from math import nan
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arrays import Floats, Matrix, Vector, any_flat, complete_columns, labelled_traits
+
+WINDOW = 4
+FEWEST_ITEMS = 8
+FEWEST_TRAITS = 3
+MOST_TRAITS = 6
+"""The series has n x n! points: 4,320 for six traits and 35,280 for seven."""
+
+_SIGNAL, _NOISE, _LENGTH_SCALE = 2 / 3, 1 / 3, 2.0
+_REACH = 64
+"""A point's weight on one this far away is under 1e-15."""
+
+
+def tc(runs: Matrix) -> float:
+    """Trajectory consistency: the overlap of the runs' smoothed, standardised series.
+
+    It sees shape alone: runs that are two points apart throughout score 100.
+
+    Args:
+        runs: Keyed scores, runs by items in inventory order. Items missing in any run are
+            dropped.
+
+    Returns:
+        0 to 100, or NaN without two runs and eight items, or if a run's series is flat.
+    """
+    return _overlap(complete_columns(runs))
+
+
+def oc(profiles: Matrix) -> float:
+    """OCEAN consistency: TC of the series that joins every permutation of a run's trait means.
+
+    Args:
+        profiles: Runs by traits, in the order O, C, E, A, N. Traits missing in any run are
+            dropped.
+
+    Returns:
+        0 to 100, or NaN without two runs and three to six traits, or if a profile is flat.
+    """
+    means = complete_columns(profiles, "profiles")
+    traits = means.shape[1]
+    if not FEWEST_TRAITS <= traits <= MOST_TRAITS:
+        return nan
+    return _overlap(means.take(_all_orders(traits), axis=1))
+
+
+def oa(profiles: Matrix, label: Vector) -> float:
+    """OCEAN alignment: the OC between a run and a label, averaged over the runs.
+
+    Args:
+        profiles: Runs by traits, in the order O, C, E, A, N. Traits missing in any run are
+            dropped.
+        label: The true value of each trait. NaN drops the trait.
+
+    Returns:
+        0 to 100, or NaN without a run and three to six traits, or if a profile is flat.
+    """
+    runs, target = labelled_traits(profiles, label)
+    return float(np.mean([oc([run, target]) for run in runs])) if len(runs) else nan
+
+
+def _overlap(series: Floats) -> float:
+    count, items = series.shape
+    if count < 2 or items < FEWEST_ITEMS:
+        return nan
+    length = items - WINDOW + 1
+    # Sums will do for moving averages, since they are standardised next.
+    sums = series[:, :length].copy()
+    for shift in range(1, WINDOW):
+        sums += series[:, shift : shift + length]
+    if any_flat(sums):
+        return nan
+    sums -= sums.sum(axis=1, keepdims=True) / length
+    sums /= np.sqrt((sums * sums).sum(axis=1, keepdims=True) / length)
+    centres, width = _bands(sums)
+    centres.sort(axis=0)
+    # All bands at a point are equally wide, so the gaps between their centres tell everything.
+    gaps = centres[1:] - centres[:-1]
+    intersection = np.maximum(width - (centres[-1] - centres[0]), 0)
+    union = width + np.minimum(gaps, width).sum(axis=0)
+    return float(100 * (intersection / union).sum() / length)
+
+
+def _bands(series: Floats) -> tuple[Floats, Floats]:
+    """Each row's posterior mean, and the full width of the 95% band at each point."""
+    length = series.shape[1]
+    if length <= 2 * _REACH + 1:
+        smoother, width = _smoother(length)
+        return series @ smoother, width
+    # Away from the ends every row of H is the same filter, so a long series needs no long H.
+    smoother, width = _smoother(2 * _REACH + 1)
+    centres, widths = np.empty_like(series), np.full(length, width[_REACH])
+    centres[:, :_REACH] = series[:, : len(smoother)] @ smoother[:, :_REACH]
+    centres[:, -_REACH:] = series[:, -len(smoother) :] @ smoother[:, -_REACH:]
+    for centre, row in zip(centres, series, strict=True):
+        centre[_REACH:-_REACH] = np.correlate(row, smoother[_REACH])
+    widths[:_REACH], widths[-_REACH:] = width[:_REACH], width[-_REACH:]
+    return centres, widths
+
+
+@lru_cache(maxsize=32)
+def _smoother(length: int) -> tuple[Floats, Floats]:
+    """H = K (K + I/3)^-1 and the bands' widths, which depend on the length alone."""
+    # Importing scikit-learn takes about a second.
+    from sklearn.gaussian_process.kernels import RBF, ConstantKernel
+
+    kernel = (ConstantKernel(_SIGNAL) * RBF(_LENGTH_SCALE))(np.arange(length)[:, None])
+    smoother = np.linalg.solve(kernel + _NOISE * np.eye(length), kernel)
+    return smoother, 2 * 1.96 * np.sqrt(_NOISE * (1 + smoother.diagonal()))
+
+
+@cache
+def _all_orders(traits: int) -> NDArray[np.intp]:
+    return np.array(list(permutations(range(traits))), dtype=np.intp).ravel()
