@@ -10,7 +10,6 @@ from typing import Any
 from inspect_persona._errors import InputError
 
 from ._cells import to_cell
-from ._grid import missing_columns
 from ._rows import Cell, Layout, Row, column_name
 from ._text import MAX_TABLE_BYTES, read_bytes
 
@@ -85,10 +84,7 @@ def _rows(records: Iterable[tuple[str, object]], layout: Layout) -> Iterator[Row
             if name in cells:
                 raise InputError(f"{place}: two keys mean {name}; keep one.")
             cells[name] = to_cell(value)
-        # A key that is left out is an empty cell, unless nothing else fits either.
         if any(cells.values()):
-            if len(layout.missing(cells)) == len(layout.required):
-                raise missing_columns(place, cells, layout)
             yield Row(place, cells)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from inspect_persona._errors import InputError
 
 from ._delimited import delimited_lines
-from ._grid import grid_rows
+from ._grid import grid_rows, missing_columns
 from ._records import json_rows, parquet_rows
 from ._rows import Layout, Row
 from ._text import MAX_TABLE_BYTES, read_text
@@ -42,4 +42,8 @@ def read_table(path: Path, layout: Layout) -> list[Row]:
         rows.append(row)
     if not rows:
         raise InputError(f"{path}: there are no {layout.rows_are}; give {layout.expected}.")
+    # In JSON a key may be left out of some rows, as an empty cell, but not out of all.
+    columns = dict.fromkeys(column for row in rows for column in row.cells)
+    if layout.missing(columns):
+        raise missing_columns(str(path), columns, layout)
     return rows
