@@ -1,0 +1,88 @@
+"""Loads a model onto the best device, in the number type that is fastest there."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import torch
+from transformers import AutoModelForCausalLM, PreTrainedModel
+from transformers.utils import logging as transformers_logging
+
+from inspect_persona._errors import InputError
+
+from ._types import ModelArgs
+
+MAX_DEFAULT_CPU_CACHE_BYTES = 8 * 10**9
+
+
+def source(model_name: str) -> str:
+    return str(Path(model_name).expanduser()) if model_name.startswith("~") else model_name
+
+
+@contextmanager
+def loading(model_name: str) -> Iterator[None]:
+    """Explain a failure to load, and keep progress bars from drawing over Inspect's display."""
+    previous = transformers_logging.set_tqdm_hook(
+        lambda factory, args, kwargs: factory(*args, **{**kwargs, "disable": True})
+    )
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f'persona-local cannot load "{model_name}". Give the Hugging Face name of a chat '
+            f"model, or a folder written by save_pretrained. The cause: {error}"
+        ) from error
+    finally:
+        transformers_logging.set_tqdm_hook(previous)
+
+
+def load_model(model_name: str, args: ModelArgs) -> PreTrainedModel:
+    device = choose_device(args.device)
+    dtype = getattr(torch, args.dtype) if args.dtype else choose_dtype(device)
+    with loading(model_name):
+        model: PreTrainedModel = AutoModelForCausalLM.from_pretrained(
+            source(model_name), revision=args.revision, dtype=dtype, trust_remote_code=False
+        )
+    torch.nn.Module.to(model, device)
+    return model
+
+
+def choose_device(name: str | None) -> torch.device:
+    if name is None:
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(
+            f'persona-local cannot use the device "{name}". Give one that this machine has, such '
+            f"as cpu, cuda:0 or mps. The cause: {str(error).splitlines()[0]}"
+        ) from error
+
+
+def choose_dtype(device: torch.device) -> torch.dtype:
+    """Emulated bfloat16 is several times slower than float32, and float16 can overflow."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    elif device.type == "cpu":
+        native = any(torch.cpu.get_capabilities().get(name) for name in ("amx_bf16", "avx512_bf16"))
+    else:
+        native = False
+    return torch.bfloat16 if native else torch.float32
+
+
+def default_cache_bytes(device: torch.device) -> int:
+    if device.type == "cuda":
+        return torch.cuda.mem_get_info(device)[0] // 2
+    return min(int(psutil.virtual_memory().available) // 2, MAX_DEFAULT_CPU_CACHE_BYTES)
+
+
+def context_length(model: PreTrainedModel) -> int:
+    # Recurrent models have no limit.
+    return getattr(model.config.get_text_config(), "max_position_embeddings", None) or sys.maxsize
+
+
+def end_tokens(model: PreTrainedModel) -> set[int]:
+    tokens = model.generation_config.eos_token_id
+    return {tokens} if isinstance(tokens, int) else set(tokens or [])

@@ -1,0 +1,160 @@
+"""Translates between Inspect and the worker. It imports no torch, which would stall the loop."""
+
+import time
+from typing import Any
+
+import anyio
+from inspect_ai.model import (
+    ChatCompletionChoice,
+    ChatMessage,
+    ChatMessageAssistant,
+    Content,
+    ContentReasoning,
+    ContentText,
+    GenerateConfig,
+    Logprobs,
+    ModelAPI,
+    ModelCall,
+    ModelOutput,
+    ModelUsage,
+)
+from inspect_ai.tool import ToolChoice, ToolInfo
+from pydantic import ValidationError
+
+from inspect_persona._errors import InputError
+
+from ._types import ModelArgs, Reply, Request
+from ._worker import Worker, shared_worker
+
+DEFAULT_MAX_TOKENS = 1024
+UNSUPPORTED_OPTIONS = (
+    "frequency_penalty",
+    "presence_penalty",
+    "logit_bias",
+    "prompt_logprobs",
+    "response_schema",
+)
+
+
+class LocalModelAPI(ModelAPI):
+    """A Hugging Face chat model, loaded at the first call."""
+
+    def __init__(
+        self,
+        model_name: str,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        config: GenerateConfig | None = None,
+        **model_args: Any,
+    ) -> None:
+        super().__init__(model_name, base_url, api_key, config=config or GenerateConfig())
+        try:
+            self._args = ModelArgs(**model_args)
+        except ValidationError as error:
+            raise InputError(
+                f"{_describe(error)} The model arguments are {', '.join(ModelArgs.model_fields)}."
+            ) from None
+        self._worker: Worker | None = None
+
+    async def generate(
+        self,
+        input: list[ChatMessage],
+        tools: list[ToolInfo],
+        tool_choice: ToolChoice,
+        config: GenerateConfig,
+    ) -> tuple[ModelOutput, ModelCall]:
+        if tools:
+            raise InputError("persona-local does not support tools; use Inspect's hf/ or vllm/.")
+        request = _request(input, config)
+        self._worker = self._worker or shared_worker(self.model_name, self._args)
+        started = time.monotonic()
+        future = self._worker.submit(request)
+        try:
+            # A limiter of its own, or waiting calls would use up the threads that all share.
+            reply = await anyio.to_thread.run_sync(
+                future.result, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
+            )
+        finally:
+            future.cancel()
+        call = ModelCall.create(
+            request={"model": self.model_name, **request.model_dump(exclude_none=True)},
+            response={"text": reply.text, "stop_reason": reply.stop_reason, **reply.hardware},
+            time=time.monotonic() - started,
+        )
+        return _output(self.model_name, reply), call
+
+    def max_tokens(self) -> int:
+        return DEFAULT_MAX_TOKENS
+
+    def max_connections(self) -> int:
+        # One batch running and the next one waiting.
+        return 2 * self._args.batch_size
+
+    def connection_key(self) -> str:
+        return self.model_name
+
+    def close(self) -> None:
+        self._worker = None
+
+
+def _request(messages: list[ChatMessage], config: GenerateConfig) -> Request:
+    unsupported = [name for name in UNSUPPORTED_OPTIONS if getattr(config, name)]
+    unsupported += [name for name in ("num_choices", "best_of") if (getattr(config, name) or 1) > 1]
+    if unsupported:
+        raise InputError(f"persona-local does not support {', '.join(unsupported)}; leave it out.")
+    try:
+        return Request(
+            messages=[_plain_message(message) for message in messages],
+            max_tokens=DEFAULT_MAX_TOKENS if config.max_tokens is None else config.max_tokens,
+            temperature=1.0 if config.temperature is None else config.temperature,
+            top_p=config.top_p,
+            top_k=config.top_k,
+            seed=config.seed,
+            stop_seqs=[stop for stop in config.stop_seqs or [] if stop],
+            logprobs=bool(config.logprobs or config.top_logprobs),
+            top_logprobs=config.top_logprobs or 0,
+        )
+    except ValidationError as error:
+        raise InputError(_describe(error)) from None
+
+
+def _plain_message(message: ChatMessage) -> dict[str, str]:
+    if message.role == "tool" or (message.role == "assistant" and message.tool_calls):
+        raise InputError("persona-local does not support tool calls; use Inspect's hf/ or vllm/.")
+    for part in message.content_list:
+        if part.type not in ("text", "reasoning"):
+            raise InputError(f"persona-local reads only text, and a message holds: {part.type}.")
+    return {"role": message.role, "content": message.text}
+
+
+def _describe(error: ValidationError) -> str:
+    problems = (f"{problem['loc'][0]}: {problem['msg']}." for problem in error.errors())
+    return f"persona-local, {' '.join(problems)}"
+
+
+def _output(model_name: str, reply: Reply) -> ModelOutput:
+    choice = ChatCompletionChoice(
+        message=ChatMessageAssistant(
+            content=_content(reply.text), model=model_name, source="generate"
+        ),
+        stop_reason=reply.stop_reason,
+        logprobs=Logprobs(content=reply.logprobs) if reply.logprobs else None,
+    )
+    usage = ModelUsage(
+        input_tokens=reply.prompt_tokens - reply.cached_tokens,
+        input_tokens_cache_read=reply.cached_tokens,
+        output_tokens=reply.output_tokens,
+        total_tokens=reply.prompt_tokens + reply.output_tokens,
+    )
+    return ModelOutput(model=model_name, choices=[choice], usage=usage, error=reply.error)
+
+
+def _content(text: str) -> str | list[Content]:
+    """Set a reasoning model's thinking apart, so that it is never read as the answer."""
+    thinking, closed, answer = text.partition("</think>")
+    if not closed and not text.lstrip().startswith("<think>"):
+        return text
+    return [
+        ContentReasoning(reasoning=thinking.strip().removeprefix("<think>").strip()),
+        ContentText(text=answer.lstrip()),
+    ]

@@ -1,0 +1,46 @@
+"""What passes between the provider and the thread that runs the model."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from inspect_ai.model import Logprob, StopReason
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class ModelArgs(BaseModel):
+    """The `-M` arguments. None leaves the choice to the hardware or to the model."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    device: str | None = None
+    dtype: Literal["float32", "bfloat16", "float16"] | None = None
+    cache_gb: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    batch_size: int = Field(default=64, ge=1)
+    revision: str | None = None
+    enable_thinking: bool | None = None
+
+
+class Request(BaseModel):
+    """One call, with every default filled in. The log shows it as the raw request."""
+
+    messages: list[dict[str, str]] = Field(min_length=1)
+    max_tokens: int = Field(ge=1)
+    temperature: float = Field(ge=0, allow_inf_nan=False)
+    top_p: float | None = Field(default=None, ge=0, le=1)
+    top_k: int | None = Field(default=None, ge=1)
+    seed: int | None = None
+    stop_seqs: list[str] = []
+    logprobs: bool = False
+    top_logprobs: int = Field(default=0, ge=0)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    stop_reason: StopReason
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    logprobs: list[Logprob] = field(default_factory=list)
+    error: str | None = None
+    hardware: dict[str, str] = field(default_factory=dict)

@@ -1,0 +1,62 @@
+"""The thread that owns a model. It belongs to no event loop, so it outlives each `eval()`."""
+
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+from ._types import ModelArgs, Reply, Request
+
+if TYPE_CHECKING:
+    from ._engine import Engine
+
+Inbox = SimpleQueue[tuple[Request, Future[Reply]]]
+
+
+class Worker:
+    def __init__(self, model_name: str, args: ModelArgs) -> None:
+        self._model_name = model_name
+        self._args = args
+        self._inbox: Inbox = SimpleQueue()
+        self._engine: Engine | None = None
+        # Not a daemon thread: one that is killed inside torch aborts the process at exit.
+        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="persona-local")
+
+    def submit(self, request: Request) -> Future[Reply]:
+        """Queue a request. Cancelling its future stops the work on it after the current step."""
+        future: Future[Reply] = Future()
+        self._inbox.put((request, future))
+        self._thread.submit(self._serve)
+        return future
+
+    def _serve(self) -> None:
+        if self._inbox.empty():
+            return
+        try:
+            if self._engine is None:
+                from ._engine import Engine
+
+                self._engine = Engine(self._model_name, self._args)
+            self._engine.serve(self._inbox)
+        except Exception as error:
+            self._engine = None
+            while not self._inbox.empty():
+                settle(self._inbox.get()[1], error)
+
+
+def settle(future: Future[Reply], outcome: Reply | Exception) -> None:
+    """Hand over the outcome, unless the caller has gone."""
+    with suppress(InvalidStateError):
+        if isinstance(outcome, Exception):
+            future.set_exception(outcome)
+        else:
+            future.set_result(outcome)
+
+
+_workers: WeakValueDictionary[tuple[str, ModelArgs], Worker] = WeakValueDictionary()
+
+
+def shared_worker(model_name: str, args: ModelArgs) -> Worker:
+    """Inspect makes a provider per role and config; they all use one copy of the weights."""
+    return _workers.setdefault((model_name, args), Worker(model_name, args))
