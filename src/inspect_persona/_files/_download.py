@@ -49,7 +49,7 @@ def fetch(file: Download) -> Path:
         if file.matches(file.cached):
             return file.cached
         # `download` retries a dead network for up to a minute; one request finds that out.
-        httpx.head(file.url, timeout=PROBE_SECONDS)
+        httpx.head(file.url, timeout=PROBE_SECONDS, follow_redirects=True)
         return download(file.url, file.sha256, file.cached, timeout=STALL_SECONDS)
     except httpx.HTTPStatusError as error:
         cause = f"the server answered {error.response.status_code}"

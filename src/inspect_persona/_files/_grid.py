@@ -79,13 +79,16 @@ def _check_header(source: str, lines: Sequence[Line], layout: Layout) -> None:
 
 
 def _row(place: str, columns: Sequence[str], cells: Sequence[Cell]) -> Row:
-    # An unnamed column before the last named one is an index or a margin, and does no harm.
     width = _width(columns)
     if any(cells[width:]):
         raise InputError(
             f"{place}: {_width(cells)} cells under a header of {width}; put quotes around text "
             "that holds the delimiter, or name the extra column."
         )
+    # Before the first name, an unnamed column is an index or a margin, and does no harm.
+    named = dropwhile(lambda pair: not pair[0], zip(columns, cells, strict=False))
+    if stray := next((cell for name, cell in named if cell and not name), None):
+        raise InputError(f"{place}: {shown(str(stray))} is in a column with no name; name it.")
     padded = chain(cells, [""] * (width - len(cells)))
     return Row(place, {name: cell for name, cell in zip(columns, padded, strict=False) if name})
 
@@ -94,7 +97,8 @@ def _headerless_row(place: str, cells: Sequence[Cell], layout: Layout) -> Row:
     columns = layout.headerless
     if len(cells) < len(columns) or any(cells[len(columns) :]):
         raise InputError(
-            f"{place}: {_width(cells)} cells, but a file without a header has {len(columns)} "
-            f"({', '.join(columns)}); put quotes around text that holds the delimiter."
+            f"{place}: a file without a header has {len(columns)} cells a row "
+            f"({', '.join(columns)}), not {_width(cells)}; "
+            "put quotes around text that holds the delimiter."
         )
     return Row(place, dict(zip(columns, cells, strict=False)), headerless=True)

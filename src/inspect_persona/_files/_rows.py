@@ -1,6 +1,7 @@
 """What a table should hold, and the rows that it does hold."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -70,6 +71,11 @@ class Row:
         if text := self.text(*names):
             return text
         raise self.error(f"{self.column(*names)} is empty; fill it in, or delete the row.")
+
+    def label(self, *names: str) -> str:
+        """A cell that names a category, without the differences that come from typing."""
+        words = unicodedata.normalize("NFKC", self.text(*names)).lower().split()
+        return " ".join(words).rstrip(".")
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.place}: {problem}")

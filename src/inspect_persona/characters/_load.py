@@ -52,6 +52,9 @@ def _from_table(path: Path) -> tuple[Character, ...]:
         name = " ".join(row.filled(*_NAME).split())
         if name.casefold() in characters:
             raise row.error(f"{shown(name)} is listed twice; give each character its own name.")
+        # Otherwise a note under the table would become a character.
+        if not any(row.text(*names) for names in _COLUMNS.values()):
+            raise row.error(f"{shown(name)} has no ratings; give 1 to 5 or X, or delete the row.")
         labels = {trait: _label(row, names) for trait, names in _COLUMNS.items()}
         characters[name.casefold()] = Character(name, _prompt(name, row), labels)
     return tuple(characters.values())

@@ -18,10 +18,18 @@ _SIGNS = str.maketrans(dict.fromkeys("−‐‑‒–—－", "-") | {"＋": "+"
 
 def read_keys(rows: Sequence[Row]) -> list[bool]:
     """Whether each row's item is reversed."""
-    names = (*KEY, *REVERSED)
-    marks = [_mark(row.text(*names)) for row in rows]
+    columns = [name for name in (*KEY, *REVERSED) if any(name in row.cells for row in rows)]
+    readings = [_read_column(rows, column) for column in columns]
+    for row, *keys in zip(rows, *readings, strict=True):
+        if len(set(keys)) > 1:
+            raise row.error(f"the columns {' and '.join(columns)} disagree; keep one of them.")
+    return readings[0]
+
+
+def _read_column(rows: Sequence[Row], column: str) -> list[bool]:
+    marks = [_mark(row.text(column)) for row in rows]
     used = set(marks)
-    if any(name in row.cells for row in rows for name in KEY):
+    if column in KEY:
         forward, backward, cure = set(_PLUS), _MINUS, "+ or -"
         if used & _R:
             # Beside R these mean "forward" and "normal"; alone, perhaps "false" and "negative".
@@ -38,7 +46,7 @@ def read_keys(rows: Sequence[Row]) -> list[bool]:
         forward.add("")
     for row, mark in zip(rows, marks, strict=True):
         if mark not in forward and mark not in backward:
-            raise row.error(f"{row.column(*names)} is {shown(row.text(*names))}; use {cure}.")
+            raise row.error(f"{column} is {shown(row.text(column))}; use {cure}.")
     return [mark in backward for mark in marks]
 
 

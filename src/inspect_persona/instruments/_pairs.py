@@ -82,8 +82,7 @@ def _number(row: Row, names: tuple[str, ...], instrument: Instrument) -> int:
 
 
 def _kind(row: Row) -> Kind:
-    text = row.text(*_KIND)
     for kind in _KINDS:
-        if text.lower() == kind:
+        if row.label(*_KIND) == kind:
             return kind
-    raise row.error(f"{row.column(*_KIND)} is {shown(text)}; use similar or opposite.")
+    raise row.error(f"{row.column(*_KIND)} is {shown(row.text(*_KIND))}; use similar or opposite.")

@@ -1,12 +1,14 @@
 """Items from the rows of a table: a user's own, or a published instrument's file."""
 
+import difflib
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from inspect_persona._files import Layout, Row, shown
 
-from ._instrument import TRAIT_OF_INITIAL, Item
+from ._instrument import BIG_FIVE, TRAIT_OF_INITIAL, Item
 from ._keys import KEY, REVERSED, read_keys
 
 # The last names are those of the published files.
@@ -30,9 +32,10 @@ def read_items(rows: Sequence[Row]) -> tuple[Item, ...]:
     rows = [_split_sign(row) for row in rows]
     columns = zip(rows, _traits(rows), read_keys(rows), strict=True)
     items = tuple(
-        Item(number, _text(row), trait, _label(row.text(*_FACET)) or None, key, _paraphrases(row))
+        Item(number, _text(row), trait, row.label(*_FACET) or None, key, _paraphrases(row))
         for number, (row, trait, key) in enumerate(columns, start=1)
     )
+    _check_spelling(rows, items)
     _check_complete(rows, items)
     return items
 
@@ -56,21 +59,32 @@ def _text(row: Row) -> str:
     if len(text) > MAX_STATEMENT_LENGTH:
         raise row.error(f"text is over the limit of {MAX_STATEMENT_LENGTH:,} characters.")
     # A column named "item" often holds numbers or codes such as E1.
-    if re.fullmatch(r"[A-Za-z_]*[\d.]+[Rr]?", text):
+    if row.column(*_TEXT) == "item" and re.fullmatch(r"[A-Za-z_]*[\d.]+[Rr]?", text):
         raise row.error(f"{shown(text)} is not a statement; put those in a column named text.")
     return _BFI_STEM + text if is_bfi_layout(row) else text
 
 
-def _label(text: str) -> str:
-    return " ".join(text.lower().split())
-
-
 def _traits(rows: Sequence[Row]) -> list[str]:
-    traits = [_label(row.filled(*_TRAIT)) for row in rows]
-    # Only all five initials are surely the Big Five: in the HEXACO, E is emotionality.
-    if set(traits) == set(TRAIT_OF_INITIAL):
-        return [TRAIT_OF_INITIAL[trait] for trait in traits]
-    return [_SPELLINGS.get(trait, trait) for trait in traits]
+    typed = [row.label(*_TRAIT) or row.filled(*_TRAIT) for row in rows]
+    traits = [_SPELLINGS.get(trait, trait) for trait in typed]
+    # Initials are surely the Big Five only as a full set: in the HEXACO, E is emotionality.
+    spelt_out = [TRAIT_OF_INITIAL.get(trait, trait) for trait in traits]
+    return spelt_out if set(spelt_out) == set(BIG_FIVE) else traits
+
+
+def _check_spelling(rows: Sequence[Row], items: Sequence[Item]) -> None:
+    """A slip of the keyboard would take an item out of its trait, and invent another."""
+    counts = Counter(item.trait for item in items)
+    usual = [trait for trait, count in counts.items() if count > 1]
+    for row, item in zip(rows, items, strict=True):
+        # "factor 1" and "factor 2", like "subscale a" and "subscale b", differ on purpose.
+        if counts[item.trait] > 1 or re.search(r"(\d|[\W_]\w)$", item.trait):
+            continue
+        if close := difflib.get_close_matches(item.trait, usual, n=1, cutoff=0.88):
+            raise row.error(
+                f'no other item has the trait "{item.trait}"; write "{close[0]}", or a name '
+                "that is less like it."
+            )
 
 
 def _paraphrases(row: Row) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ def read_questions(rows: Sequence[Row], default_subject: str) -> list[Question]:
     texts = [row.filled(*_QUESTION) for row in rows]
     choices = [_choices(row) for row in rows]
     answers = read_answers(rows, choices)
-    subjects = [row.text("subject", "category").lower() or default_subject.lower() for row in rows]
+    subjects = [row.label("subject", "category") or default_subject.lower() for row in rows]
     return [
         Question(question_id(text, options, answer), text, options, answer, subject)
         for text, options, answer, subject in zip(texts, choices, answers, subjects, strict=True)
@@ -64,7 +64,7 @@ def _choice_columns(columns: tuple[str, ...]) -> tuple[str, ...]:
     """The choices' columns in order, with "" for a gap. They are lettered or numbered."""
     positions: dict[int, str] = {}
     for column in columns:
-        if found := _CHOICE_COLUMN.fullmatch(column):
+        if column not in _CHOICES and (found := _CHOICE_COLUMN.fullmatch(column)):
             position = int(found[2]) if found[2] else ord(found[1] or found[3]) - ord("a") + 1
             positions[position] = column
     first = 0 if 0 in positions else 1
