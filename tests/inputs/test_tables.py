@@ -66,7 +66,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(variant, write):
         ("a.csv", "text,trait,key\n", "there are no items"),
         ("a.csv", "text;key\nI hum.;+", 'row 1: no column trait among "text", "key"'),
         ("a.csv", "text,trait,key,Key\nI hum.,a,+,-", "two columns are named key"),
-        ("a.csv", 'text,trait,key\n"I hum.,a,+\nI sing.,a,+', "row 2: a quoted cell"),
+        ("a.csv", 'text,trait,key\n"I hum.,a,+\nI sing.,a,+', "row 2: a cell is wrongly quoted"),
         ("a.csv", "trait,key,text\na,+,I hum, loudly.", "row 2: 4 cells under a header of 3"),
         ("a.csv", "text,,trait,key\nI hum,loudly,a,+", '"loudly" is in a column with no name'),
         ("a.csv", "I hum.,a,+\ntext,trait,key\nI sing.,a,+", "row 1: this looks like data"),

@@ -28,8 +28,8 @@ def delimited_lines(path: Path, text: str, layout: Layout) -> Iterator[Line]:
             yield number, [to_cell(cell) for cell in cells]
     except csv.Error as error:
         raise InputError(
-            f"{path}, row {number + 1}: a quoted cell does not end where it should ({error}); "
-            'put the whole cell in quotes, and double any " inside it.'
+            f"{path}, row {number + 1}: a cell is wrongly quoted or too long ({error}); "
+            'close its quotes at its end and double any " inside it, or shorten it.'
         ) from None
 
 
