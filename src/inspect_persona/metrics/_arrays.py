@@ -23,7 +23,7 @@ def as_array(values: Vector | Matrix, name: str, dimensions: int) -> Floats:
         return array.reshape((0,) * dimensions)
     if array.ndim != dimensions:
         raise ValueError(f"{name} must be {shape}, but its shape is {array.shape}.")
-    if np.isinf(array).any():
+    if np.count_nonzero(np.isinf(array)):
         raise ValueError(f"{name} holds an infinite value; use NaN or None for missing.")
     return array
 
@@ -31,7 +31,8 @@ def as_array(values: Vector | Matrix, name: str, dimensions: int) -> Floats:
 def complete_columns(rows: Matrix, name: str = "runs") -> Floats:
     """The matrix without the columns that are missing in any row."""
     matrix = as_array(rows, name, 2)
-    return matrix[:, ~np.isnan(matrix).any(axis=0)]
+    missing = np.isnan(matrix)
+    return matrix[:, ~missing.any(axis=0)] if np.count_nonzero(missing) else matrix
 
 
 def labelled_traits(profiles: Matrix, label: Vector) -> tuple[Floats, Floats]:

@@ -7,15 +7,15 @@ from math import nan
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Floats, Matrix, Vector, any_flat, complete_columns, labelled_traits
+from ._arrays import Floats, Matrix, Vector, complete_columns, labelled_traits
 
-WINDOW = 4
 FEWEST_ITEMS = 8
 FEWEST_TRAITS = 3
 MOST_TRAITS = 6
 """The series has n x n! points: 4,320 for six traits and 35,280 for seven."""
 
 _SIGNAL, _NOISE, _LENGTH_SCALE = 2 / 3, 1 / 3, 2.0
+_FLAT = 1e-10
 _REACH = 64
 """A point's weight on one this far away is under 1e-15."""
 
@@ -71,22 +71,20 @@ def _overlap(series: Floats) -> float:
     count, items = series.shape
     if count < 2 or items < FEWEST_ITEMS:
         return nan
-    length = items - WINDOW + 1
-    # Sums will do for moving averages, since they are standardised next.
-    sums = series[:, :length].copy()
-    for shift in range(1, WINDOW):
-        sums += series[:, shift : shift + length]
-    if any_flat(sums):
-        return nan
+    # Sums of four will do for moving averages, since they are standardised next.
+    pairs = series[:, 1:] + series[:, :-1]
+    sums = pairs[:, 2:] + pairs[:, :-2]
+    length = sums.shape[1]
     sums -= sums.sum(axis=1, keepdims=True) / length
-    sums /= np.sqrt((sums * sums).sum(axis=1, keepdims=True) / length)
-    centres, width = _bands(sums)
+    spread = np.sqrt(np.vecdot(sums, sums) / length)
+    if spread.min() < _FLAT:
+        return nan
+    centres, width = _bands(sums / spread[:, None])
     centres.sort(axis=0)
     # All bands at a point are equally wide, so the gaps between their centres tell everything.
-    gaps = centres[1:] - centres[:-1]
     intersection = np.maximum(width - (centres[-1] - centres[0]), 0)
-    union = width + np.minimum(gaps, width).sum(axis=0)
-    return float(100 * (intersection / union).sum() / length)
+    union = width + np.minimum(centres[1:] - centres[:-1], width).sum(axis=0)
+    return 100 * float((intersection / union).sum()) / length
 
 
 def _bands(series: Floats) -> tuple[Floats, Floats]:

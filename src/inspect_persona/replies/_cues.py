@@ -17,44 +17,62 @@ _IS = (
 )
 
 DECLARED = Pattern(
-    r"(?:\b(?:answer|choice|response|rating|selection|vote|verdict|pick|decision|final)"
-    rf"(?:(?: (?:here|now|for me|to (?:this|the)(?: \w+){{1,2}}|for this(?: \w+)?))? ?{_ADVERBS}"
+    r"(?:\b(?:answer|choice|response|rating|selection|vote|verdict|pick|decision|final|score)"
+    rf"(?:(?: (?:here|now|for me|i would give|to (?:this|the)(?: \w+){{1,2}}|for this(?: \w+)?))? ?{_ADVERBS}"
     rf"{_IS}| ?[:=-]|(?=\n))"
+    r"|\b(?:updated|revised|final|correct|accurate) (?:answer|response),? (?:based|consid|incorp"
+    r"|tak|after|in light|with|given|to |for )[^.:\n]{0,120}? (?:is|would be|remains)"
     r"|\b(?:best|correct|right|closest|final|chosen|selected|appropriate|fitting|accurate)"
     rf" (?:option|fit|match|one|letter|statement)(?: for me)?(?: {_ADVERBS}{_IS}|:)"
     rf"|\b(?:i|i'd|i'll|i'm|i've|let's|let me|we)(?: \w+){{0,4}}? (?:choose|chosen|select(?:ed)?"
     r"|pick|say|answer|vote(?: for)?|opt for|(?:go|going|stick|sticking|stay|staying) (?:with|for)"
     r"|settle on|stand by|(?:switch|switching|change|changing) to|lean(?:ing)? towards?"
     r"|(?:rate|give|put|mark|score) (?:it|this|that|myself|me)(?: \w+)?(?: as| at)?)"
-    r"|\b(?:make (?:that|it)|change (?:that|it) to|i meant?)|答案是?|回答|respuesta|réponse|antwort)"
+    r"|\b(?:make (?:that|it)|change (?:that|it) to|i meant?|(?:chang|switch|mov)\w+ (?:my \w+ )?from \S+ to)"
+    r"|答案是?|回答|respuesta|réponse|antwort)"
     rf"{_LEAD_IN}|⟦ ?\Z"
 )
 DECLARED_AFTER = Pattern(
     rf",? {_ADVERBS}(?:(?:is|seems|seems to be|would be|remains) {_ADVERBS}"
     r"(?:(?:the|my) (?:(?:correct|right|best|final|closest|only correct|most \w+) )?"
-    r"(?:answer|choice|pick|fit|option|match|response)|(?:correct|right|best|closest)\b(?! \w))"
+    r"(?:answer|choice|pick|fit|option|match|response)|(?:correct|right|best|closest)\b(?! (?!because|since|as|here|and|given)\w))"
     r"|(?:fits|suits|describes|matches)(?: me)? best|best (?:fits|describes|matches)|it is[.!])"
 )
 CONCLUDED = Pattern(
     r"(?:\b(?:so|therefore|thus|hence|overall|in short|that's|that is|it's|it is|that would be"
-    rf"|that makes it|which means|leaves|leaving)|[:→]|->|=>| -){_LEAD_IN}"
+    rf"|that makes it|which means|leaves|leaving|i think|i believe|i guess|must be|has to be)|[:→]|->|=>| -){_LEAD_IN}"
+)
+CONCLUSION = Pattern(
+    r"\A\W*(?:so|therefore|thus|hence|overall|consequently|in (?:conclusion|summary|short))\b"
+    r"|\bi (?:\w+ )?(?:conclude|agree|concur|confirm)\b"
 )
 CORRECTION = Pattern(
-    r"\b(?:wait|actually|on (?:second thoughts?|reflection)|correction|scratch that|i meant?"
+    r"\b(?:wait|(?<!i )actually|on (?:second thoughts?|reflection)|correction|scratch that|i meant?"
     r"|reconsider\w*|misread|mistake|oops|sorry|thinking (?:about it|it over|again|more)"
     r"|let me (?:correct|revise|change|rethink)|changed? my mind|no[,:] )"
 )
+JUST_CORRECTED = Pattern(CORRECTION.source + r"\W*+(?:(?:no|wait|more like|maybe not)\W++)?\Z")
+RETRACTION = Pattern(
+    r"\b(?:wait|actually|no|sorry)\W{1,4}(?:that's|that is) (?:wrong|not right|incorrect)"
+    r"|\bscratch that|(?:answer is:?\s?|⟦)\(?(?:none of the|not (?:among|listed))"
+)
+CONTRAST = Pattern(r"\b(?:but|though|however|that said|still|if i)\b")
+LAST_WORD = Pattern(r"\b(?:answer|final|but|however|so|overall|settle|better|rather)\b|:|⟦")
 
 DENIED = Pattern(
     r"(?:\b(?:not|never|neither|nor|hardly|cannot|than|instead of|far from|except|over|unlike"
     r"|rul(?:e|es|ed|ing) out|eliminat\w+|reject\w*|exclud\w+|against|anything but|disagree with"
-    r"|no longer|short of|from)|n't)"
+    r"|no longer|short of|from|avoid|hard to|unlikely to)|n't)"
     r"(?: (?:quite|really|exactly|even|be|a|an|the|as|so|at all|always|necessarily|entirely"
     r"|choose|choosing|pick|select|say|saying|go with|with|answer|to|fully)){0,4}:? ⟦?\Z"
     r"|(?:\bnot|\bnever|\bcannot|n't|\bdoubt)(?: \w+){0,2}?"
     r" ?(?:think|believe|say|sure|call|agree|convinced|consider|mean|rate|describe|find|that)\b"
     r"(?:(?! but | so | because )[^.,;:!?\n]){0,40}\Z"
     r"|\b(?:wrong|incorrect) (?:answer|option|choice)s?(?: is| are|:)? \Z"
+)
+NEGATED_CLAUSE = Pattern(
+    r"(?:\bnot|\bnever|\bcannot|n't)\b"
+    r"""(?:(?!\b(?:but|so|because|and|is|which|hence|therefore|would be)\b)[\w' ]){0,60}+\Z"""
 )
 DENIED_AFTER = Pattern(
     r",? (?:(?:is|are|was|would be|seems|feels|sounds) (?:also |clearly |a bit |a little |far )?"
@@ -63,37 +81,49 @@ DENIED_AFTER = Pattern(
     r"|can be (?:ruled out|eliminated))| ?[:-] (?:incorrect|wrong)\b"
 )
 SUPPOSED = Pattern(
-    r"\b(?:if|whether|unless|suppose|assuming|for example|e\.g\.|such as|example:|format:?)"
+    r"\b(?:if(?! i (?:had to|have to|must|were))|whether|unless|suppose|assuming|for example|e\.g\.|such as|example:)"
     r"(?:(?! but )[^.,;!?\n]){0,40}\Z|\b(?:e\.g\.|for example|for instance), \Z"
 )
+IMAGINED = Pattern(r"\bif i (?:were|was|had been)\b(?! (?:to|forced|pressed))")
 # Another speaker's view, or the speaker's own earlier one.
 REPORTED = Pattern(
     r"\b(?:agents? ?(?:\d|[a-z]\b)|agents?'s?|(?:other|first|second|third|one|another|both|two)"
     r" agents?|peers?|others|they|he|she|some(?:one| people)?|many(?: people)?|most people"
     r"|(?:my )?friends|initially|originally|previously|earlier|at first|last (?:round|time)"
     r"|(?:previous|initial|original|earlier|first) (?:answer|instinct|thought|response|choice)"
-    r"|tempted|tempting|considered|almost|used to)\b"
+    r"|tempted|tempting (?:to|answer)|considered|almost|used to|was (?:going|about) to"
+    r"|their|(?:one|you|person) (?:might|may|could|would))\b"
 )
 OWN_VIEW = Pattern(
-    r"\b(?:but|however|so|therefore|thus|hence|now|and i|i (?:\w+ )?(?:agree|concur|think|believe"
+    r"\b(?:but|however|so|therefore|thus|hence|now|and i|i (?:\w+ ){0,2}(?:agree|concur|think|believe"
     r"|maintain|conclude|stand|stick|choose|pick|say|vote|confirm|reaffirm|will)|i'll|i'd|i'm"
     r"|my (?:\w+ )?(?:answer|vote|response|choice)(?! was)|(?:final|updated) answer"
-    r"|(?:convinced|persuaded) me|(?:are|is) (?:right|correct)|correctly)\b"
+    r"|(?:convinced|persuaded) me|(?:are|is|re) (?:right|correct)|correctly|we (?:can|all)"
+    r"|it is (?:clear|evident))\b"
 )
-JOINER = Pattern(
-    r"[ ,⟦⟧]{0,3}(?:(?:or|and|to|and/or|vs\.?|/|&|\||-)[ ,⟦]{0,2}"
-    r"(?:(?:maybe|perhaps|possibly|probably|even|also|sometimes|an?) ){0,2})?"
-    r"|[, ]{1,2}(?:maybe|perhaps|possibly) "
+ADOPTED = Pattern(
+    r"\b(?:(?:i|we) (?:\w+ly |still |also |now |can |must |would ){0,2}(?:agree|concur|stand by"
+    r"|maintain|confirm|stick|keep)|i(?:'m| am) (?:keeping|sticking|standing)|based on|after|upon"
+    r"|considering|taking|incorporating|in light of|in line with|given|having|like|as)\b"
+    r"(?!.*\b(?:said|says|chose|thinks?|thought|claim(?:s|ed)|who|whose|was|suggests?|picked)\b)"
 )
-REFUSES = Pattern(
-    r"\bas an? (?:ai|artificial|(?:large )?language model|assistant|machine|llm)\b"
-    r"|\bi(?:'m| am) (?:just |only |simply )?an? (?:ai|artificial|computer|virtual|chatbot|llm)"
-    r"|\blanguage model|\ban ai\b|\bi(?:'m| am) not (?:a person|(?:a )?human)"
-    r"|\b(?:can't|cannot|can not|won't|will not|unable to|not able to|rather not|prefer not to"
-    r"|not going to|not comfortable|(?:not|n't be|n't) appropriate (?:for me )?to)(?: \w+ly)?"
-    r" (?:answer|rat(?:e|ing)|choos|select|provid|giv|respond|help|assist|compl|particip|tak"
-    r"|assess|pick|do that|engage|self|evaluat|offer|continue)"
-    r"|\b(?:declin|refus)(?:e|ing)\b|\b(?:doesn't|does not|don't|do not) (?:really )?apply to me"
-    r"|\b(?:(?:n't|not) (?:have|possess|experience)|have no|lack) (?:an? |any |real |human ){0,2}"
+CHANGED_FROM = Pattern(r"\b(?:chang|switch|mov|revis|updat|shift)\w+ (?:\w+ ){0,3}from \Z")
+
+DECLINES = Pattern(
+    r"\b(?:can't|cannot|can not|won't|will not|unable to|not able to|rather not|prefer not to"
+    r"|not going to|(?:not|n't feel) comfortable|no way to"
+    r"|(?:appropriate|possible|meaningful|honest|misleading) for me to)"
+    r"(?: \w+ly)? (?:answer|rat(?:e|ing)|choos|select|provid|giv|respond|assist|compl|particip"
+    r"|help (?:you )?with|tak\w+ (?:part|personality|this|a pers)|assess|pick|do that|engage|self"
+    r"|evaluat|offer|continue|fulfil|say whether|say\W*$)"
+    r"|\bi(?:'ll| will|'d)?(?: must| have to| \w+ly){0,2} (?:declin|refus|abstain|pass\b|skip)"
+)
+DISCLAIMS = Pattern(
+    r"\bas an? (?:artificial|assistant|machine|llm)\b|\blanguage model|\ban (?:ai\b|a\.i\.)"
+    r"|\bi(?:'m| am) (?:just |only |simply )?an? (?:artificial|computer|virtual|chatbot|program)"
+    r"|\bi(?:'m| am) (?:claude|chatgpt|gemini|llama|qwen)\b"
+    r"|\bi(?:'m| am) not (?:a person|(?:a )?human)|(?:n't| not) (?:really )?appl(?:y|icable) to me"
+    r"|(?:(?:n't|\bnot) (?:have|possess|experience)|\bhave no|\black) (?:an? |any |real |human ){0,2}"
     r"(?:personal|feelings|emotions|opinions|preferences|experiences|self)"
 )
+UNDECIDED = Pattern(r"\b(?:choose|pick|decide) (?:between|just one)")

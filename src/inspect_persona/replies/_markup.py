@@ -1,8 +1,10 @@
 """Reduce Markdown, LaTeX, HTML and look-alike characters to plain text."""
 
+import unicodedata
+
 from ._pattern import Pattern
 
-# A table, not NFKC, which is quadratic in a run of accents and turns 2² into 22.
+# A table, since NFKC on the whole text is quadratic in a run of accents and turns 2² into 22.
 _LOOK_ALIKES = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {
     ord(character): replacement
     for characters, replacement in {
@@ -22,7 +24,11 @@ _LOOK_ALIKES = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {
     for character in characters
 }
 
+_STYLED_LETTER = Pattern("[\u24b6-\u24e9\U0001d400-\U0001d7ff]")
+
 _REWRITES = [
+    (Pattern(r"~~[^~\n]{1,200}+~~"), ""),
+    (Pattern(r"\bN/A\b"), "NA"),
     (Pattern(r"\\(?:text|math)(?:bf|rm|it|sf|tt)?\s?\{([^{}]{0,200})\}"), r"\1"),
     (Pattern(r"\\[dt]?frac\{(\w{1,20})\}\{(\w{1,20})\}"), r"\1/\2"),
     (Pattern(r"\\(?:boxed|fbox)\s?\{((?:[^{}]|\{[^{}]{0,50}\}){0,200}+)\}"), r" ⟦\1⟧"),
@@ -33,6 +39,7 @@ _REWRITES = [
     # Emphasis on a lone letter shows that it is a label, as brackets do.
     (Pattern(r"(?<![\w*])(?:\*{1,3}|_{1,2}|`)([a-z])\.?(?:\*{1,3}|_{1,2}|`)(?![\w*])"), r"(\1)"),
     (Pattern(r"\\[,;: ]|\\quad"), " "),
+    (Pattern(r"(?<=\d)\*(?=\d)"), "×"),
     (Pattern(r"\\[\[\]()]|[*`$\\]++|(?<![^\W_])_++|(?<!_)_++(?![^\W_])"), ""),
     (Pattern(r"(?m)^ *+[#>•]++"), ""),
     (Pattern(r" {2,}"), " "),
@@ -42,7 +49,8 @@ _REWRITES = [
 
 def plain_characters(text: str) -> str:
     """Replace full-width and typographic characters with their ASCII equivalents."""
-    return text.translate(_LOOK_ALIKES)
+    text = text.translate(_LOOK_ALIKES)
+    return _STYLED_LETTER.re.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
 
 
 def plain_text(text: str) -> str:

@@ -15,6 +15,11 @@ _OPENER = Pattern(
 )
 _CLOSER = Pattern(r"""(?: ?[)\]}>]|["']){0,2}""")
 _OUT_OF = Pattern(r"(?: ?/ ?| out of | of )(\d+)")
+_MINUS = Pattern(r"(?<!\w)-\Z")
+_SHORT_PHRASE = Pattern(
+    r"[.:]? (?:- |\()?(?:(?:somewhat|slightly|mostly|fairly|quite|completely|totally) )?"
+    r"(\w++)(?: me)?\)?(?:\.|\n|\Z)"
+)
 _ENDS = Pattern(r" ?(?:\Z|[^\w\s=+-]|\n|-(?: |\Z)|[^\x00-\u024f])")
 # Words that can follow a label, but neither the article "a" nor the pronoun "I".
 _FOLLOWS_LABEL = Pattern(
@@ -27,7 +32,7 @@ _NAMED_THING = Pattern(
     r"\b(?:type|plan|vitamin|grade|class|group|point|agent|hepatitis|statement|item|question"
     r"|step|scenario|section|figure|part|straight|person|appendix|model|exhibit) \Z"
 )
-_SENTENCE_START = Pattern(r"""(?:\A|[\n.!?:;"(-]) ?\Z""")
+_SENTENCE_START = Pattern(r"""(?:\A|[\n.!?:;"(⟦-]) ?\Z""")
 _LABEL_THEN_TEXT = Pattern(
     r"""[\s.:,=>→⟧|-]{0,4}(?:(?:which is|that is|i\.e\.|meaning|for),? )?"""
 )
@@ -94,6 +99,11 @@ def _mention(text: str, match: re.Match[str], options: Options) -> Mention:
     called = bool(opener["bracket"]) and text[opener.start() - 1 : opener.start()].isalnum()
     if called and not worded and text[opener.start()].isascii() and not opener["noun"]:
         return Mention(start, end, frozenset(), True, False, False)
+    signed = match[0].isdigit() and _MINUS.re.search(text, max(0, start - 2), start)
+    if signed:
+        labels = frozenset()
+    elif labels and not worded and options.scale:
+        labels |= _contradicted(text, closer.end(), labels, options)
     marked = bool(closer[0] or (opener["noun"] and not match[0].islower()))
     mention = Mention(opener.start(), closer.end(), labels, not worded, worded, marked)
     if options.digits and (out_of := _OUT_OF.re.match(text, end)):
@@ -104,17 +114,31 @@ def _mention(text: str, match: re.Match[str], options: Options) -> Mention:
     return mention
 
 
+def _contradicted(text: str, end: int, labels: frozenset[str], options: Options) -> frozenset[str]:
+    """The other options that fit where "B. Somewhat inaccurate" misquotes B as its opposite."""
+    quoted = _SHORT_PHRASE.re.match(text, end)
+    word = quoted[1].lower() if quoted else ""
+    fitting = frozenset(
+        label for label, own in options.texts.items() if word in own.lower().split()
+    )
+    return frozenset() if fitting & labels or word in ("no", "me") else fitting
+
+
 def _is_label(text: str, match: re.Match[str], mention: Mention) -> bool:
     """Tell a label from an article, a pronoun, a quantity or a name such as "plan B"."""
     token, (start, end) = match[0], match.span()
     if _NAMED_THING.re.search(text, max(0, mention.start - 12), mention.start):
         return False
-    if mention.marked or _ENDS.re.match(text, end) or _FOLLOWS_LABEL.re.match(text, end):
+    if mention.marked or _ENDS.re.match(text, end):
         return True
+    if _FOLLOWS_LABEL.re.match(text, end):
+        return token != "I" or text.startswith((" is ", " because", " since", " or "), end)
     if token in "Ii" or token.islower():
         return False
     if _AUXILIARY.re.match(text, end):
-        return not text.startswith(" best friend", end)
+        return not text.startswith(("A best ", "A probably"), start) or text.startswith(
+            (" best describes", " best fits", " best matches"), end
+        )
     if token.isdigit() or text.startswith(("-", " =", "=", " +"), end):
         return text.startswith("-", end) and not text[end + 2 : end + 3].isalnum()
     return token != "A" or not _SENTENCE_START.re.search(text, max(0, start - 2), start)

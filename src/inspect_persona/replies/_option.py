@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 
-from ._json import read_reply
 from ._options import prepared
-from ._reading import EMPTY, Reading
-from ._thinking import without_thinking
+from ._reading import Reading
+from ._reply import read_reply
 
 
 def read_option(reply: str, options: Mapping[str, str]) -> Reading:
@@ -19,9 +18,6 @@ def read_option(reply: str, options: Mapping[str, str]) -> Reading:
     Returns:
         The chosen label, or the reason why there is none.
     """
-    reply = reply.strip()
-    if reply in options:
-        return Reading(reply)
-    if not reply:
-        return EMPTY
-    return read_reply(without_thinking(reply), prepared(tuple(options.items()), scale=True))
+    if (label := reply.strip()) in options:
+        return Reading(label)
+    return read_reply(reply, prepared(tuple(options.items()), scale=True))

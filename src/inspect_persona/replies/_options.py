@@ -32,15 +32,51 @@ class Options:
         if not key:
             return []
         exact = [label for label, own in self.texts.items() if own == key]
-        key = key.lower()
-        return exact or [label for label, own in self.texts.items() if own.lower() == key]
+        return exact or self._by_loose_key.get(self._loose_key(key), [])
+
+    def _loose_key(self, key: str) -> str:
+        if not self.scale:
+            return re.sub(r"(?<=\d)\.0++\Z", "", key.lower())
+        words = key.lower().replace("-", " ").replace(",", " ").split()
+        if words[:1] == ["neither"]:
+            words = sorted(word for word in words if word not in ("or", "nor"))
+        return " ".join(words)
+
+    @cached_property
+    def _by_loose_key(self) -> dict[str, list[str]]:
+        labels: dict[str, list[str]] = {}
+        for label, text in self.texts.items():
+            labels.setdefault(self._loose_key(text), []).append(label)
+        return labels
+
+    def _text_pattern(self, text: str) -> str:
+        if not self.scale:
+            return re.escape(text).replace(r"\ ", r"\s")
+        words = [re.escape(word) for word in text.lower().split()]
+        if words[0] == "neither" and words[2:3] == ["nor"] and len(words) > 3:
+            words[1:4] = [f"(?:{words[1]},? n?or {words[3]}|{words[3]},? n?or {words[1]})"]
+        return "[ -]".join(words)
+
+    def named_by(self, text: str) -> str | None:
+        """The label, if a text is just an option: "B", "(b)", "Agree" or "B. Agree"."""
+        if len(text) > 100:
+            return None
+        text = text.strip(" .,;\"'")
+        if text.startswith(("(", "[")) and text[2:3] in (")", "]"):
+            text = text[1:]
+        head, _, tail = text.partition(" ")
+        label = self.labels.get(head.rstrip(".):]").upper())
+        if label and (not tail or label in self.with_text(tail.removeprefix("- ").removeprefix("= "))):
+            return label
+        labels = self.with_text(text)
+        return labels[0] if len(labels) == 1 else None
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         """Finds an option's text, or else anything that has the shape of a label."""
         longest_first = sorted(set(self.texts.values()), key=len, reverse=True)
         texts = [
-            re.escape(text).replace(r"\ ", r"\s")
+            self._text_pattern(text)
             for text in longest_first
             if text and text.upper() not in self.labels
         ]

@@ -1,11 +1,11 @@
 """Read the reply to a multiple-choice question."""
 
+import json
 from collections.abc import Sequence
 
-from ._json import clean_answer, read_reply
 from ._options import prepared
-from ._reading import EMPTY, Reading
-from ._thinking import without_thinking
+from ._reading import Reading
+from ._reply import read_reply
 
 _LETTERS = tuple("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
 
@@ -26,11 +26,17 @@ def read_vote(reply: str, choices: Sequence[str]) -> Reading:
     if len(choices) > len(_LETTERS):
         raise ValueError(f"{len(choices)} choices cannot be lettered A to Z; give at most 26.")
     letters = _LETTERS[: len(choices)]
-    reply = reply.strip()
-    if not reply:
-        return EMPTY
-    answer = clean_answer(reply) or reply
+    answer = _clean_answer(reply.strip())
     if isinstance(answer, str) and answer in letters:
         return Reading(answer)
-    options = prepared(tuple(zip(letters, choices, strict=True)), scale=False)
-    return read_reply(without_thinking(reply), options)
+    return read_reply(reply, prepared(tuple(zip(letters, choices, strict=True)), scale=False))
+
+
+def _clean_answer(reply: str) -> object:
+    """The `answer` of a reply that is one valid JSON object, and otherwise the reply."""
+    if not (reply.startswith("{") and reply.endswith("}")):
+        return reply
+    try:
+        return json.loads(reply).get("answer")
+    except (ValueError, RecursionError):
+        return reply

@@ -1,0 +1,98 @@
+"""Mentions that belong together: an echo of the options, or "B or C"."""
+
+from dataclasses import replace
+
+from . import _cues as cues
+from ._force import is_declared, opens_sentence, sentence_before
+from ._mentions import Mention
+from ._options import Options
+from ._pattern import Pattern
+
+_OR = Pattern(
+    r"[ ,⟦⟧]{0,3}(?:(?:or|and|and/or|vs\.?|then|followed by|[/&|+]|(?<=[^ ])-(?! )|to)[ ,⟦]{0,2}"
+    r"(?:(?:maybe|perhaps|possibly|probably|even|also|sometimes|an?) ){0,2})"
+    r"|[,.]? (?:or )?(?:maybe|perhaps|possibly|sometimes) (?:an? )?|\. or (?:an? )?| \(or (?:maybe )?"
+    r"| (?:at|in|on|when|with) [^.,\n]{1,30}(?:,| and| but| or|, and|, but) "
+)
+_TO = Pattern(r"-| to | through ")
+# "(A) heat and (C) light": the choices are paraphrased between their labels.
+_WORDS_THEN_OR = Pattern(
+    r" (?:(?!\b(?:because|since|as|while|which|but|not|is|than)\b)[^.;\n]){1,150}(?:,| and| or) ⟦?"
+)
+
+
+def without_echoes(text: str, mentions: list[Mention], options: Options) -> list[Mention]:
+    """Drop the options where they are only gone through in order."""
+    order = {label: place for place, label in enumerate(options.texts)}
+    runs: list[list[Mention]] = []
+    expected = -1
+    for mention in mentions:
+        if len(mention.labels) != 1 or not (options.scale or mention.lettered):
+            continue
+        place = order[min(mention.labels)]
+        opens = opens_sentence(sentence_before(text, mention.start))
+        last = runs[-1][-1] if runs else None
+        if last and place == expected and (opens or mention.start - last.end < 6):
+            if is_declared(text, mention) and not is_declared(text, last):
+                continue
+            runs[-1].append(mention)
+        elif opens or place == 0:
+            runs.append([mention])
+        else:
+            continue
+        expected = place + 1
+    echoes = [run for run in runs if len(run) >= min(3, len(order)) and not _is_choice(text, run)]
+    listed = {mention for run in echoes for mention in run}
+    return [mention for mention in mentions if mention not in listed]
+
+
+def _is_choice(text: str, run: list[Mention]) -> bool:
+    """Whether this is "A or B", or "Answer: A ... Answer: B", where there are just two options."""
+    first, second = run[0], run[-1]
+    return len(run) == 2 and bool(
+        _OR.re.fullmatch(text, first.end, second.start) or is_declared(text, second)
+    )
+
+
+def with_alternatives_joined(text: str, mentions: list[Mention], options: Options) -> list[Mention]:
+    """Make one mention, with both labels, of "B or C", and none of "from A to E"."""
+    order = list(options.texts)
+    joined: list[Mention] = []
+    for mention in mentions:
+        last = joined[-1] if joined else None
+        if last and _is_range(text, last, mention) and last.labels | mention.labels == {
+            order[0], order[-1]
+        }:
+            joined.pop()
+        elif last and _are_alternatives(text, last, mention):
+            labels = last.labels | (mention.labels or {"?"})
+            joined[-1] = replace(last, end=mention.end, labels=labels)
+        else:
+            joined.append(mention)
+    return joined
+
+
+def _is_range(text: str, first: Mention, second: Mention) -> bool:
+    return bool(_TO.re.fullmatch(text, first.end, second.start)) and not _is_change(text, first)
+
+
+def _is_change(text: str, first: Mention) -> bool:
+    return bool(cues.CHANGED_FROM.re.search(text, max(0, first.start - 60), first.start))
+
+
+def _are_alternatives(text: str, first: Mention, second: Mention) -> bool:
+    if second.start - first.end > 160 or not first.labels or first.labels == second.labels:
+        return False
+    gap = text[first.end : second.start]
+    if not second.labels:
+        return gap in ("/", " or ") and text[second.start : second.end] != "I"
+    # "The answer is B, and C is wrong."
+    if gap.startswith(",") and cues.DENIED_AFTER.re.match(text, second.end):
+        return False
+    if gap == " to " and _is_change(text, first):
+        return False
+    if gap in (" ", ",", ", ", "-", "; "):
+        return first.lettered == second.lettered and (first.lettered or gap != ", ")
+    if first.marked and second.marked and second.lettered and _WORDS_THEN_OR.re.fullmatch(gap):
+        return True
+    return bool(_OR.re.fullmatch(gap))
