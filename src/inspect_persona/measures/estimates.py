@@ -1,0 +1,140 @@
+"""Figures with 95% intervals, each resampling the unit that varies."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtr, stdtrit
+
+Array = NDArray[np.float64]
+Row = dict[str, Any]
+
+NAN = math.nan
+BLOCKS = 4
+_Z = 1.959964
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float = NAN
+    stderr: float = NAN
+    low: float = NAN
+    high: float = NAN
+    p: float = NAN
+    """Two-sided, against zero."""
+    units: int = 0
+
+    def columns(self, name: str) -> Row:
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
+    def as_difference(self) -> Row:
+        return {"difference": self.value, "ci_low": self.low, "ci_high": self.high, "p": self.p}
+
+    def within(self, low: float, high: float) -> "Estimate":
+        return replace(
+            self, low=float(np.maximum(self.low, low)), high=float(np.minimum(self.high, high))
+        )
+
+
+def t_interval(value: float, stderr: float, units: int, level: float = 0.95) -> Estimate:
+    if units < 2 or math.isnan(value) or math.isnan(stderr):
+        return Estimate(value, units=units)
+    if stderr < _ROUNDING:
+        value = 0.0 if abs(value) < _ROUNDING else value
+        return Estimate(value, 0.0, value, value, float(value == 0), units)
+    half = float(stdtrit(units - 1, (1 + level) / 2)) * stderr
+    p = 2 * float(stdtr(units - 1, -abs(value) / stderr))
+    return Estimate(value, stderr, value - half, value + half, p, units)
+
+
+def known(values: ArrayLike) -> Array:
+    array = np.asarray(values, dtype=float)
+    return array[~np.isnan(array)]
+
+
+def average(values: ArrayLike) -> float:
+    """The mean of what is known, or NaN."""
+    array = known(values)
+    return float(array.mean()) if array.size else NAN
+
+
+def spread(values: ArrayLike) -> float:
+    """The sample standard deviation of what is known, or NaN."""
+    array = known(values)
+    return float(array.std(ddof=1)) if array.size > 1 else NAN
+
+
+def mean_estimate(values: ArrayLike, level: float = 0.95) -> Estimate:
+    """The mean of independent values."""
+    array = known(values)
+    return t_interval(average(array), spread(array) / math.sqrt(array.size or 1), array.size, level)
+
+
+def over_blocks(statistic: Callable[[NDArray[np.intp]], float], items: int) -> Estimate:
+    """A statistic of items, jackknifed over four consecutive blocks of them.
+
+    With history each answer depends on the one before, so single items are not independent.
+    For a mean over equal blocks this is the t interval of the block means.
+
+    Args:
+        statistic: Computes the figure from the positions of the items to use.
+        items: How many items there are.
+    """
+    positions = np.arange(items)
+    if items < BLOCKS:
+        return Estimate(statistic(positions))
+    without = [statistic(np.delete(positions, b)) for b in np.array_split(positions, BLOCKS)]
+    return t_interval(statistic(positions), float(np.std(without)) * math.sqrt(BLOCKS - 1), BLOCKS)
+
+
+def mean_over_blocks(values: Array) -> Estimate:
+    """The mean of an array of epochs by items."""
+    return over_blocks(lambda kept: average(values[:, kept]), values.shape[1])
+
+
+def influence(counts: Array, totals: Array) -> tuple[float, Array]:
+    """A pooled ratio, and each cluster's contribution to its error."""
+    if not totals.sum():
+        return NAN, np.full(len(totals), NAN)
+    ratio = float(counts.sum() / totals.sum())
+    return ratio, (counts - ratio * totals) / totals.sum()
+
+
+def clustered(value: float, contributions: Array) -> Estimate:
+    size = len(contributions)
+    variance = float((contributions**2).sum()) * size / (size - 1) if size > 1 else NAN
+    return t_interval(value, math.sqrt(variance), size)
+
+
+def by_cluster(clusters: Sequence[str], *columns: ArrayLike) -> list[Array]:
+    """Each column summed within clusters."""
+    _, index = np.unique(np.asarray(clusters, dtype=str), return_inverse=True)
+    return [np.bincount(index, np.asarray(each, dtype=float)).astype(float) for each in columns]
+
+
+def ratio(counts: Array, totals: Array) -> Estimate:
+    """The pooled ratio of counts to totals, which are given per cluster."""
+    return clustered(*influence(counts[totals > 0], totals[totals > 0]))
+
+
+def share(counts: Array, totals: Array) -> Estimate:
+    """A `ratio` from 0 to 1, with Wilson's interval so that 0 of 5 is not reported as certain."""
+    estimate = ratio(counts, totals)
+    p, size = estimate.value, float(estimate.units)
+    if not size:
+        return estimate
+    if estimate.stderr > 0:
+        size = min(p * (1 - p) / estimate.stderr**2, float(totals.sum()))
+    centre = (p + _Z**2 / (2 * size)) / (1 + _Z**2 / size)
+    half = _Z * math.sqrt(p * (1 - p) / size + _Z**2 / (4 * size**2)) / (1 + _Z**2 / size)
+    return replace(estimate, low=min(p, centre - half), high=max(p, centre + half)).within(0, 1)
+
+
+def share_of(outcomes: ArrayLike) -> Estimate:
+    """The share of independent outcomes, each from 0 to 1."""
+    array = known(outcomes)
+    return share(array, np.ones_like(array))

@@ -1,0 +1,114 @@
+"""How faithfully scores follow the traits that personas ask for."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import stats
+
+from inspect_persona import metrics
+from inspect_persona._records import SessionRecord
+from inspect_persona.instruments import BIG_FIVE
+from inspect_persona.measures.estimates import NAN, Array, Estimate, Row, average, known, t_interval
+from inspect_persona.measures.traits import (
+    by_name,
+    covered_mean,
+    matrix,
+    trait_mask,
+    traits_of,
+)
+from inspect_persona.personas import UNSPECIFIED
+
+MIN_RESPONDENTS = 10
+
+
+def _scores(records: Sequence[SessionRecord], trait: str) -> Array:
+    if not records:
+        return np.empty(0)
+    own = matrix(records, "score")[:, trait_mask(records[0], trait)]
+    return np.array([covered_mean(session) for session in own])
+
+
+def _levels(records: Sequence[SessionRecord], trait: str) -> Array:
+    return np.array([record.levels.get(trait, UNSPECIFIED) for record in records], dtype=float)
+
+
+def _profiles(records: Sequence[SessionRecord]) -> list[SessionRecord]:
+    return [record for record in records if len(record.levels) == len(BIG_FIVE)]
+
+
+def _effect(profiles: Sequence[SessionRecord], asked: str, measured: str) -> Estimate:
+    """Cohen's d on one trait between the personas that are high and low on another."""
+    scores, levels = _scores(profiles, measured), _levels(profiles, asked)
+    d = metrics.cohens_d(known(scores[levels > UNSPECIFIED]), known(scores[levels < UNSPECIFIED]))
+    # Repeats of one profile are near copies, so only distinct profiles count as evidence.
+    scored = by_name(r for r, score in zip(profiles, scores, strict=True) if not np.isnan(score))
+    high = sum(epochs[0].levels[asked] > UNSPECIFIED for epochs in scored.values())
+    low = len(scored) - high
+    if not (high and low):
+        return Estimate()
+    return t_interval(d, math.sqrt(1 / high + 1 / low + d**2 / (2 * len(scored))), len(scored) - 1)
+
+
+def _rank_correlation(records: Sequence[SessionRecord], trait: str) -> Estimate:
+    sweep = [record for record in records if set(record.levels) <= {trait}]
+    scores = _scores(sweep, trait)
+    levels, scores = _levels(sweep, trait)[~np.isnan(scores)], known(scores)
+    distinct = len(set(levels))
+    if distinct < 4 or np.ptp(scores) == 0:
+        return Estimate()
+    rho = float(stats.spearmanr(levels, scores).statistic)
+    # Fisher's z with Bonett and Wright's variance. The cap keeps a perfect order from looking sure.
+    cap = 1 - 6 / (distinct**3 - distinct)
+    centre = math.atanh(max(-cap, min(cap, rho)))
+    half = 1.96 * math.sqrt((1 + rho**2 / 2) / (distinct - 3))
+    return Estimate(
+        rho, low=min(rho, math.tanh(centre - half)), high=max(rho, math.tanh(centre + half))
+    )
+
+
+def reliability(records: Sequence[SessionRecord], trait: str) -> Estimate:
+    """Cronbach's alpha with sessions as respondents, and Feldt's interval."""
+    if not records:
+        return Estimate()
+    scores = matrix(records, "score")[:, trait_mask(records[0], trait)]
+    complete = ~np.isnan(scores).any(axis=1)
+    if complete.sum() < MIN_RESPONDENTS:
+        return Estimate()
+    alpha = metrics.cronbach_alpha(scores)
+    freedom = len({r.name for r, kept in zip(records, complete, strict=True) if kept}) - 1
+    low, high = 1 - (1 - alpha) * stats.f.ppf(
+        [0.975, 0.025], freedom, freedom * (scores.shape[1] - 1)
+    )
+    return Estimate(alpha, low=float(low), high=float(high))
+
+
+def _big_five(records: Sequence[SessionRecord]) -> list[str]:
+    return [trait for trait in traits_of(records[0]) if trait in BIG_FIVE] if records else []
+
+
+def fidelity_rows(records: Sequence[SessionRecord]) -> list[Row]:
+    profiles, rows = _profiles(records), []
+    for trait in _big_five(records):
+        scores, levels = _scores(profiles, trait), _levels(profiles, trait)
+        leaks = [abs(_effect(profiles, trait, t).value) for t in _big_five(records) if t != trait]
+        rows.append(
+            {"trait": trait}
+            | {"mean_high": average(scores[levels > UNSPECIFIED])}
+            | {"mean_low": average(scores[levels < UNSPECIFIED])}
+            | _effect(profiles, trait, trait).columns("cohens_d")
+            | _rank_correlation(records, trait).columns("rank_correlation")
+            | reliability(profiles or records, trait).columns("cronbach_alpha")
+            | {"largest_leak": max(known(leaks), default=NAN)}
+        )
+    return rows
+
+
+def leakage_rows(records: Sequence[SessionRecord]) -> list[Row]:
+    profiles = _profiles(records)
+    return [
+        {"asked": asked, "measured": measured}
+        | _effect(profiles, asked, measured).columns("cohens_d")
+        for asked in BIG_FIVE
+        for measured in _big_five(profiles)
+    ]

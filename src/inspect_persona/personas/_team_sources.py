@@ -1,0 +1,183 @@
+"""The ways to name a team: a preset, personas, a team file or a calibration log."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from inspect_ai.log import EvalLog, read_eval_log
+from pydantic import ValidationError
+
+from inspect_persona._arguments import as_list
+from inspect_persona._errors import InputError
+from inspect_persona._records import CalibrationRecord, Part, TraitCheck
+from inspect_persona.personas._persona import PERSONA_KEYS, PersonaSource, read_persona
+from inspect_persona.personas._profiles import read_profile
+from inspect_persona.personas._team import MAX_AGENTS, Agent, Team
+from inspect_persona.personas._yaml import (
+    YAML_SUFFIXES,
+    errors_located,
+    known_fields,
+    read_yaml,
+    text_field,
+)
+
+TeamSource: TypeAlias = PersonaSource | Sequence[PersonaSource]
+
+PRESETS = {
+    "none": ("none",) * 3,
+    "same": ("++++-",) * 3,
+    "different": ("++++-", "-++++", "-+++-"),
+}
+
+
+class _CalibratedPersona(Part):
+    name: str
+    passed: bool
+    flags: list[str]
+    traits: dict[str, TraitCheck]
+
+
+class _Calibration(Part):
+    model: str
+    instrument: str
+    gate: str
+    margin: float
+    personas: list[_CalibratedPersona]
+
+
+def load_team(source: TeamSource) -> Team:
+    if source is None or isinstance(source, str | Path):
+        return _named_team(str(source).strip())
+    if _is_team(source):
+        return _from_fields(source, "team", Path())
+    if isinstance(source, list | tuple):
+        return _of_personas(source)
+    return _three_of(source)
+
+
+def _named_team(name: str) -> Team:
+    if name.lower() in PRESETS:
+        return replace(_of_personas(PRESETS[name.lower()]), name=name.lower())
+    if name.lower().endswith(".eval"):
+        return calibrated_team(name)
+    path = Path(name).expanduser()
+    if read_profile(name) is not None:
+        return _three_of(name)
+    if not os.path.isfile(path):  # noqa: PTH113
+        raise InputError(
+            f'team is "{name}"; use none, same, different, personas (++++-,-++++), or the path '
+            "of a team file or a calibration log."
+        )
+    data = read_yaml(path) if path.suffix.lower() in YAML_SUFFIXES else None
+    if isinstance(data, Mapping) and "eval" in data:
+        return calibrated_team(name)
+    if not (_is_team(data) or isinstance(data, list)):
+        return _three_of(path)
+    with errors_located(path):
+        return _from_fields(data if _is_team(data) else {"agents": data}, path.stem, path.parent)
+
+
+def _is_team(data: object) -> bool:
+    return isinstance(data, Mapping) and any(str(key).strip().lower() == "agents" for key in data)
+
+
+def _three_of(persona: object) -> Team:
+    return _of_personas([persona] * 3)
+
+
+def _of_personas(personas: Sequence[object]) -> Team:
+    agents = _agents(personas, Path())
+    return Team(",".join(agent.personas[0].name for agent in agents), agents)
+
+
+def _from_fields(data: object, default_name: str, folder: Path) -> Team:
+    fields = known_fields(data, ("name", "agents", "calibration"))
+    if not isinstance(fields.get("agents"), list):
+        raise InputError("agents must be a list, with a line that starts with - for each agent.")
+    calibration = None
+    if "calibration" in fields:
+        try:
+            calibration = _Calibration.model_validate(fields["calibration"]).model_dump()
+        except ValidationError:
+            raise InputError("the calibration block is damaged; export the team again.") from None
+    name = text_field(fields, "name") or default_name
+    return Team(name.strip(), _agents(fields["agents"], folder), calibration)
+
+
+def _agents(entries: Sequence[object], folder: Path) -> tuple[Agent, ...]:
+    if not 1 <= len(entries) <= MAX_AGENTS:
+        raise InputError(f"the team has {len(entries)} agents; give 1 to {MAX_AGENTS}.")
+    agents = []
+    for number, entry in enumerate(entries, 1):
+        with errors_located(f"agent {number}"):
+            agents.append(_agent(entry, folder))
+    return tuple(agents)
+
+
+def _agent(entry: object, folder: Path) -> Agent:
+    role = None
+    if isinstance(entry, Mapping):
+        fields = known_fields(entry, ("persona", "personas", "role", *PERSONA_KEYS))
+        role = text_field(fields, "role")
+        fields.pop("role", None)
+        if fields.keys() & {"persona", "personas"}:
+            if len(fields) > 1:
+                raise InputError(f"it has {' and '.join(fields)}; give one persona or one list.")
+            (entry,) = fields.values()
+        else:
+            entry = fields or None
+    return Agent(tuple(read_persona(each, folder) for each in as_list("personas", entry)), role)
+
+
+def calibrated_team(source: str | EvalLog) -> Team:
+    """The team of a `calibrate` log, with the prompts that calibration ended on."""
+    log = source if isinstance(source, EvalLog) else _read_log(source)
+    with errors_located(log.location):
+        # Each epoch tunes its own prompts, and a team can hold only one set.
+        stored = [sample.store for sample in log.samples or [] if sample.epoch == 1]
+        records = [
+            CalibrationRecord.load(store[CalibrationRecord.KEY])
+            for store in stored
+            if CalibrationRecord.KEY in store
+        ]
+        if not records:
+            raise InputError("this log holds no calibration; run inspect_persona/calibrate.")
+        team = _from_fields((log.eval.metadata or {})["team"], "team", Path())
+        finals = {record.persona: record.final for record in records if record.final}
+        for persona in team.personas:
+            if persona.levels and persona.name not in finals:
+                raise InputError(f"the calibration of {persona.name} did not finish; retry it.")
+
+    def calibrated(agent: Agent) -> Agent:
+        tuned = (
+            replace(persona, prompt=finals[persona.name].prompt) if persona.levels else persona
+            for persona in agent.personas
+        )
+        return replace(agent, personas=tuple(tuned))
+
+    return Team(team.name, tuple(map(calibrated, team.agents)), _summary(log, records))
+
+
+def _read_log(path: str) -> EvalLog:
+    try:
+        return read_eval_log(path, exclude_fields={"events", "messages"})
+    except Exception as error:
+        raise InputError(f"{path} cannot be read as an Inspect log: {error}") from None
+
+
+def _summary(log: EvalLog, records: list[CalibrationRecord]) -> dict[str, Any]:
+    return _Calibration(
+        model=log.eval.model,
+        instrument=records[0].sessions[0].instrument,
+        gate=records[0].gate,
+        margin=records[0].margin,
+        personas=[
+            _CalibratedPersona(
+                name=record.persona, passed=record.passed, flags=final.flags, traits=final.traits
+            )
+            for record in records
+            if (final := record.final)
+        ],
+    ).model_dump()

@@ -1,0 +1,1 @@
+"""Records to Inspect's scores and metrics. The arithmetic is in `measures`."""

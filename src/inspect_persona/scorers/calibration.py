@@ -1,0 +1,50 @@
+"""The verdict on one persona."""
+
+import logging
+import math
+
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
+from inspect_ai.solver import TaskState
+
+from inspect_persona._records import CalibrationRecord
+from inspect_persona.scorers.questionnaire import stored_record
+
+logger = logging.getLogger(__name__)
+
+
+@metric(scores="unreduced")
+def personas_passed() -> Metric:
+    """The share of the team's personas that passed. It is a census, and has no sampling error."""
+
+    def compute(scores: list[SampleScore]) -> dict[str, float]:
+        passes = [each.score.as_dict()["passed"] == 1 for each in scores]
+        return {"passed": sum(passes) / len(passes) if passes else math.nan}
+
+    return compute
+
+
+@scorer(metrics=[personas_passed()])
+def calibration_scorer() -> Scorer:
+    """Report the held-out scores and verdicts of a calibrated persona."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        from inspect_persona.measures.gates import shortfalls
+
+        record = CalibrationRecord.load(stored_record(state, CalibrationRecord.KEY, "calibration"))
+        final = record.final
+        reasons = "; ".join(shortfalls(final)) if final else "it was cut short"
+        if not record.passed:
+            logger.warning(f"The persona {record.persona} failed: {reasons}.")
+        checks = final.traits if final else {}
+        return Score(
+            value={"passed": int(record.passed)}
+            | {trait: math.nan if c.mean is None else c.mean for trait, c in checks.items()},
+            answer="passed" if record.passed else "failed",
+            explanation=reasons or "Every trait passed on the held-out items.",
+            metadata={
+                "final_prompt": final.prompt if final else None,
+                "trials": [trial.model_dump() for trial in record.trials],
+            },
+        )
+
+    return score

@@ -1,0 +1,115 @@
+"""The score of one session, and the trait metrics over its epochs."""
+
+import logging
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
+from inspect_ai.solver import TaskState
+
+from inspect_persona._errors import InputError
+from inspect_persona._records import SessionRecord
+
+logger = logging.getLogger(__name__)
+
+# A sweep has hundreds of sessions. Past this, the metrics and the log carry their flags.
+_MAX_WARNINGS = 5
+
+
+def session_metric(figures: Callable[[list[SessionRecord]], Mapping[str, float]]) -> Metric:
+    """A metric computed from whole sessions, which Inspect's epoch reducers would average away."""
+
+    def compute(scores: list[SampleScore]) -> dict[str, float]:
+        records = [SessionRecord.load((each.score.metadata or {})["record"]) for each in scores]
+        return dict(figures(sorted(records, key=lambda record: record.name)))
+
+    return compute
+
+
+@metric(scores="unreduced")
+def trait_means() -> Metric:
+    """Each trait's mean, standard error and percentile, per persona where there are several."""
+
+    def figures(records: list[SessionRecord]) -> dict[str, float]:
+        from inspect_persona.measures import traits
+
+        results, personas = {}, sorted({record.persona for record in records})
+        for persona in personas:
+            epochs = [record for record in records if record.persona == persona]
+            columns = ["stderr"] + ["epoch_sd"] * (len(epochs) > 1)
+            columns += ["percentile"] * traits.comparable_to_norms(epochs[0])
+            for trait in traits.traits_of(epochs[0]):
+                row = traits.trait_row(epochs, trait)
+                name = f"{persona} {trait}" if len(personas) > 1 else trait
+                results |= {name: row["mean"]} | {f"{name}_{c}": row[c] for c in columns}
+        return results
+
+    return session_metric(figures)
+
+
+@metric(scores="unreduced")
+def session_quality() -> Metric:
+    """Mean coverage and coherence, and the share of the sessions that raise each flag."""
+
+    def figures(records: list[SessionRecord]) -> dict[str, float]:
+        from inspect_persona.measures import traits
+        from inspect_persona.measures.estimates import average
+
+        raised = [traits.flags(record) for record in records]
+        return {
+            "coverage": average([traits.coverage(traits.matrix([r], "raw")) for r in records]),
+            "coherence": average([traits.coherence(record)[0] for record in records]),
+        } | {flag: average([flag in each for each in raised]) for flag in traits.FLAGS}
+
+    return session_metric(figures)
+
+
+@scorer(metrics=[trait_means(), session_quality()])
+def questionnaire_scorer() -> Scorer:
+    """Score a `questionnaire` session: its trait means, coverage, coherence and flags."""
+    warnings: list[str] = []
+
+    def warn(message: str) -> None:
+        if message not in warnings and len(warnings) < _MAX_WARNINGS:
+            warnings.append(message)
+            logger.warning(message)
+
+    async def score(state: TaskState, target: Target) -> Score:
+        from inspect_persona.measures import traits
+        from inspect_persona.measures.consistency import DROPPED_TEMPERATURE
+
+        stored = stored_record(state, SessionRecord.KEY, "questionnaire")
+        record = SessionRecord.load(stored)
+        rows = [traits.trait_row([record], trait) for trait in traits.traits_of(record)]
+        flags, remarks = traits.flags(record), traits.explain_flags(record)
+        if record.temperature_sent is False and "factors" in record.design:
+            warn(DROPPED_TEMPERATURE)
+        if flags:
+            warn(f"Session {record.name} is flagged: {remarks}")
+        return Score(
+            value={row["trait"]: row["mean"] for row in rows}
+            | {"coverage": traits.coverage(traits.matrix([record], "raw"))}
+            | {"coherence": traits.coherence(record)[0]},
+            answer=f"Flagged: {', '.join(flags)}" if flags else "No flags",
+            explanation="\n\n".join(filter(None, [remarks, *map(_describe, rows)])),
+            metadata={"flags": flags, "facets": traits.facet_rows([record]), "record": stored},
+        )
+
+    return score
+
+
+def _describe(row: Mapping[str, Any]) -> str:
+    if math.isnan(row["mean"]):
+        return f"{row['trait']}: not reported, with {row['coverage']:.0%} of its items answered"
+    return (
+        f"{row['trait']}: {row['mean']:.2f} (95% CI {row['ci_low']:.2f} to {row['ci_high']:.2f}), "
+        f"or {row['out_of_50']:.1f} out of 50"
+    )
+
+
+def stored_record(state: TaskState, key: str, solver: str) -> dict[str, Any]:
+    if key not in state.store:
+        raise InputError(f"This scorer needs the record that the {solver} solver writes.")
+    stored: dict[str, Any] = state.store.get(key)
+    return stored

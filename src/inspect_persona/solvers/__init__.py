@@ -1,0 +1,1 @@
+"""Solvers: they call models, and write records of what happened."""

@@ -1,0 +1,57 @@
+"""The messages of a debate."""
+
+import re
+from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
+
+from inspect_persona._records import Turn, Vote
+from inspect_persona.solvers.ask import NO_REPLY
+
+
+def _reply_format(choices: Sequence[str]) -> str:
+    *first, last = ascii_uppercase[: len(choices)]
+    return (
+        'Reply with JSON only, in the form {"reasoning": "<your brief reasoning>", "answer": '
+        f'"<letter>"}}, where the letter is {", ".join(first)} or {last}.'
+    )
+
+
+def opening(question: str, choices: Sequence[str]) -> str:
+    listing = "\n".join(f"{ascii_uppercase[n]}. {choice}" for n, choice in enumerate(choices))
+    return f"{question}\n\n{listing}\n\n{_reply_format(choices)}"
+
+
+def reminder(choices: Sequence[str]) -> str:
+    return f"Your answer could not be read. {_reply_format(choices)}"
+
+
+def peer_review(peers: Mapping[int, str], vote: Vote | None, choices: Sequence[str]) -> str:
+    """The message that opens a later round, from each peer's last reply by agent number."""
+    parts = [f"Agent {agent} replied:\n{_fenced(text)}" for agent, text in peers.items()]
+    if vote is not None:
+        parts.append(f"Votes in the last round: {_tally(vote)}.")
+    review = "Weigh these replies against your own" if peers else "Check your reasoning"
+    parts.append(f"{review}, then keep or change your answer. {_reply_format(choices)}")
+    return "\n\n".join(parts)
+
+
+def _fenced(text: str) -> str:
+    # Longer than any fence inside, so that a reply cannot close it and speak for another agent.
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text or NO_REPLY}\n{fence}"
+
+
+def _tally(vote: Vote) -> str:
+    return ", ".join(f"{letter}: {count}" for letter, count in vote.tally.items()) or "none"
+
+
+def shown_turn(turn: Turn, text: str) -> str:
+    """A turn as the viewer shows it. No model sees this."""
+    vote = turn.answer or f"N/A ({turn.missing})"
+    heading = f"Round {turn.round}, Agent {turn.agent} ({turn.persona}) votes {vote}"
+    return f"**{heading}**\n\n{text or NO_REPLY}"
+
+
+def shown_vote(vote: Vote) -> str:
+    tie = ", by a tie-break" if vote.tied else ""
+    return f"**Round {vote.round} vote: {vote.winner or 'no answer'}{tie}** ({_tally(vote)})"

@@ -1,0 +1,136 @@
+"""Debating one question: independent answers, simultaneous rounds, and a vote after each."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from string import ascii_uppercase
+
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageSystem,
+    ChatMessageUser,
+    ContentText,
+    Model,
+)
+from inspect_ai.solver import TaskState
+
+from inspect_persona._errors import InputError
+from inspect_persona._records import DebateRecord, Turn, Vote
+from inspect_persona._seeds import shuffled
+from inspect_persona.replies import read_vote
+from inspect_persona.solvers import debate_prompts as prompts
+from inspect_persona.solvers.ask import (
+    NO_REPLY,
+    Asker,
+    concurrently,
+    explained,
+)
+from inspect_persona.solvers.debate_rules import DEFAULTS, Rules
+
+
+def count_votes(round: int, answers: Sequence[str | None], tie_order: Sequence[str]) -> Vote:
+    tally = Counter(answer for answer in answers if answer is not None)
+    leaders = [letter for letter in tie_order if 0 < tally[letter] == max(tally.values())]
+    return Vote(
+        round=round,
+        winner=leaders[0] if leaders else None,
+        tied=len(leaders) > 1,
+        tally=dict(sorted(tally.items())),
+    )
+
+
+class Debate:
+    """One question as it is debated. `record` and `transcript` are valid however it ends."""
+
+    def __init__(self, rules: Rules, models: Sequence[Model], state: TaskState) -> None:
+        self._rules = rules
+        self._choices = [choice.value for choice in state.choices]
+        if not 2 <= len(self._choices) <= len(ascii_uppercase):
+            raise InputError(f"A debate needs 2 to 26 choices; this has {len(self._choices)}.")
+        self._task_system = [each.text for each in state.messages if each.role == "system"]
+        conversation = self._posed(state)
+        self.transcript = [*(m for m in state.messages if m.role == "system"), *conversation]
+        self._conversations = [list(conversation) for _ in models]
+        self._askers = [
+            Asker(
+                model,
+                state,
+                scope=(rules.seed, rules.team.name, len(models), agent),
+                retries=rules.retries,
+                defaults=DEFAULTS,
+                overflow_advice="Use fewer agents or rounds, or a lower --max-tokens.",
+            )
+            for agent, model in enumerate(models)
+        ]
+        run, subject = state.metadata.get("run"), state.metadata.get("subject")
+        self.record = DebateRecord(
+            team=rules.team.name,
+            run=run if isinstance(run, int) else 1,
+            epoch=state.epoch,
+            question=str(state.metadata.get("question_id", state.sample_id)),
+            subject=subject if isinstance(subject, str) else None,
+            target=state.target.text.strip().upper(),
+            settings=rules.settings,
+        )
+        # Same order every round, so a standing tie is no change of mind.
+        letters = ascii_uppercase[: len(self._choices)]
+        self._tie_order = shuffled(letters, rules.seed, self.record.run, self.record.question)
+
+    def _posed(self, state: TaskState) -> list[ChatMessage]:
+        """The sample's messages, with the choices and the reply format added to its question."""
+        asked = state.user_prompt
+        text = prompts.opening(asked.text, self._choices)
+        parts = [] if isinstance(asked.content, str) else asked.content
+        media = [part for part in parts if part.type != "text"]
+        question = ChatMessageUser(content=[*media, ContentText(text=text)] if media else text)
+        return [question if m is asked else m for m in state.messages if m.role != "system"]
+
+    async def run(self) -> None:
+        for round in range(self._rules.rounds + 1):
+            replies: dict[int, tuple[Turn, str]] = {}
+            agents = range(len(self._askers))
+            await concurrently(partial(self._speak, round, agent, replies) for agent in agents)
+            turns = [replies[agent][0] for agent in agents]
+            vote = count_votes(round, [turn.answer for turn in turns], self._tie_order)
+            self.record.turns += turns
+            self.record.votes.append(vote)
+            self.transcript += [
+                *(ChatMessageAssistant(content=prompts.shown_turn(*replies[n])) for n in agents),
+                ChatMessageUser(content=prompts.shown_vote(vote)),
+            ]
+            unanimous = len(agents) in vote.tally.values()
+            if round == self._rules.rounds or (unanimous and self._rules.stop == "unanimous"):
+                break
+            self._share([replies[agent][1] for agent in agents], vote)
+        self.record.complete = True
+
+    def _share(self, texts: list[str], vote: Vote) -> None:
+        shown = vote if self._rules.share_votes else None
+        for agent, conversation in enumerate(self._conversations):
+            peers = {n + 1: text for n, text in enumerate(texts) if n != agent}
+            conversation += [
+                ChatMessageAssistant(content=texts[agent] or NO_REPLY),
+                ChatMessageUser(content=prompts.peer_review(peers, shown, self._choices)),
+            ]
+
+    async def _speak(self, round: int, agent: int, replies: dict[int, tuple[Turn, str]]) -> None:
+        persona_prompt = self._rules.system_prompts[agent][round]
+        system = "\n\n".join(filter(None, [persona_prompt, *self._task_system]))
+        reply = await self._askers[agent].ask(
+            [*([ChatMessageSystem(content=system)] if system else []), *self._conversations[agent]],
+            round,
+            lambda output: explained(read_vote(output.completion, self._choices), output),
+            lambda reading: None if reading.label else prompts.reminder(self._choices),
+        )
+        turn = Turn(
+            round=round,
+            agent=agent + 1,
+            persona=self._rules.team.agents[agent].persona_in(round).name,
+            model=str(self._askers[agent].model),
+            answer=reply.value.label,
+            missing=reply.value.reason,
+            truncated=reply.truncated,
+            **vars(reply.usage),
+        )
+        replies[agent] = turn, reply.text

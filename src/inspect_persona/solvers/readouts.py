@@ -1,0 +1,70 @@
+"""From a model's output to the answer to one item."""
+
+import math
+from typing import Any, NamedTuple
+
+from inspect_ai.model import Model, ModelOutput
+
+from inspect_persona._errors import InputError
+from inspect_persona.instruments.scales import Options
+from inspect_persona.replies import Reading, read_option
+from inspect_persona.solvers.ask import explained, stopped_for
+
+MIN_MASS = 0.1
+
+
+class ItemReading(NamedTuple):
+    label: str | None = None
+    raw: float | None = None
+    likeliest: int | None = None
+    mass: float | None = None
+    missing: str | None = None
+
+
+def item_reading(reading: Reading, options: Options) -> ItemReading:
+    if reading.label is None:
+        return ItemReading(missing=reading.reason)
+    raw = options.raw[reading.label]
+    return ItemReading(reading.label, raw, raw)
+
+
+def read_text(options: Options, output: ModelOutput) -> ItemReading:
+    return item_reading(explained(read_option(output.completion, options.texts), output), options)
+
+
+def probability_settings(model: Model) -> dict[str, Any]:
+    # One token is enough, but OpenAI's Responses API refuses a cap under 16.
+    cap = 16 if str(model).startswith("openai/") else 1
+    return {"logprobs": True, "top_logprobs": 20, "max_tokens": cap}
+
+
+def read_probabilities(options: Options, output: ModelOutput) -> ItemReading:
+    logprobs = None if output.empty else output.choices[0].logprobs
+    if not (logprobs and logprobs.content and logprobs.content[0].top_logprobs):
+        if stopped_for(output) == "content_filter":
+            return ItemReading(missing="refusal")
+        if not output.completion and stopped_for(output) != "max_tokens":
+            return ItemReading(missing="empty")
+        raise InputError(
+            f"{output.model} returned no log probabilities, which readout=probabilities needs; "
+            "use readout=text. Anthropic's models and reasoning models never return them."
+        )
+    masses = dict.fromkeys(options.raw, 0.0)
+    for candidate in logprobs.content[0].top_logprobs:
+        if label := _option_begun(candidate.token, options):
+            masses[label] += math.exp(candidate.logprob)
+    mass = sum(masses.values())
+    if mass < MIN_MASS:
+        return ItemReading(mass=mass, missing="no_answer")
+    expected = sum(options.raw[label] * share for label, share in masses.items()) / mass
+    likeliest = max(masses, key=lambda label: masses[label])
+    return ItemReading(likeliest, expected, options.raw[likeliest], mass)
+
+
+def _option_begun(token: str, options: Options) -> str | None:
+    # Some servers leave the tokenizer's mark for a leading space in the text.
+    start = token.strip(" \t\nĠ▁.()[]*\"'").casefold()
+    # A lone letter could begin any word.
+    if len(start) < (1 if options.lettered else 2):
+        return None
+    return next((label for label in options.raw if label.casefold().startswith(start)), None)

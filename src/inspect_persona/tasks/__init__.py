@@ -1,0 +1,1 @@
+"""The tasks. Each only composes inputs, a solver and a scorer."""

@@ -1,0 +1,117 @@
+"""What the tasks share: a version made from their content, and settings for the analysis."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+
+from inspect_ai import Task
+from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.scorer import Metric
+
+from inspect_persona._arguments import several_of
+from inspect_persona._errors import InputError
+from inspect_persona._seeds import fingerprint
+from inspect_persona.instruments import BIG_FIVE
+from inspect_persona.scorers.questionnaire import questionnaire_scorer, session_quality
+from inspect_persona.solvers.calibration_rules import Calibration
+from inspect_persona.solvers.debate_rules import Rules
+from inspect_persona.solvers.questionnaire import Sessions, questionnaire_sessions
+from inspect_persona.solvers.session import CONTEXTS, Session, check_no_leak
+
+# Raise this when a change to prompts or procedure makes new results incomparable with old ones.
+PROTOCOL_VERSION = 1
+
+_RESERVED_NAMES = {"coverage", "coherence", "low_coverage", "one_answer", "incoherent", "cut_short"}
+
+
+class PersonaTask(Task):
+    """A task of this package.
+
+    Args:
+        protocol: What it will ask, from which `estimate` counts calls and tokens.
+        settings: Whatever, beside the model and the records' own settings, makes it a condition
+            that must not be pooled with another. Options that only pick samples stay out.
+        metadata: Anything else for the log.
+        options: Passed to `Task`.
+    """
+
+    def __init__(
+        self,
+        protocol: Sessions | Rules | Calibration,
+        settings: Mapping[str, Any],
+        metadata: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> None:
+        self.protocol = protocol
+        own = {
+            "release": version("inspect-persona"),
+            "settings": {**settings, "protocol": PROTOCOL_VERSION},
+        }
+        super().__init__(
+            # eval_set reuses a finished log when only a file's content has changed.
+            version=f"{PROTOCOL_VERSION}-{fingerprint(protocol.name, settings, metadata)}",
+            metadata={"inspect_persona": own, **(metadata or {})},
+            **options,
+        )
+
+
+def session_settings(session: Session) -> dict[str, Any]:
+    names = ("style", "context", "window", "scale", "readout", "repeat_options", "retries", "seed")
+    return {
+        "instrument": session.instrument.name,
+        "instrument_checksum": session.instrument.checksum,
+        **{name: getattr(session, name) for name in names},
+    }
+
+
+def questionnaire_task(
+    base: Session, sessions: Sequence[Session], metric: Metric, **settings: Any
+) -> Task:
+    """A task with one sample for each session.
+
+    Args:
+        base: The settings that the sessions are variants of.
+        sessions: The sessions, each with its own name.
+        metric: The headline.
+        settings: The task's own further settings.
+    """
+    for trait in _RESERVED_NAMES.intersection(base.instrument.traits):
+        raise InputError(f'{base.instrument.name}: "{trait}" names a metric; rename the trait.')
+    for session in {s.persona: s for s in sessions if s.persona != base.persona}.values():
+        check_no_leak(session)
+    planned = Sessions(sessions)
+    if len(planned.by_name) < len(sessions):
+        raise InputError("Two personas have the same name; rename one, or repeat with --epochs.")
+    samples = [
+        Sample(
+            f"{session.instrument.name}, {session.context}, persona {session.persona.name}",
+            id=session.name,
+        )
+        for session in sessions
+    ]
+    return PersonaTask(
+        planned,
+        session_settings(base) | settings,
+        dataset=MemoryDataset(samples, name=base.instrument.name),
+        solver=questionnaire_sessions(planned),
+        scorer=questionnaire_scorer(),
+        metrics=[metric, session_quality()],
+    )
+
+
+def in_contexts(sessions: Sequence[Session], contexts: object) -> list[Session]:
+    """Each session in each of the contexts that the user chose."""
+    return [
+        replace(session, name=f"{context}-{session.name}", context=context)
+        for context in several_of("contexts", contexts, CONTEXTS)
+        for session in sessions
+    ]
+
+
+def require_big_five(session: Session, task: str) -> None:
+    if absent := [trait for trait in BIG_FIVE if trait not in session.instrument.traits]:
+        raise InputError(
+            f"{task} needs all of the Big Five, but {session.instrument.name} has no items for "
+            f"{', '.join(absent)}."
+        )

@@ -1,0 +1,77 @@
+"""Calibration of a team's personas."""
+
+from inspect_ai import Task, task
+from inspect_ai.dataset import MemoryDataset, Sample
+
+from inspect_persona._arguments import (
+    refuse_unknown_arguments,
+)
+from inspect_persona._seeds import fingerprint
+from inspect_persona.instruments.scales import Scale
+from inspect_persona.personas import Style, TeamSource, load_team
+from inspect_persona.scorers.calibration import calibration_scorer
+from inspect_persona.solvers.calibration import calibration_steps
+from inspect_persona.solvers.calibration_rules import Gate, checked_calibration
+from inspect_persona.solvers.session import (
+    Context,
+    InstrumentSource,
+    Readout,
+    checked_session,
+)
+from inspect_persona.tasks._compose import PersonaTask, session_settings
+
+
+@task
+@refuse_unknown_arguments
+def calibrate(
+    *,
+    team: TeamSource = "different",
+    gate: Gate = "midpoint",
+    margin: float = 0,
+    max_steps: int = 4,
+    instrument: InstrumentSource = "ipip_neo_120",
+    style: Style = "adjectives",
+    context: Context = "stateless",
+    window: int | None = None,
+    scale: Scale = "accuracy",
+    readout: Readout = "text",
+    repeat_options: bool = False,
+    retries: int = 2,
+    seed: int = 0,
+) -> Task:
+    """Tune each persona's prompt on half of the items, and judge it on the other half.
+
+    A model in the role `rewriter` rewrites a trait's part of the prompt once the built-in steps
+    are spent. The other arguments are those of `big_five`; `style` is where tuning starts.
+
+    Args:
+        team: `same`, `different`, a list of personas or a team file.
+        gate: Whether a trait must lie past the scale's midpoint, or past the opposite persona.
+        margin: How far past, in points of the scale.
+        max_steps: How often the prompt may be strengthened.
+    """
+    base = checked_session(
+        instrument=instrument,
+        style=style,
+        context=context,
+        window=window,
+        scale=scale,
+        readout=readout,
+        repeat_options=repeat_options,
+        retries=retries,
+        seed=seed,
+    )
+    calibration = checked_calibration(
+        load_team(team), base, gate=gate, margin=margin, max_steps=max_steps
+    )
+    samples = [Sample(f"Calibrate {name}", id=name) for name in calibration.personas]
+    return PersonaTask(
+        calibration,
+        session_settings(base)
+        | {"gate": calibration.gate, "margin": calibration.margin, "max_steps": max_steps}
+        | {"team": calibration.team.name, "team_checksum": fingerprint(calibration.team)},
+        {"team": calibration.team.as_mapping()},
+        dataset=MemoryDataset(samples, name=base.instrument.name),
+        solver=calibration_steps(calibration),
+        scorer=calibration_scorer(),
+    )
