@@ -7,8 +7,9 @@ import torch
 from transformers import PreTrainedModel
 
 from ._attention import ATTENTION_NAME, Span
-from ._cpu_layers import speed_up_cpu_layers
 from ._generation import Generation
+from ._llama import fuse_llama_layers
+from ._packing import pack_linear_layers
 from ._plain import fixed_rotation_length
 from ._prefix_cache import Entry, Layout, PrefixCache, Tokens
 
@@ -58,7 +59,9 @@ class BatchedRunner:
             device=model.device,
         )
         model.set_attn_implementation(ATTENTION_NAME)
-        speed_up_cpu_layers(model)
+        model.requires_grad_(False)
+        fuse_llama_layers(model)
+        pack_linear_layers(model)
         self._model = model
         self._device = layout.device
         self._batch_size = batch_size

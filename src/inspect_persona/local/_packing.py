@@ -1,4 +1,4 @@
-"""Faster float32 layers for x86 CPUs, which compute the same values."""
+"""Faster float32 linear layers for x86 CPUs, which compute the same values."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -22,10 +22,9 @@ class PackedLinear(nn.Module):
         return outputs
 
 
-def speed_up_cpu_layers(model: PreTrainedModel) -> None:
+def pack_linear_layers(model: PreTrainedModel) -> None:
     if model.device.type != "cpu" or model.dtype != torch.float32 or not _can_pack():
         return
-    model.requires_grad_(False)
 
     def pack(name: str) -> None:
         linear = model.get_submodule(name)

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+import torch
+
+from inspect_persona.local import _prefix_cache
+from inspect_persona.local._prefix_cache import Layout, PrefixCache
+
+LAYOUT = Layout(layers=1, heads=1, head_size=1, dtype=torch.int64, device=torch.device("cpu"))
+
+
+@pytest.fixture
+def no_grace(monkeypatch):
+    monkeypatch.setattr(_prefix_cache, "GRACE_SECONDS", 0)
+
+
+def cache_of(tokens):
+    return PrefixCache(LAYOUT, tokens * LAYOUT.token_bytes)
+
+
+def compute(entry, tokens):
+    """Stand in for the model, with each token as its own key. Return how many were reused."""
+    reused = entry.computed
+    keys = entry.buffer[0, 0, 0, :, 0]
+    assert keys[:reused].tolist() == tokens[:reused]
+    keys[reused : len(tokens)] = torch.tensor(tokens[reused:])
+    entry.computed = len(tokens)
+    return reused
+
+
+def call(cache, tokens):
+    entry = cache.claim(np.array(tokens), len(tokens) + 1)
+    reused = compute(entry, tokens)
+    cache.release(entry, tokens)
+    return reused
+
+
+def test_random_traffic_stays_within_the_bound_and_never_gets_wrong_keys(no_grace):
+    random, cache = np.random.default_rng(0), cache_of(900)
+    past, running, reused = [[0]], [], 0
+    for _ in range(2000):
+        earlier = past[random.integers(len(past))]
+        tokens = earlier[: random.integers(300)] + random.integers(3, size=40).tolist()
+        if entry := cache.claim(np.array(tokens), len(tokens) + int(random.integers(1, 50))):
+            reused += compute(entry, tokens)
+            running.append((entry, tokens))
+            past = [*past[-5:], tokens]
+        else:
+            assert running
+        assert cache.used_bytes <= 900 * LAYOUT.token_bytes
+        while running and random.random() < 0.5:
+            entry, tokens = running.pop(random.integers(len(running)))
+            assert entry.buffer[0, 0, 0, : len(tokens), 0].tolist() == tokens
+            cache.release(entry, tokens)
+    assert reused > 50_000
+
+
+def test_the_oldest_conversation_is_evicted(no_grace):
+    cache = cache_of(300)
+    for token in (1, 2, 1, 3):
+        call(cache, [token] * 100)
+    assert [cache.longest_prefix(np.full(101, token)) for token in (1, 2, 3)] == [100, 0, 100]
+
+
+def test_a_session_keeps_its_place_between_turns(monkeypatch):
+    monkeypatch.setattr(_prefix_cache, "GRACE_SECONDS", 1000)
+    cache = cache_of(200)
+    call(cache, [1] * 100)
+    assert cache.claim(np.full(100, 2), 101) is None
+    assert call(cache, [1] * 180) == 100
+
+
+def test_a_branch_leaves_the_longer_conversation_whole():
+    cache = cache_of(1000)
+    call(cache, [1] * 200)
+    assert call(cache, [1] * 100 + [2] * 10) == 100
+    assert call(cache, [1] * 210) == 200
+
+
+def test_a_call_larger_than_the_cache_runs_but_is_not_kept():
+    cache = cache_of(50)
+    assert call(cache, [1] * 100) == 0
+    assert cache.used_bytes == 0
