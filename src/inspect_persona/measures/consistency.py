@@ -112,7 +112,8 @@ def cells(records: Iterable[SessionRecord]) -> dict[tuple[str, str], list[Runs]]
 
 
 def statistic(epochs: Sequence[Runs], metric: str, kept: Positions) -> float:
-    return average([getattr(runs, metric)(kept) for runs in epochs])
+    """The mean over epochs or factors. Undefined if any is, as the rest are a biased few."""
+    return float(np.mean([getattr(runs, metric)(kept) for runs in epochs])) if epochs else NAN
 
 
 def estimate_over(epochs: Sequence[Runs], figure: Callable[[Positions], float]) -> Estimate:

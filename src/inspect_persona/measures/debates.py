@@ -108,7 +108,7 @@ def pooled(outcomes: Sequence[Mapping[str, Any]], measure: Measure) -> Estimate:
     if not outcomes:
         return Estimate()
     sums = by_cluster([row["question"] for row in outcomes], *terms(outcomes, measure))
-    return share(*sums) if measure.is_share else ratio(*sums).within(0, np.inf)
+    return share(*sums) if measure.is_share else ratio(*sums)
 
 
 def per_run(outcomes: Sequence[Mapping[str, Any]], measure: Measure) -> list[float]:

@@ -1,0 +1,150 @@
+"""A condition: one task, model and set of settings, whichever logs hold its samples."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from inspect_ai.log import EvalLog
+from inspect_ai.model import GenerateConfig
+
+from inspect_persona._records import CalibrationRecord, DebateRecord, SessionRecord
+from inspect_persona._seeds import fingerprint
+from inspect_persona.measures.debates import outcome
+from inspect_persona.measures.estimates import Row
+
+AnyRecord = SessionRecord | DebateRecord | CalibrationRecord
+
+# Their sessions have many personas, and are analysed together.
+_SWEEPS = ("inspect_persona/role_play", "inspect_persona/persona_fidelity")
+# These change how a call is delivered, and not what the model answers.
+_DELIVERY = {
+    *("max_retries", "timeout", "attempt_timeout", "stream_idle_timeout", "max_connections"),
+    *("adaptive_connections", "batch", "cache", "cache_prompt", "extra_headers"),
+}
+# A label names a setting only where it tells conditions apart, and is not the default.
+_DEFAULTS = {
+    **{"agents": 3, "rounds": 3, "stop": "never", "share_votes": False, "calibrated": False},
+    **{"instrument": "ipip_neo_120", "context": "stateless", "scale": "accuracy", "seed": 0},
+    **{"readout": "text", "repeat_options": False, "style": "adjectives", "retries": 2},
+}
+
+
+class Entry(NamedTuple):
+    log: str
+    created: str
+    ended: str
+    record: AnyRecord
+
+    @property
+    def finished(self) -> bool:
+        if isinstance(self.record, DebateRecord):
+            return self.record.complete
+        if isinstance(self.record, CalibrationRecord):
+            return self.record.final is not None
+        return all(answer.asked for answer in self.record.answers)
+
+
+@dataclass(eq=False)
+class Condition:
+    """Samples that may be pooled.
+
+    Attributes:
+        name: The team or the persona; empty for a task that sweeps over personas.
+        label: The name, with the settings that tell it from others of its task and model.
+        headers: The logs that hold its samples, by location, without their samples.
+    """
+
+    task: str
+    model: str
+    name: str
+    settings: dict[str, Any]
+    label: str = ""
+    headers: dict[str, EvalLog] = field(default_factory=dict)
+    entries: list[Entry] = field(default_factory=list)
+
+    @property
+    def key(self) -> str:
+        return json.dumps(self.settings, sort_keys=True, default=str)
+
+    @cached_property
+    def sessions(self) -> list[SessionRecord]:
+        return [each.record for each in self.entries if isinstance(each.record, SessionRecord)]
+
+    @cached_property
+    def debates(self) -> list[DebateRecord]:
+        return [each.record for each in self.entries if isinstance(each.record, DebateRecord)]
+
+    @cached_property
+    def outcomes(self) -> list[Row]:
+        return [outcome(record) for record in self.debates]
+
+    def columns(self, log: str | None = None) -> Row:
+        """The columns that every table starts with."""
+        logs = log or ";".join(sorted({entry.log for entry in self.entries}))
+        return {"log": logs, "model": self.model, "task": self.task, "condition": self.label}
+
+
+def log_settings(log: EvalLog) -> dict[str, Any]:
+    spec = log.eval
+    own = (spec.metadata or {}).get("inspect_persona", {}).get("settings")
+    if own is None:
+        # A user's task around one of our solvers.
+        steps = [step.params_passed for step in log.plan.steps]
+        own = {"dataset": spec.dataset.name, "task_checksum": fingerprint(spec.task_version, steps)}
+        own |= spec.task_args
+    config = _settings(spec.model_generate_config) | _settings(log.plan.config)
+    roles = {
+        f"role {role}": [f"{each.model} {_settings(each.config) or ''}".strip() for each in models]
+        for role, value in (spec.model_roles or {}).items()
+        for models in [value if isinstance(value, list) else [value]]
+    }
+    return {
+        **own,
+        **{f"--{name.replace('_', '-')}": value for name, value in config.items()},
+        **{f"-M {name}": value for name, value in spec.model_args.items() if name != "api_key"},
+        **{role: ",".join(models) for role, models in roles.items()},
+    }
+
+
+def _settings(config: GenerateConfig) -> dict[str, Any]:
+    return config.model_dump(exclude_none=True, exclude=_DELIVERY)
+
+
+def describe(log: EvalLog, settings: dict[str, Any], record: AnyRecord) -> Condition:
+    """The condition, as yet empty, that a record of a log with these settings belongs to."""
+    if isinstance(record, DebateRecord):
+        name, own = record.team, record.settings
+    elif isinstance(record, CalibrationRecord):
+        name, own = settings.get("team", ""), {}
+    elif log.eval.task in _SWEEPS:
+        name, own = "", {}
+    else:
+        name, own = record.persona, {"prompts": fingerprint(record.prompt, record.levels)}
+    return Condition(log.eval.task, log.eval.model, name, settings | own)
+
+
+def label_conditions(conditions: list[Condition]) -> None:
+    namesakes = defaultdict(list)
+    for condition in conditions:
+        namesakes[condition.task, condition.model, condition.name].append(condition)
+    for group in namesakes.values():
+        names = list(dict.fromkeys(name for each in group for name in each.settings))
+        varying = [n for n in names if len({str(each.settings.get(n)) for each in group}) > 1]
+        readable = [name for name in varying if not name.endswith(("checksum", "prompts"))]
+        for shown in (readable, varying):
+            for condition in group:
+                condition.label = _label(condition, shown)
+            if len({condition.label for condition in group}) == len(group):
+                break
+
+
+def _label(condition: Condition, shown: list[str]) -> str:
+    parts = [
+        f"{name.removeprefix('--')}={str(value)[:8] if name.endswith('checksum') else value}"
+        for name in shown
+        if (value := condition.settings.get(name)) not in (None, _DEFAULTS.get(name))
+    ]
+    name = condition.name or "all"
+    return f"{name} ({', '.join(parts)})" if parts else name

@@ -1,0 +1,186 @@
+"""Reading logs into conditions, so that nothing counts twice and unlike runs are never pooled."""
+
+import os
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from inspect_ai.log import EvalLog, EvalLogInfo, EvalSample, list_eval_logs, read_eval_log
+
+from inspect_persona._errors import InputError
+from inspect_persona._records import CalibrationRecord, DebateRecord, SessionRecord
+from inspect_persona._seeds import fingerprint
+from inspect_persona.analysis._conditions import (
+    Condition,
+    Entry,
+    describe,
+    label_conditions,
+    log_settings,
+)
+
+_RECORDS = (SessionRecord, DebateRecord, CalibrationRecord)
+_BULK = {"events", "events_data", "messages", "attachments", "timelines", "output", "scores"}
+
+
+class AnalysisWarning(UserWarning):
+    """Something was left out of a table, or limits how it can be read."""
+
+
+@dataclass
+class Study:
+    """What a set of logs holds. Every table takes one in place of logs, to read them only once.
+
+    Attributes:
+        conditions: The records, grouped by task, model and settings.
+        notes: What was left out, and why.
+    """
+
+    conditions: list[Condition] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+            warnings.warn(message, AnalysisWarning, stacklevel=2)
+
+    def of_task(self, task: str) -> list[Condition]:
+        return [each for each in self.conditions if each.task.rpartition("/")[2] == task]
+
+    @property
+    def debates(self) -> list[Condition]:
+        return [each for each in self.conditions if each.debates]
+
+
+Log: TypeAlias = str | Path | EvalLog | EvalLogInfo
+Logs: TypeAlias = Log | Sequence[Log] | Study
+
+
+def read_study(logs: Logs) -> Study:
+    """Read logs once, for several tables.
+
+    Where a sample was run more than once under the same settings, as by a retry, a rerun or a
+    merge of shards, its newest finished copy counts. Each omission is an `AnalysisWarning`.
+
+    Args:
+        logs: A log, its path, a folder (searched with its subfolders, `s3://` too), or a list.
+    """
+    if isinstance(logs, Study):
+        return logs
+    study = Study()
+    conditions: dict[str, Condition] = {}
+    copies: dict[tuple[str, str, int], list[Entry]] = defaultdict(list)
+    for log in _open_all(logs, study):
+        found, settings = 0, log_settings(log)
+        for sample in log.samples or []:
+            if (entry := _entry(log, sample)) is not None:
+                condition = describe(log, settings, entry.record)
+                key = fingerprint(condition.task, condition.model, condition.name, condition.key)
+                conditions.setdefault(key, condition).headers.setdefault(log.location, log)
+                copies[key, str(sample.id), sample.epoch].append(entry)
+                found += 1
+        if not found:
+            study.note(f"Left out {_name(log.location)}: {_why_empty(log)}.")
+        log.samples = None
+    _keep_best(conditions, copies, study)
+    _note_gaps(conditions.values(), copies, study)
+    study.conditions = [each for each in conditions.values() if each.entries]
+    label_conditions(study.conditions)
+    return study
+
+
+def _name(location: str) -> str:
+    return "/".join(location.split("/")[-3 if ".shards/" in location else -1 :])
+
+
+def _open_all(logs: Log | Sequence[Log], study: Study) -> Iterator[EvalLog]:
+    for source in logs if isinstance(logs, list | tuple) else [logs]:
+        if isinstance(source, EvalLog) and (source.samples is not None or not source.location):
+            yield source.model_copy()
+            continue
+        for location in _locations(source):
+            try:
+                log = read_eval_log(location, exclude_fields=_BULK)
+            except Exception as error:  # A damaged archive fails in many ways.
+                study.note(f"Left out {_name(location)}: it cannot be read ({error}).")
+                continue
+            yield log
+
+
+def _locations(source: Any) -> list[str]:
+    if isinstance(source, EvalLog | EvalLogInfo):
+        return [source.location if isinstance(source, EvalLog) else source.name]
+    location = os.fspath(source)
+    if "://" not in location:
+        path = Path(location).expanduser()
+        if not path.exists():
+            raise InputError(f"{location} does not exist; give a log or a folder of logs.")
+        location = str(path)
+    if location.endswith((".eval", ".json")):
+        return [location]
+    found = sorted(info.name.removeprefix("file://") for info in list_eval_logs(location))
+    if not found:
+        raise InputError(f"{location} holds no Inspect logs; give a log or a folder of logs.")
+    return found
+
+
+def _entry(log: EvalLog, sample: EvalSample) -> Entry | None:
+    for kind in _RECORDS:
+        if kind.KEY in sample.store and not sample.invalidation:
+            try:
+                record = kind.load(sample.store[kind.KEY])
+            except InputError as error:
+                raise InputError(f"{_name(log.location)}: {error}") from None
+            return Entry(log.location, log.eval.created, sample.completed_at or "", record)
+    return None
+
+
+def _why_empty(log: EvalLog) -> str:
+    if "inspect_persona" not in (log.eval.metadata or {}):
+        return f"its task, {log.eval.task}, holds no records of inspect-persona"
+    return f"it holds no answers (status: {log.status})"
+
+
+def _keep_best(
+    conditions: dict[str, Condition], copies: dict[tuple[str, str, int], list[Entry]], study: Study
+) -> None:
+    repeated: dict[str, int] = defaultdict(int)
+    for (key, _, _), entries in sorted(copies.items()):
+        *others, best = sorted(entries, key=lambda each: (each.finished, each.ended, each.created))
+        for other in others:
+            repeated[other.log] += 1
+        # A session keeps its answers, under a flag. An unfinished debate has no result.
+        if best.finished or not isinstance(best.record, DebateRecord):
+            conditions[key].entries.append(best)
+    for location, count in repeated.items():
+        study.note(
+            f"Left out {count} sample(s) of {_name(location)}: another log holds a newer or "
+            "fuller copy under the same settings."
+        )
+
+
+def _note_gaps(
+    conditions: Iterable[Condition], copies: dict[tuple[str, str, int], list[Entry]], study: Study
+) -> None:
+    """Say which logs planned samples that neither they nor a retry of them finished."""
+    finished: dict[str, set[tuple[str, int]]] = defaultdict(set)
+    by_key: dict[str, set[tuple[str, int]]] = defaultdict(set)
+    logs_of_key: dict[str, set[str]] = defaultdict(set)
+    for (key, sample, epoch), entries in copies.items():
+        logs_of_key[key].update(entry.log for entry in entries)
+        if any(entry.finished for entry in entries):
+            by_key[key].add((sample, epoch))
+    for key, locations in logs_of_key.items():
+        for location in locations:
+            finished[location] |= by_key[key]
+    headers = {name: log for each in conditions for name, log in each.headers.items()}
+    for location, log in headers.items():
+        epochs = range(1, (log.eval.config.epochs or 1) + 1)
+        planned = {(str(id), epoch) for id in log.eval.dataset.sample_ids or [] for epoch in epochs}
+        if gaps := planned - finished[location]:
+            study.note(
+                f"{len(gaps)} of the {len(planned)} samples of {_name(location)} failed, were cut "
+                f"short or never ran (status: {log.status}). They count as missing, not as wrong."
+            )

@@ -1,0 +1,73 @@
+"""Tests of differences between teams, and between contexts across models."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from inspect_persona.measures.debates import Measure, terms
+from inspect_persona.measures.estimates import (
+    NAN,
+    Array,
+    Estimate,
+    by_cluster,
+    clustered,
+    influence,
+)
+
+# Two of the 2**5 sign patterns are always as extreme as the data, and 2/32 is over 0.05.
+MIN_MODELS = 6
+_MAX_EXACT_MODELS = 20
+
+
+def team_difference(
+    ours: Sequence[Mapping[str, Any]], theirs: Sequence[Mapping[str, Any]], measure: Measure
+) -> Estimate:
+    """The difference between two aligned lists of outcomes, clustered by question."""
+    if not ours:
+        return Estimate()
+    questions = [row["question"] for row in ours]
+    sums = np.array(by_cluster(questions, *terms(ours, measure), *terms(theirs, measure)))
+    counts, totals, their_counts, their_totals = sums[:, sums[1] + sums[3] > 0]
+    own, own_errors = influence(counts, totals)
+    other, other_errors = influence(their_counts, their_totals)
+    estimate = clustered(own - other, own_errors - other_errors)
+    # However alike they are, k questions that differ are no more evidence than k coin flips.
+    differing = int(((counts != their_counts) | (totals != their_totals)).sum())
+    if not np.isnan(estimate.value) and not differing:
+        return replace(estimate, p=1.0)
+    estimate = replace(estimate, p=float(np.maximum(estimate.p, 2.0 ** (1 - differing))))
+    return estimate.within(-1, 1) if measure.is_share else estimate
+
+
+def detectable(estimate: Estimate) -> float:
+    """The smallest true difference that such a sample finds four times in five, at 0.05."""
+    if not estimate.stderr > 0:
+        return NAN
+    return float(stats.t.ppf([0.975, 0.8], estimate.units - 1).sum()) * estimate.stderr
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjustment. A NaN is no test, and stays NaN."""
+    tests = sorted((p, position) for position, p in enumerate(p_values) if not np.isnan(p))
+    adjusted, highest = [NAN] * len(p_values), 0.0
+    for rank, (p, position) in enumerate(tests):
+        highest = max(highest, min(1.0, (len(tests) - rank) * p))
+        adjusted[position] = highest
+    return adjusted
+
+
+def sign_flip_p(differences: Array) -> float:
+    """The exact two-sided p of the mean, over every pattern of signs; sampled past 20 models."""
+    if len(differences) < MIN_MODELS:
+        return NAN
+    if len(differences) <= _MAX_EXACT_MODELS:
+        sums = np.zeros(1)
+        for difference in differences:
+            sums = np.concatenate([sums + difference, sums - difference])
+    else:
+        signs = np.random.default_rng(0).choice([-1, 1], (99_999, len(differences)))
+        sums = np.append(signs @ differences, differences.sum())
+    return float(np.mean(np.abs(sums) >= abs(differences.sum()) - 1e-9))

@@ -1,0 +1,1 @@
+"""Stand-in models and servers for the tests and the benchmarks."""
