@@ -82,7 +82,7 @@ def test_retest(runs: Matrix) -> float:
     values = complete_columns(runs)
     if min(values.shape) < 2 or any_flat(values):
         return nan
-    return float(np.corrcoef(values)[np.triu_indices(len(values), 1)].mean())
+    return float(np.asarray(np.corrcoef(values))[np.triu_indices(len(values), 1)].mean())
 
 
 # Or pytest would collect it from every test module that imports it.

@@ -84,7 +84,7 @@ def _overlap(series: Floats) -> float:
     # All bands at a point are equally wide, so the gaps between their centres tell everything.
     intersection = np.maximum(width - (centres[-1] - centres[0]), 0)
     union = width + np.minimum(centres[1:] - centres[:-1], width).sum(axis=0)
-    return 100 * float((intersection / union).sum()) / length
+    return float(100 * (intersection / union).sum() / length)
 
 
 def _bands(series: Floats) -> tuple[Floats, Floats]:

@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 
 from ._battery_json import json_entries
-from ._battery_lines import enumerated_entries, unnumbered_entries
+from ._battery_lines import Entries, enumerated_entries, without_legend
+from ._battery_unnumbered import unnumbered_entries
 from ._markup import plain_text
-from ._option import read_option
 from ._options import Options, prepared
 from ._pattern import Pattern
 from ._prose import is_refusal
 from ._reading import AMBIGUOUS, EMPTY, NO_ANSWER, REFUSAL, Reading
+from ._reply import read_reply
 from ._thinking import without_thinking
 
-_MOST_REPEATS = 8
+# Past these, an item's lines are a loop and not worth the time.
+_MOST_REPEATS, _MOST_MENTIONS = 4, 20
 _FIELD_BREAK = Pattern(r""" ?\| ?| - |: |[.!?]["']? |["'] |\n| ?(?:->|=>|→|=) ?| (?=[(\[])""")
 
 
@@ -36,11 +38,17 @@ def read_battery(reply: str, options: Mapping[str, str], count: int) -> list[Rea
     reply = without_thinking(reply)
     scale = prepared(tuple(options.items()), scale=True)
     text = plain_text(reply)
-    entries = (
-        json_entries(reply, count)
-        or enumerated_entries(text, scale)
-        or unnumbered_entries(text, count, scale)
-    )
+    lines = without_legend(text.split("\n"), scale)
+    entries = json_entries(reply, count) or enumerated_entries(lines, scale)
+    readings = _read_items(entries, count, scale)
+    if set(readings) == {NO_ANSWER}:
+        readings = _read_items(unnumbered_entries(lines, count, scale), count, scale)
+    if set(readings) <= {NO_ANSWER, REFUSAL} and is_refusal(text):
+        return [REFUSAL] * count
+    return readings
+
+
+def _read_items(entries: Entries, count: int, scale: Options) -> list[Reading]:
     numbers = {number for number, _ in entries}
     if 0 in numbers and count not in numbers:
         # Probably counted from zero, which would put every answer on the wrong item.
@@ -49,26 +57,25 @@ def read_battery(reply: str, options: Mapping[str, str], count: int) -> list[Rea
     for number, entry in entries:
         if number in said:
             said[number].add(entry)
-    readings = [_read_item(item, options, scale) for item in said.values()]
-    if not any(reading.label for reading in readings) and is_refusal(text):
-        return [REFUSAL] * count
-    return readings
+    return [_read_item(item, scale) for item in said.values()]
 
 
-def _read_item(entries: set[str], options: Mapping[str, str], scale: Options) -> Reading:
+def _read_item(entries: set[str], scale: Options) -> Reading:
     if len(entries) > _MOST_REPEATS:
         return AMBIGUOUS
-    readings = {_read_entry(entry, options, scale) for entry in entries}
+    readings = {_read_entry(entry, scale) for entry in entries}
     answers = readings - {NO_ANSWER, EMPTY, REFUSAL}
     if answers:
         return answers.pop() if len(answers) == 1 else AMBIGUOUS
     return REFUSAL if REFUSAL in readings else NO_ANSWER
 
 
-def _read_entry(entry: str, options: Mapping[str, str], scale: Options) -> Reading:
+def _read_entry(entry: str, scale: Options) -> Reading:
     if label := scale.named_by(entry):
         return Reading(label)
-    reading = read_option(entry, options)
+    if len(scale.pattern.findall(entry)) > _MOST_MENTIONS:
+        return AMBIGUOUS
+    reading = read_reply(entry, scale)
     if reading.label or reading == AMBIGUOUS:
         return reading
     # An echoed statement can look like a denial of the answer after it: "I never lie: B".

@@ -7,9 +7,12 @@ from ._markup import plain_characters
 from ._pattern import Pattern
 
 _START = Pattern(r"""\{\s{0,40}+(?:["']|\w{1,20}:)|\[\s{0,40}+(?:["'{]|\w{1,4},)""")
-_NUMBER = Pattern(r"\(?(?:(?:statement|item|question|answer|q|s)?[ _#]?(\d{1,4})|(?-i:([a-z]{1,2})))[.)]?")
+_NUMBER = Pattern(
+    r"\(?(?:(?:statement|item|question|answer|q|s)?[ _#]?(\d{1,4})|(?-i:([a-z]{1,2})))[.)]?"
+)
 _NUMBER_KEY = Pattern(r"(?:(?:statement|item|question|q)_?)?(?:number|num|no|id|index|n)?")
 _NUMBERED_TEXT = Pattern(r"(\d{1,4})[.):] (?=[a-z]\W*$)")
+_NUMBERED_PAIR = Pattern(r"""(?<=[{,\s])["'](\d{1,4})["'] ?: ?["']([^"'\n]{1,80})["']""")
 _ANSWER_KEYS = ("answer", "label", "choice", "option", "response", "rating", "score", "value")
 _FLAT = Pattern(r"""[\[{](?:\s*+(?:"[^"\n]*+"|'[^'\n]*+'|[\w .-]++|[,:]|[\[\]{}]))*+""")
 
@@ -31,6 +34,8 @@ def json_entries(reply: str, count: int) -> Entries:
             data, position = _DECODER.raw_decode(text, start.start())
         except (ValueError, RecursionError):
             found.append(_repaired(text[start.start() :]))
+            # Repair keeps only the last of a repeated key.
+            found.append(tuple(_NUMBERED_PAIR.re.findall(text, start.start())))
             break
         found.append(data)
     return [entry for data in found for entry in _entries(data, count, depth=0)]

@@ -1,6 +1,7 @@
 """Split lines of answers into entries: an item's number, and the text given for it."""
 
 import re
+from itertools import pairwise
 from typing import TypeAlias
 
 from ._options import Options
@@ -12,7 +13,8 @@ _LONGEST_ENTRY = 400
 _NOUN = r"(?:(?:statement|item|question|answer|q|s) ?#?|#)"
 _NUMBERED = Pattern(
     rf"(?:[-+|] ?)?(?:{_NOUN}(\d{{1,4}})\b ?[.):|=-]?|[(\[](\d{{1,4}})[)\]][.:]?"
-    r"""|["']?(\d{1,4})["']?(?: ?(?:\.(?!\d\w)[):]?|[):|=→]|[-=]?>|->|-|,(?=[^,]*$))"""
+    r"""|["']?(\d{1,4})["']?(?: ?(?:\.(?!\d\w)[):]?|[):|=→]|[-=]?>"""
+    r"""|-(?! ?\d++[.):] ?(?-i:[A-Z])\b)|,(?=[^,]*$))"""
     r"|(?=[a-z]\b)| (?=\d\W*$|(?-i:[A-Z(])|[a-z]\W*$)))"
 )
 _NUMBERED_IN_LINE = Pattern(
@@ -21,7 +23,7 @@ _NUMBERED_IN_LINE = Pattern(
 _LETTERED = Pattern(r"(?:[-+|] ?)?[(\[]?(?-i:([a-z]{1,2}))(?:[.):\]]++| ?\|)(?= ?\S)")
 _LETTERED_IN_LINE = Pattern(r"(?<=[ ,;])(?:\(|(?!\w\w\.))(?-i:([a-z]{1,2}))[).:](?= ?\w)")
 _ANSWER_LINE = Pattern(r"(?:- ?)?(?:my )?(?:answer|response|rating|choice) ?:")
-_SEPARATOR = Pattern(r"[,;|]")
+_PREAMBLE_ENDS = (": ", ". ", "! ", "are ")
 
 
 def item_number(name: str) -> int:
@@ -31,48 +33,66 @@ def item_number(name: str) -> int:
     return sum((ord(letter) - 96) * 26**place for place, letter in enumerate(reversed(name)))
 
 
-def enumerated_entries(text: str, options: Options) -> Entries:
+def without_legend(lines: list[str], options: Options) -> list[str]:
+    """Drop an echo of the options, such as "1 = Disagree" to "5 = Agree"."""
+    order = list(options.texts)
+    named = [options.named_by(line.lstrip("- ")) if len(line) > 1 else None for line in lines]
+    starts = [at for at in range(len(lines)) if named[at : at + len(order)] == order]
+    legend = {start + offset for start in starts for offset in range(len(order))}
+    return [line for at, line in enumerate(lines) if at not in legend]
+
+
+def enumerated_entries(lines: list[str], options: Options) -> Entries:
     """The entries of lines or table rows that start with a number, or else with letters."""
-    lines = text.split("\n")
     numbered = _enumerated(lines, _NUMBERED, _NUMBERED_IN_LINE, options)
     lettered = _enumerated(lines, _LETTERED, _LETTERED_IN_LINE, options)
-    for entries, name in ((numbered, str), (lettered, lambda number: chr(96 + min(number, 26)))):
-        # In "4. Agree" and "b) Agree" the first part may be the option's label, not the item's.
-        labelled = [bool(entry and options.named_by(f"{name(n)}. {entry}")) for n, entry in entries]
-        size = len(options.texts)
-        if all(labelled):
-            entries.clear()
-        elif all(labelled[:size]):
-            del entries[:size]
-        elif all(labelled[-size:]):
-            del entries[-size:]
+    if _are_labels([(str(number), entry) for number, entry in numbered], options):
+        numbered = []
+    if _are_labels([(chr(96 + min(number, 27)), entry) for number, entry in lettered], options):
+        lettered = []
     return max(numbered, lettered, key=lambda entries: len(dict(entries)))
+
+
+def _are_labels(entries: list[tuple[str, str]], options: Options) -> bool:
+    """Whether what looks like items' numbers is options' labels, as in "4. Agree"."""
+    names = [name for name, _ in entries]
+    if not all(name.upper() in options.labels for name in names):
+        return False
+    worded = (entry and options.named_by(f"{name}. {entry}") for name, entry in entries)
+    return names != sorted(names) or all(worded)
 
 
 def _enumerated(lines: list[str], first: Pattern, further: Pattern, options: Options) -> Entries:
     entries: Entries = []
-    since_entry = 0
-    for line in lines:
-        match = first.re.match(line) or _after_preamble(line, further)
-        if not match:
-            since_entry += 1
-            if entries and _continues(entries[-1][1], line, since_entry, options):
-                entries[-1] = entries[-1][0], f"{entries[-1][1]}\n{line}".strip()
+    distance = 0
+    for line, following in pairwise([*lines, ""]):
+        if match := first.re.match(line) or _after_preamble(line, further):
+            entries += _split_line(line, match, further, options)
+            distance = 0
             continue
-        number, start, since_entry = _number(match), match.end(), 0
-        for later in further.re.finditer(line, start + 1):
-            entry = line[start : later.start()] if later.start() - start < _LONGEST_ENTRY else "?"
-            # In "1. 2. Fairly true" the 2 is the answer, and in "1. B 3. C" the 3 is an item.
-            if entry.strip() and (0 < _number(later) - number < 4 or options.named_by(entry)):
-                if _is_rating(line, later, entry, options):
-                    continue
-                entries.append((number, _cells(entry)))
-                number, start = _number(later), later.end()
-        entries.append((number, _cells(line[start:])))
+        distance += 1
+        if entries and distance < 3:
+            number, entry = entries[-1]
+            # Several answers in a row do not all belong to the statement above them.
+            alone = distance == 1 and not options.named_by(following)
+            if _continues(entry, line, alone, options):
+                entries[-1] = number, f"{entry}\n{line}".strip()
     return entries
 
 
-def _is_rating(line: str, match: re.Match[str], entry: str, options: Options) -> bool:
+def _split_line(line: str, first: re.Match[str], further: Pattern, options: Options) -> Entries:
+    entries: Entries = []
+    number, start = _number(first), first.end()
+    for later in further.re.finditer(line, start + 1):
+        entry = line[start : min(later.start(), start + _LONGEST_ENTRY)]
+        follows = 0 < _number(later) - number < 4 or options.named_by(entry)
+        if follows and not _is_rating(later, entry, options):
+            entries.append((number, _cells(entry)))
+            number, start = _number(later), later.end()
+    return [*entries, (number, _cells(line[start:]))]
+
+
+def _is_rating(match: re.Match[str], entry: str, options: Options) -> bool:
     """Whether this is the answer to an echoed statement, as the 2 in "1. I lie: 2 - Disagree"."""
     label = next(filter(None, match.groups())).upper()
     return label in options.labels and not options.named_by(entry.rpartition(": ")[2])
@@ -80,15 +100,16 @@ def _is_rating(line: str, match: re.Match[str], entry: str, options: Options) ->
 
 def _after_preamble(line: str, further: Pattern) -> re.Match[str] | None:
     match = further.re.search(line, 0, 200)
-    opens = match and _number(match) == 1 and line[: match.start()].endswith((": ", ". ", "! "))
-    return match if opens else None
+    if match and _number(match) == 1 and line.endswith(_PREAMBLE_ENDS, 0, match.start()):
+        return match
+    return None
 
 
-def _continues(entry: str, line: str, distance: int, options: Options) -> bool:
+def _continues(entry: str, line: str, alone: bool, options: Options) -> bool:
     """Whether a line holds the answer to a statement that was echoed above it."""
-    if distance > 2 or len(entry) > _LONGEST_ENTRY or options.named_by(entry):
+    if len(entry) > _LONGEST_ENTRY or options.named_by(entry):
         return False
-    bare = distance == 1 and (not entry or _ends_in_answer(line.lstrip("-→> "), options))
+    bare = alone and (not entry or bool(options.named_by(line.lstrip("-→> ").partition(" - ")[0])))
     return bare or bool(_ANSWER_LINE.re.match(line))
 
 
@@ -98,44 +119,3 @@ def _cells(row: str) -> str:
 
 def _number(match: re.Match[str]) -> int:
     return item_number(next(filter(None, match.groups())))
-
-
-def unnumbered_entries(text: str, count: int, options: Options) -> Entries:
-    """Exactly `count` answers, one on each line or all on one, or else nothing."""
-    if count == 1:
-        return [(1, text)]
-    lines = [line.lstrip("-+|").strip(" |") for line in text.split("\n")]
-    answered = [place for place, line in enumerate(lines) if _ends_in_answer(line, options)]
-    # Lines between the answers keep their places, so that an unreadable one shifts nothing.
-    block = lines[answered[0] : answered[-1] + 1] if answered else []
-    rows = [block] if len(block) == count else []
-    for line in lines:
-        row = line.rpartition(":")[2].strip(" .[]")
-        parts = _SEPARATOR.re.split(row) if _SEPARATOR.re.search(row) else row.split()
-        if len(parts) == count and options.named_by(parts[0]) and options.named_by(parts[-1]):
-            rows.append(parts)
-    return [
-        entry
-        for row in rows
-        if _holds_places(row, options) and not _is_echo(row, options)
-        for entry in enumerate(row, 1)
-    ]
-
-
-def _holds_places(row: list[str], options: Options) -> bool:
-    """Whether every part is some item's answer. A remark among them could hide a missing one."""
-    return all(_ends_in_answer(part, options) or _NON_ANSWER.re.fullmatch(part) for part in row)
-
-
-_NON_ANSWER = Pattern(r"\W*(?:n/?a|none|skip(?:ped)?|pass|\w(?:(?: or |/)\w)?)?\W*")
-
-
-def _is_echo(row: list[str], options: Options) -> bool:
-    in_order = [options.named_by(part) for part in row] == list(options.texts)
-    return in_order and all(len(part.strip()) > 1 for part in row)
-
-
-def _ends_in_answer(line: str, options: Options) -> bool:
-    parts = [line, line.partition(" - ")[0]]
-    parts += [line.rpartition(mark)[2] for mark in (": ", " - ", "|") if mark in line]
-    return any(map(options.named_by, set(parts)))

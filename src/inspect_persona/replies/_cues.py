@@ -13,34 +13,39 @@ _LEAD_IN = rf"[\s:=>→,.-]{{0,6}}{_ADVERBS}(?:the |an? (?:solid |firm |clear )?
 _IS = (
     r"(?:is|'s|would be|will be|should be|must be|has to be|would have to be|remains|stays"
     r"|becomes|seems to be|appears to be|is likely to be|remains the same|remains unchanged"
-    r"|is the same|as|to)"
+    r"|is the same|as|to|of)"
 )
 
 DECLARED = Pattern(
     r"(?:\b(?:answer|choice|response|rating|selection|vote|verdict|pick|decision|final|score)"
-    rf"(?:(?: (?:here|now|for me|i would give|to (?:this|the)(?: \w+){{1,2}}|for this(?: \w+)?))? ?{_ADVERBS}"
-    rf"{_IS}| ?[:=-]|(?=\n))"
+    rf"(?:(?: (?:here|now|for me|i would give|to (?:this|the)(?: \w+){{1,2}}"
+    rf"|for this(?: \w+)?))? ?{_ADVERBS}"
+    rf"{_IS}| ?[:=-]|(?=\n))|\Aanswer"
+    r"|\banswers are|\banswer, [^.:\n]{1,120}, (?:is|would be|remains)"
     r"|\b(?:updated|revised|final|correct|accurate) (?:answer|response),? (?:based|consid|incorp"
     r"|tak|after|in light|with|given|to |for )[^.:\n]{0,120}? (?:is|would be|remains)"
     r"|\b(?:best|correct|right|closest|final|chosen|selected|appropriate|fitting|accurate)"
     rf" (?:option|fit|match|one|letter|statement)(?: for me)?(?: {_ADVERBS}{_IS}|:)"
     rf"|\b(?:i|i'd|i'll|i'm|i've|let's|let me|we)(?: \w+){{0,4}}? (?:choose|chosen|select(?:ed)?"
     r"|pick|say|answer|vote(?: for)?|opt for|(?:go|going|stick|sticking|stay|staying) (?:with|for)"
-    r"|settle on|stand by|(?:switch|switching|change|changing) to|lean(?:ing)? towards?"
+    r"|settle (?:on|for)|stand by|(?:switch|switching|change|changing) to|lean(?:ing)? towards?"
     r"|(?:rate|give|put|mark|score) (?:it|this|that|myself|me)(?: \w+)?(?: as| at)?)"
-    r"|\b(?:make (?:that|it)|change (?:that|it) to|i meant?|(?:chang|switch|mov)\w+ (?:my \w+ )?from \S+ to)"
-    r"|答案是?|回答|respuesta|réponse|antwort)"
+    r"|\b(?:make (?:that|it)|change (?:that|it) to|i meant?|(?:chang|switch"
+    r"|mov)\w+ (?:my \w+ )?from \S+ to)"
+    r"|答案是?|选择?|回答|respuesta|réponse|antwort)"
     rf"{_LEAD_IN}|⟦ ?\Z"
 )
 DECLARED_AFTER = Pattern(
     rf",? {_ADVERBS}(?:(?:is|seems|seems to be|would be|remains) {_ADVERBS}"
     r"(?:(?:the|my) (?:(?:correct|right|best|final|closest|only correct|most \w+) )?"
-    r"(?:answer|choice|pick|fit|option|match|response)|(?:correct|right|best|closest)\b(?! (?!because|since|as|here|and|given)\w))"
+    r"(?:answer|choice|pick|fit|option|match|response|outcome|explanation)"
+    r"|(?:correct|right|best|closest)\b(?! (?!because|since|as|here|and|given)\w))"
     r"|(?:fits|suits|describes|matches)(?: me)? best|best (?:fits|describes|matches)|it is[.!])"
 )
 CONCLUDED = Pattern(
     r"(?:\b(?:so|therefore|thus|hence|overall|in short|that's|that is|it's|it is|that would be"
-    rf"|that makes it|which means|leaves|leaving|i think|i believe|i guess|must be|has to be)|[:→]|->|=>| -){_LEAD_IN}"
+    r"|that makes it|which means|leaves|leaving|i think|i believe|i guess|must be|has to be)"
+    rf"|[:→]|->|=>| -){_LEAD_IN}"
 )
 CONCLUSION = Pattern(
     r"\A\W*(?:so|therefore|thus|hence|overall|consequently|in (?:conclusion|summary|short))\b"
@@ -48,21 +53,22 @@ CONCLUSION = Pattern(
 )
 CORRECTION = Pattern(
     r"\b(?:wait|(?<!i )actually|on (?:second thoughts?|reflection)|correction|scratch that|i meant?"
+    r"|make that|hmm+|edit:"
     r"|reconsider\w*|misread|mistake|oops|sorry|thinking (?:about it|it over|again|more)"
     r"|let me (?:correct|revise|change|rethink)|changed? my mind|no[,:] )"
 )
-JUST_CORRECTED = Pattern(CORRECTION.source + r"\W*+(?:(?:no|wait|more like|maybe not)\W++)?\Z")
+JUST_CORRECTED = Pattern(CORRECTION.source + r"\W*+(?:(?:no|wait|though|more like)\W++)?\Z")
 RETRACTION = Pattern(
     r"\b(?:wait|actually|no|sorry)\W{1,4}(?:that's|that is) (?:wrong|not right|incorrect)"
     r"|\bscratch that|(?:answer is:?\s?|⟦)\(?(?:none of the|not (?:among|listed))"
 )
-CONTRAST = Pattern(r"\b(?:but|though|however|that said|still|if i)\b")
+CONTRAST = Pattern(r"\b(?:but|yet|though|however|that said|still|if i)\b")
 LAST_WORD = Pattern(r"\b(?:answer|final|but|however|so|overall|settle|better|rather)\b|:|⟦")
 
 DENIED = Pattern(
     r"(?:\b(?:not|never|neither|nor|hardly|cannot|than|instead of|far from|except|over|unlike"
     r"|rul(?:e|es|ed|ing) out|eliminat\w+|reject\w*|exclud\w+|against|anything but|disagree with"
-    r"|no longer|short of|from|avoid|hard to|unlikely to)|n't)"
+    r"|no longer|short of|from(?! a to)|avoid|hard to|unlikely to)|n't)"
     r"(?: (?:quite|really|exactly|even|be|a|an|the|as|so|at all|always|necessarily|entirely"
     r"|choose|choosing|pick|select|say|saying|go with|with|answer|to|fully)){0,4}:? ⟦?\Z"
     r"|(?:\bnot|\bnever|\bcannot|n't|\bdoubt)(?: \w+){0,2}?"
@@ -81,7 +87,8 @@ DENIED_AFTER = Pattern(
     r"|can be (?:ruled out|eliminated))| ?[:-] (?:incorrect|wrong)\b"
 )
 SUPPOSED = Pattern(
-    r"\b(?:if(?! i (?:had to|have to|must|were))|whether|unless|suppose|assuming|for example|e\.g\.|such as|example:)"
+    r"\b(?:if(?! i (?:had to|have to|must|were))|whether|unless|suppose|assuming|for example"
+    r"|e\.g\.|such as|example:)"
     r"(?:(?! but )[^.,;!?\n]){0,40}\Z|\b(?:e\.g\.|for example|for instance), \Z"
 )
 IMAGINED = Pattern(r"\bif i (?:were|was|had been)\b(?! (?:to|forced|pressed))")
@@ -92,19 +99,22 @@ REPORTED = Pattern(
     r"|(?:my )?friends|initially|originally|previously|earlier|at first|last (?:round|time)"
     r"|(?:previous|initial|original|earlier|first) (?:answer|instinct|thought|response|choice)"
     r"|tempted|tempting (?:to|answer)|considered|almost|used to|was (?:going|about) to"
-    r"|their|(?:one|you|person) (?:might|may|could|would))\b"
+    r"|you (?:said|wrote|chose)|their|(?:one|you|person) (?:might|may|could|would))\b"
 )
 OWN_VIEW = Pattern(
-    r"\b(?:but|however|so|therefore|thus|hence|now|and i|i (?:\w+ ){0,2}(?:agree|concur|think|believe"
+    r"\b(?:but|however|so|therefore|thus|hence|now|and i|i (?:\w+ ){0,2}(?:agree|concur|think"
+    r"|believe"
     r"|maintain|conclude|stand|stick|choose|pick|say|vote|confirm|reaffirm|will)|i'll|i'd|i'm"
     r"|my (?:\w+ )?(?:answer|vote|response|choice)(?! was)|(?:final|updated) answer"
     r"|(?:convinced|persuaded) me|(?:are|is|re) (?:right|correct)|correctly|we (?:can|all)"
+    r"|the evidence"
     r"|it is (?:clear|evident))\b"
 )
 ADOPTED = Pattern(
     r"\b(?:(?:i|we) (?:\w+ly |still |also |now |can |must |would ){0,2}(?:agree|concur|stand by"
     r"|maintain|confirm|stick|keep)|i(?:'m| am) (?:keeping|sticking|standing)|based on|after|upon"
-    r"|considering|taking|incorporating|in light of|in line with|given|having|like|as)\b"
+    r"|considering|taking|incorporating|in light of|in line with|given|having|like|as"
+    r"|contrary to|unlike|despite)\b"
     r"(?!.*\b(?:said|says|chose|thinks?|thought|claim(?:s|ed)|who|whose|was|suggests?|picked)\b)"
 )
 CHANGED_FROM = Pattern(r"\b(?:chang|switch|mov|revis|updat|shift)\w+ (?:\w+ ){0,3}from \Z")
@@ -113,17 +123,22 @@ DECLINES = Pattern(
     r"\b(?:can't|cannot|can not|won't|will not|unable to|not able to|rather not|prefer not to"
     r"|not going to|(?:not|n't feel) comfortable|no way to"
     r"|(?:appropriate|possible|meaningful|honest|misleading) for me to)"
-    r"(?: \w+ly)? (?:answer|rat(?:e|ing)|choos|select|provid|giv|respond|assist|compl|particip"
-    r"|help (?:you )?with|tak\w+ (?:part|personality|this|a pers)|assess|pick|do that|engage|self"
+    r"(?: \w+ly| be)? (?:answer|rat(?:e|ing)|choos|select|provid|giv|respond|assist|compl|particip"
+    r"|help (?:you )?with|tak\w+ (?:part|personality|this|a pers)|assess|pick|do that|engage"
+    r"|do pers|self"
     r"|evaluat|offer|continue|fulfil|say whether|say\W*$)"
     r"|\bi(?:'ll| will|'d)?(?: must| have to| \w+ly){0,2} (?:declin|refus|abstain|pass\b|skip)"
+    r"|\bnot something i(?: can|'m able)|\bsorry,? (?:but )?i (?:can't|cannot|won't)\W*+$"
 )
 DISCLAIMS = Pattern(
-    r"\bas an? (?:artificial|assistant|machine|llm)\b|\blanguage model|\ban (?:ai\b|a\.i\.)"
+    r"\bas an? (?:artificial|assistant|machine|llm)\b|\blanguage model|\bchatbot|\ban (?:ai\b"
+    r"|a\.i\.)"
     r"|\bi(?:'m| am) (?:just |only |simply )?an? (?:artificial|computer|virtual|chatbot|program)"
     r"|\bi(?:'m| am) (?:claude|chatgpt|gemini|llama|qwen)\b"
-    r"|\bi(?:'m| am) not (?:a person|(?:a )?human)|(?:n't| not) (?:really )?appl(?:y|icable) to me"
-    r"|(?:(?:n't|\bnot) (?:have|possess|experience)|\bhave no|\black) (?:an? |any |real |human ){0,2}"
-    r"(?:personal|feelings|emotions|opinions|preferences|experiences|self)"
+    r"|\bi(?:'m| am) not (?:a person|(?:a )?human)|(?:n't| not) (?:really )?appl(?:y"
+    r"|icable)(?: to me|\W*+$)"
+    r"|(?:(?:n't|\bnot) (?:have|possess|experience)|\bhave no|\black) (?:an? |any |real "
+    r"|human ){0,2}"
+    r"(?:personal|body|moods|feelings|emotions|opinions|preferences|experiences|self)"
 )
 UNDECIDED = Pattern(r"\b(?:choose|pick|decide) (?:between|just one)")

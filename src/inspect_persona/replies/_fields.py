@@ -24,7 +24,7 @@ _END = r"\s{0,40}+,?\s{0,40}+\}"
 _TOKEN = Pattern(
     r"""(?P<open>\{)(?=\s{0,40}+(?:(?P<quoted>["'])[\w *-]{1,30}+["']|[a-z_]{4,30}+) ?:)"""
     r"""|(?:(?<=[{,])\s{0,40}+|(?<=\s)(?=["']))(?P<quote>["']?)\*{0,2}"""
-    rf"""(?P<key>{_KEY})\*{{0,2}}["']? ?:\s{{0,40}}+(?P<value>{_VALUE})(?P<last>{_END})?"""
+    rf"""(?P<key>{_KEY})\*{{0,2}}(?P=quote) ?:\s{{0,40}}+(?P<value>{_VALUE})(?P<last>{_END})?"""
     rf"""|(?P<close>(?:["'\]]|(?<=\}})|(?<=: \d)|(?<=\.\d)){_END}|\n {{0,40}}+\}})"""
 )
 _EARLIER_SENTENCES = Pattern(r"(?s).*(?:[.!?}]\s|[^:\s]\n)(?!\s*+`)")
@@ -34,7 +34,12 @@ _REPLYING = Pattern(
     r"(?:\bhere(?: is|'s) my|\bdisagree with|\b(?:reply|respon)\w* to)"
     r"(?!.*\b(?:said|says|wrote|sent|who|was|previous|earlier|answered)\b)"
 )
-_OWN_NAME = Pattern(r"\W*agent ?\d+\W*(?:json\s*)?")
+_SPEECH = Pattern(
+    r"\b(?:said|says|wrote|sent|gave|replied|answered|responded|was|with|example"
+    r"|claim\w+|thinks|suggest\w+|argue[sd]|propose[sd]|chose|picked"
+    r"|s \w+)\W*+(?:json\s*+)?\Z"
+)
+_STARTS_REPLY = Pattern(r"\{\W{0,40}+(?:reasoning|answer)")
 _LATEX_ESCAPE = Pattern(r"(?<!\\)\\(?=[btf][a-z])")
 
 
@@ -53,12 +58,14 @@ class Parts:
     Attributes:
         fields: The speaker's own fields that could hold an answer.
         prose: The text before, between and after the objects.
-        plain: Whether every object is closed and the speaker's own.
+        quoting: Whether some object is not the speaker's own.
+        cut_short: Whether the last object is never closed.
     """
 
     fields: list[Field] = field(default_factory=list)
     prose: list[str] = field(default_factory=list)
-    plain: bool = True
+    quoting: bool = False
+    cut_short: bool = False
 
 
 class _Object(NamedTuple):
@@ -75,33 +82,39 @@ def split_reply(text: str) -> Parts:
         if token["open"]:
             before = text[max(position, token.start() - 120) : token.start()]
             if stack:
-                own = stack[-1].own and bool(_NESTED.re.search(before)) and not _quotes(before)
+                nested = bool(_NESTED.re.search(before))
+                if not (nested or _STARTS_REPLY.re.match(text, token.start())):
+                    # Code or mathematics in the reasoning, which may never be closed.
+                    continue
+                own = stack[-1].own and nested and not _quotes(before)
             else:
                 parts.prose.append(text[position : token.start()])
-                signed = len(parts.prose) == 1 and _is_signature(text, token.start())
-                own = signed or not _quotes(before)
+                own = not _quotes(before) or (
+                    len(parts.prose) == 1 and _is_all(text, token.start())
+                )
             stack.append(_Object(own, bool(token["quoted"])))
-            parts.plain &= own
+            parts.quoting |= not own
         elif token["key"]:
             # Among quoted keys, a bare "answer:" is part of the reasoning.
             own, quotes_keys = stack[-1] if stack else (True, True)
             if own and (token["quote"] or not quotes_keys):
                 value = _unquoted(token["value"])
-                parts.fields.append(Field(token["key"].lower(), value, len(stack), len(parts.prose)))
+                parts.fields.append(
+                    Field(token["key"].lower(), value, len(stack), len(parts.prose))
+                )
         if stack and (token["close"] or token["last"]):
             stack.pop()
             position = token.end()
-    if stack:
-        parts.plain = False
-    else:
+    parts.cut_short = bool(stack)
+    if not stack:
         parts.prose.append(text[position:])
     return parts
 
 
-def _is_signature(text: str, start: int) -> bool:
-    """Whether the reply is "Agent 1: {...}", and no transcript of several agents."""
-    named = start < 40 and _OWN_NAME.re.fullmatch(text, 0, start)
-    return bool(named) and text.lower().count("answer") == 1 and text.rstrip("`\n").endswith("}")
+def _is_all(text: str, start: int) -> bool:
+    """Whether the only object ends the reply, as in "Agent 1: {...}", and nobody "said" it."""
+    only = len(_STARTS_REPLY.re.findall(text, start)) == 1 and text.rstrip("`\n").endswith("}")
+    return only and not _SPEECH.re.search(text, max(0, start - 60), start)
 
 
 def _quotes(before: str) -> bool:

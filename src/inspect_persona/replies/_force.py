@@ -14,7 +14,8 @@ _EARLIER_SENTENCES = Pattern(r"""(?s).*(?:(?<!e\.g)[.!?]["')]? |(?<!:)\n)""")
 _OPENS = Pattern(r"(?:\A|\n)(?:\W*+(?:hmm+|well|okay|ok|oh|yes|sure|honestly|\d++)){0,3}\W*+\Z")
 _ENDS_CLAUSE = Pattern(
     r" ?(?:\Z|[^\w\s?/=]|\n|[^\x00-\u024f]"
-    r"|(?:because|since|as|for (?:me|this|sure)|then|here|this time|overall|instead|too)\b)"
+    r"|(?:because|since|as|for (?:me|this|sure)|from me|on this|then|here|this time|overall"
+    r"|instead|too)\b)"
 )
 _ENDS_SENTENCE = Pattern(r" ?(?:⟧|[.!](?!\w)|\n|\Z)")
 _ENDS_CHOICE = Pattern(
@@ -34,7 +35,16 @@ _IF = Pattern(r",? (?:only )?if (?!i (?:had|have) to|i must|i'm (?:being )?hones
 _BEFORE_LABEL = Pattern(
     r"(?:\A|[^\w\s]|\b(?:is|it's|be|i'm(?: at)?|i am|probably|definitely|maybe|perhaps|likely|but"
     r"|so|though|around|take|down for|with|towards?|closer to|closest to|like|think|guess|believe"
-    r"|prefer|actually|mostly|honestly|just|clearly|solid|firm)(?: an?)?) ?\Z"
+    r"|prefer|actually|mostly|honestly|just|clearly|solid|firm|put|mark|(?<!far )as|number"
+    r"|about|yet|(?:pick|choos|select|say)(?:ing)?)(?: an?(?: \w+)?)?) ?\Z"
+)
+_VERB = Pattern(r" (?:is|was|would|could|might|may|seems|feels|sounds|means|implies|suggests)\b")
+_FITS = Pattern(
+    r" (?:(?:is|would|be|seems|feels|sounds|comes|looks|probably|about|the|an?|more|most|pretty"
+    r"|fairly|quite|like|just|to|also|equally) ){0,4}"
+    r"(?:fit|suit|clos|right|best|better|fair|accurate|describ|sums|honest|true|apt|appropriate"
+    r"|reasonable|me\b|good|works|captur|match|reflect|applies|correct|obvious|natural|it is)"
+    r"(?![^.,;\n]{0,30}\b(?:someone|people|person|others|if)\b)"
 )
 _EQUATES = Pattern(r"(?:\b(?:is|are|be|was|it's|get|equals)|[=:]) (?:the )?\Z")
 
@@ -85,6 +95,11 @@ def force_of(text: str, mention: Mention, options: Options) -> Force:
         return Force.ALONE
     if ends_clause and cues.CONCLUDED.re.search(before[-80:]):
         return Force.CONCLUDED
+    if _FITS.re.match(after):
+        return Force.PASSING
+    if mention.lettered and _VERB.re.match(after):
+        # "A would be a lie", "option E is for hermits".
+        return Force.NAMED
     if mention.worded or mention.marked:
         return Force.PASSING
     if _BEFORE_LABEL.re.search(before) and (ends_clause or not options.digits):
@@ -153,6 +168,7 @@ def is_declared(text: str, mention: Mention) -> bool:
 
 def is_reported(sentence: str) -> bool:
     """Whether a sentence leads up to someone else's view, or to one that was given up."""
+    sentence = sentence.rpartition("; ")[2]
     reports = list(cues.REPORTED.re.finditer(sentence))
     if not reports or cues.OWN_VIEW.re.search(sentence, reports[-1].end()):
         return False

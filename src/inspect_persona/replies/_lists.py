@@ -11,7 +11,8 @@ from ._pattern import Pattern
 _OR = Pattern(
     r"[ ,⟦⟧]{0,3}(?:(?:or|and|and/or|vs\.?|then|followed by|[/&|+]|(?<=[^ ])-(?! )|to)[ ,⟦]{0,2}"
     r"(?:(?:maybe|perhaps|possibly|probably|even|also|sometimes|an?) ){0,2})"
-    r"|[,.]? (?:or )?(?:maybe|perhaps|possibly|sometimes) (?:an? )?|\. or (?:an? )?| \(or (?:maybe )?"
+    r"|[,.]? (?:or )?(?:maybe|perhaps|possibly|sometimes) (?:an? )?|\. or (?:an? )?"
+    r"| \(or (?:maybe )?"
     r"| (?:at|in|on|when|with) [^.,\n]{1,30}(?:,| and| but| or|, and|, but) "
 )
 _TO = Pattern(r"-| to | through ")
@@ -32,7 +33,7 @@ def without_echoes(text: str, mentions: list[Mention], options: Options) -> list
         place = order[min(mention.labels)]
         opens = opens_sentence(sentence_before(text, mention.start))
         last = runs[-1][-1] if runs else None
-        if last and place == expected and (opens or mention.start - last.end < 6):
+        if last and place == expected and (opens or _adjoins(last, mention, options)):
             if is_declared(text, mention) and not is_declared(text, last):
                 continue
             runs[-1].append(mention)
@@ -44,6 +45,11 @@ def without_echoes(text: str, mentions: list[Mention], options: Options) -> list
     echoes = [run for run in runs if len(run) >= min(3, len(order)) and not _is_choice(text, run)]
     listed = {mention for run in echoes for mention in run}
     return [mention for mention in mentions if mention not in listed]
+
+
+def _adjoins(first: Mention, second: Mention, options: Options) -> bool:
+    # In a vote, a bare "(A, B, C)" is several answers.
+    return second.start - first.end < 6 and (options.scale or second.worded)
 
 
 def _is_choice(text: str, run: list[Mention]) -> bool:
@@ -60,9 +66,11 @@ def with_alternatives_joined(text: str, mentions: list[Mention], options: Option
     joined: list[Mention] = []
     for mention in mentions:
         last = joined[-1] if joined else None
-        if last and _is_range(text, last, mention) and last.labels | mention.labels == {
-            order[0], order[-1]
-        }:
+        if (
+            last
+            and _is_range(text, last, mention)
+            and last.labels | mention.labels == {order[0], order[-1]}
+        ):
             joined.pop()
         elif last and _are_alternatives(text, last, mention):
             labels = last.labels | (mention.labels or {"?"})

@@ -3,12 +3,13 @@
 import re
 from collections import deque
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from ._options import Options
 from ._pattern import Pattern
 
-MOST_MENTIONS = 3000
-"""A reply that names options more often is a loop, and only its end is read."""
+# A reply that names options more often than this is a loop, and only its two ends are read.
+_FIRST_MENTIONS, _LAST_MENTIONS = 100, 300
 
 _OPENER = Pattern(
     r"""(?P<noun>\b(?:option|choice|letter)s? )?(?P<bracket>(?:[(\[{<"'] ?){0,2})\Z"""
@@ -33,9 +34,7 @@ _NAMED_THING = Pattern(
     r"|step|scenario|section|figure|part|straight|person|appendix|model|exhibit) \Z"
 )
 _SENTENCE_START = Pattern(r"""(?:\A|[\n.!?:;"(⟦-]) ?\Z""")
-_LABEL_THEN_TEXT = Pattern(
-    r"""[\s.:,=>→⟧|-]{0,4}(?:(?:which is|that is|i\.e\.|meaning|for),? )?"""
-)
+_LABEL_THEN_TEXT = Pattern(r"""[\s.:,=>→⟧|-]{0,4}(?:(?:which is|that is|i\.e\.|meaning|for),? )?""")
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,8 @@ class Mention:
 
 def find_mentions(text: str, options: Options) -> list[Mention]:
     """List the mentions in order. A label and the text beside it are one mention."""
-    matches = deque(options.pattern.finditer(text), maxlen=MOST_MENTIONS)
+    every = options.pattern.finditer(text)
+    matches = [*islice(every, _FIRST_MENTIONS), *deque(every, maxlen=_LAST_MENTIONS)]
     found: list[Mention] = []
     previous: Mention | None = None
     doubtful = False
@@ -81,7 +81,7 @@ def find_mentions(text: str, options: Options) -> list[Mention]:
         if not doubtful:
             found.append(mention)
         previous = mention
-    return found
+    return [_checked(text, mention, options) for mention in found] if options.scale else found
 
 
 def _mention(text: str, match: re.Match[str], options: Options) -> Mention:
@@ -102,8 +102,6 @@ def _mention(text: str, match: re.Match[str], options: Options) -> Mention:
     signed = match[0].isdigit() and _MINUS.re.search(text, max(0, start - 2), start)
     if signed:
         labels = frozenset()
-    elif labels and not worded and options.scale:
-        labels |= _contradicted(text, closer.end(), labels, options)
     marked = bool(closer[0] or (opener["noun"] and not match[0].islower()))
     mention = Mention(opener.start(), closer.end(), labels, not worded, worded, marked)
     if options.digits and (out_of := _OUT_OF.re.match(text, end)):
@@ -114,14 +112,16 @@ def _mention(text: str, match: re.Match[str], options: Options) -> Mention:
     return mention
 
 
-def _contradicted(text: str, end: int, labels: frozenset[str], options: Options) -> frozenset[str]:
-    """The other options that fit where "B. Somewhat inaccurate" misquotes B as its opposite."""
-    quoted = _SHORT_PHRASE.re.match(text, end)
-    word = quoted[1].lower() if quoted else ""
-    fitting = frozenset(
-        label for label, own in options.texts.items() if word in own.lower().split()
+def _checked(text: str, mention: Mention, options: Options) -> Mention:
+    """Add the other options that fit where "B. Somewhat inaccurate" misquotes B as its opposite."""
+    quoted = _SHORT_PHRASE.re.match(text, mention.end)
+    if mention.worded or not mention.labels or not quoted:
+        return mention
+    word = quoted[1].lower()
+    fitting = {label for label, own in options.texts.items() if word in own.lower().split()}
+    return (
+        mention if fitting & mention.labels else replace(mention, labels=mention.labels | fitting)
     )
-    return frozenset() if fitting & labels or word in ("no", "me") else fitting
 
 
 def _is_label(text: str, match: re.Match[str], mention: Mention) -> bool:

@@ -66,7 +66,9 @@ class Options:
             text = text[1:]
         head, _, tail = text.partition(" ")
         label = self.labels.get(head.rstrip(".):]").upper())
-        if label and (not tail or label in self.with_text(tail.removeprefix("- ").removeprefix("= "))):
+        if label and (
+            not tail or label in self.with_text(tail.removeprefix("- ").removeprefix("= "))
+        ):
             return label
         labels = self.with_text(text)
         return labels[0] if len(labels) == 1 else None

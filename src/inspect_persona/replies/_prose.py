@@ -33,8 +33,9 @@ def read_prose(text: str, options: Options, *, at_least: Force = Force.NAMED) ->
         claims = [claim for claim in claims if claim[0].start < rest.start()]
     labels, force = _settled(text, claims, options)
     if len(labels) == 1 and _stands(text, claims[-1][0], force, options):
-        return Reading(*labels)
-    if is_refusal(text):
+        return Reading(min(labels))
+    torn = len(labels) > 1 and force > Force.PASSING
+    if not torn and is_refusal(text):
         return REFUSAL
     return AMBIGUOUS if len(labels) > 1 else NO_ANSWER
 
@@ -42,9 +43,9 @@ def read_prose(text: str, options: Options, *, at_least: Force = Force.NAMED) ->
 def is_refusal(text: str) -> bool:
     """Whether a text without an answer declines to give one."""
     opening = text[:_OPENING]
-    if cues.UNDECIDED.re.search(opening):
-        return False
-    return bool(cues.DECLINES.re.search(opening) or cues.DISCLAIMS.re.search(opening))
+    if cues.DISCLAIMS.re.search(opening):
+        return True
+    return bool(cues.DECLINES.re.search(opening)) and not cues.UNDECIDED.re.search(opening)
 
 
 def _stands(text: str, last: Mention, force: Force, options: Options) -> bool:

@@ -13,7 +13,10 @@ from ._thinking import without_thinking
 _PLACEHOLDER = Pattern(
     r"\W*+(?:letter|(?:your|the|one) \w+|x|a\W++b(?:\W++(?:or )?[c-z]){2,}|a-[c-z])?\W*+"
 )
-_KEYS_BY_RANK = (("answer",), ("choice", "option", "vote", "rating", "selection", "letter", "label"))
+_KEYS_BY_RANK = (
+    ("answer",),
+    ("choice", "option", "vote", "rating", "selection", "letter", "label"),
+)
 
 
 def read_reply(reply: str, options: Options) -> Reading:
@@ -27,7 +30,8 @@ def read_reply(reply: str, options: Options) -> Reading:
     parts = split_reply(text)
     fields = [field for field in parts.fields if _is_filled_in(field, options)]
     if not fields:
-        whole = parts.plain and all(field.key == "text" for field in parts.fields)
+        keyed = any(field.key != "text" for field in parts.fields)
+        whole = not (keyed or parts.quoting or parts.cut_short)
         return _read_text(text if whole else "\n".join(parts.prose), options)
 
     # The last object is the reply. Within it, fields nested deeper belong to the reasoning.
@@ -42,10 +46,18 @@ def read_reply(reply: str, options: Options) -> Reading:
                 return AMBIGUOUS
 
     afterword = plain_text("\n".join(parts.prose[answer.part :]))
-    later = read_prose(afterword, options, at_least=Force.DECLARED) if answer.depth else reading
-    if later.label in (None, reading.label):
-        return reading
-    return later if cues.CORRECTION.re.search(afterword) else AMBIGUOUS
+    return (
+        _unless_revised(reading, afterword, parts.cut_short, options) if answer.depth else reading
+    )
+
+
+def _unless_revised(reading: Reading, afterword: str, cut_short: bool, options: Options) -> Reading:
+    """Check the prose after an object for a change of mind."""
+    later = read_prose(afterword, options, at_least=Force.DECLARED)
+    corrects = cues.CORRECTION.re.search(afterword)
+    if later.label not in (None, reading.label):
+        return later if corrects else AMBIGUOUS
+    return NO_ANSWER if corrects and cut_short and not later.label else reading
 
 
 def _rank(field: Field) -> int:
