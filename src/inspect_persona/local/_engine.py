@@ -7,6 +7,7 @@ from dataclasses import replace
 import torch
 
 from ._batched import BatchedRunner, can_batch
+from ._cores import CoreShare
 from ._generation import Generation
 from ._loading import context_length, default_cache_bytes, end_tokens, load_model
 from ._plain import PlainRunner
@@ -19,6 +20,7 @@ IDLE_SECONDS = 0.005
 
 class Engine:
     def __init__(self, model_name: str, args: ModelArgs) -> None:
+        self._cores = CoreShare()
         self._tokenizer = ChatTokenizer(model_name, args)
         model = load_model(model_name, args)
         self._context = context_length(model)
@@ -43,11 +45,14 @@ class Engine:
                     while not inbox.empty():
                         self._accept(*inbox.get())
                     self._drop_cancelled()
+                    self._cores.adapt()
                     self._step()
         except Exception as error:
             for future in self._futures.values():
                 settle(future, error)
             raise
+        finally:
+            self._cores.restore()
 
     def _accept(self, request: Request, future: Future[Reply]) -> None:
         try:

@@ -1,0 +1,35 @@
+"""The CPU shortcuts apply only where they help and lose nothing."""
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM
+
+from inspect_persona.local import _cores
+from inspect_persona.local._packing import PackedLinear, _can_pack, pack_linear_layers
+
+
+@pytest.mark.skipif(not _can_pack(), reason="needs an x86 CPU with AVX2")
+def test_only_weights_that_fit_16_bits_are_packed(tiny):
+    model = AutoModelForCausalLM.from_pretrained(tiny, dtype=torch.float32).requires_grad_(False)
+    mlp = model.model.layers[0].mlp
+    mlp.up_proj.weight.normal_()
+    mlp.gate_proj.weight[0, 0] = 2.0**17
+    pack_linear_layers(model)
+    packed = [isinstance(m, PackedLinear) for m in (mlp.up_proj, mlp.gate_proj, mlp.down_proj)]
+    assert packed == [False, False, True]
+
+
+@pytest.mark.parametrize(("others", "threads"), [(0, 4), (4.1, 4), (6, 2), (7.9, 1)])
+def test_threads_follow_the_free_cores(monkeypatch, others, threads):
+    settings = [4]
+    start = _cores.read_clocks().wall - 1
+    clocks = iter([_cores.Clocks(start, 0), _cores.Clocks(start + 1, others)])
+    monkeypatch.setattr(_cores.os, "cpu_count", lambda: 8)
+    monkeypatch.setattr(_cores, "read_clocks", lambda: next(clocks))
+    monkeypatch.setattr(torch, "get_num_threads", lambda: settings[-1])
+    monkeypatch.setattr(torch, "set_num_threads", settings.append)
+    share = _cores.CoreShare()
+    share.adapt()
+    assert settings[-1] == threads
+    share.restore()
+    assert settings[-1] == 4
