@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 from typing import Any
 
+import yaml
+
 from inspect_persona._arguments import whole_number
 from inspect_persona.personas._persona import Persona
 from inspect_persona.personas._yaml import FILE_VERSION
@@ -48,3 +50,6 @@ class Team:
             agents.append(entry | ({"role": agent.role} if agent.role else {}))
         mapping = {"version": FILE_VERSION, "name": self.name, "agents": agents}
         return mapping | ({"calibration": self.calibration} if self.calibration else {})
+
+    def as_yaml(self) -> str:
+        return yaml.safe_dump(self.as_mapping(), sort_keys=False, allow_unicode=True, width=100)

@@ -1,0 +1,106 @@
+"""What the study scripts in `tasks/` share: their options, a resumable run, and the report."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from inspect_ai import Task, eval_set
+from inspect_ai._util.config import parse_cli_args
+from inspect_ai.log import EvalLog, read_eval_log_sample_summaries
+from inspect_ai.model import CachePolicy
+
+from inspect_persona._console import say
+from inspect_persona._errors import InputError
+from inspect_persona._estimate import describe_costs
+
+
+def comma_list(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",")]
+
+
+def study_parser(
+    description: str | None, *, log_dir: str, instrument: str
+) -> argparse.ArgumentParser:
+    """A parser with the options that every study has."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("--model", action="append", required=True, help="an Inspect model; repeat for several")
+    add("--model-base-url", help="the address of the model's server")
+    add("-M", action="append", dest="model_args", metavar="NAME=VALUE", help="a model argument")
+    add("--log-dir", type=Path, default=log_dir, help="a local folder (default: %(default)s)")
+    add("--instrument", default=instrument, help="a name or a file (default: %(default)s)")
+    add("--scale", default="accuracy", help="accuracy, agreement, likeness or words")
+    add("--readout", default="text", help="text or probabilities")
+    add("--seed", type=int, default=0)
+    add("--max-tokens", type=int, help="the cap on a reply; raise it for reasoning models")
+    add("--max-connections", type=int, help="the calls in flight at once")
+    add("--max-retries", type=int, help="how often a failed request is sent again")
+    add("--estimate", action="store_true", help="print the estimate and stop")
+    return parser
+
+
+class StudyRun:
+    """Runs tasks in one log folder. Run again, it repeats only what is unfinished."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._options = options
+        self.folder: Path = options.log_dir.expanduser().resolve()
+        if options.log_dir.parts[:1] and options.log_dir.parts[0].endswith(":"):
+            raise InputError("--log-dir must be a local folder, since it holds the study's cache.")
+        self._finished: list[str] = []
+
+    @property
+    def questionnaire(self) -> dict[str, object]:
+        """The options that every questionnaire task takes."""
+        names = ("instrument", "scale", "readout", "seed")
+        return {name: getattr(self._options, name) for name in names}
+
+    def print_estimate(self, tasks: Sequence[Task]) -> None:
+        print(describe_costs(tasks, times=len(self._options.model)), flush=True)
+        if self._options.estimate:
+            sys.exit()
+
+    def run(self, stage: str, tasks: Sequence[Task], models: Sequence[str]) -> list[EvalLog]:
+        """Run tasks to the end in a subfolder, or exit with the cause."""
+        # Private, so that this study never reuses another's draws.
+        os.environ["INSPECT_CACHE_DIR"] = str(self.folder / ".cache")
+        options = self._options
+        config = ("max_tokens", "max_connections", "max_retries")
+        success, logs = eval_set(
+            list(tasks),
+            str(self.folder / stage),
+            model=list(models),
+            model_base_url=options.model_base_url,
+            model_args=parse_cli_args(options.model_args),
+            cache=CachePolicy(expiry=None),
+            # One task at a time for each model: its calls already fill the connections.
+            max_tasks=len(models),
+            retry_attempts=0,
+            # Logs from other sizes or settings may stay. They are not reported.
+            log_dir_allow_dirty=True,
+            log_realtime=False,
+            **{name: getattr(options, name) for name in config if getattr(options, name)},
+        )
+        if not success:
+            sys.exit(f"Error: {_cause(logs)}\nRun the same command again to resume.")
+        self._finished += [log.location for log in logs]
+        return logs
+
+    def write_report(self) -> None:
+        from inspect_persona.report import write_report
+
+        print(f"Report: {write_report(self._finished, self.folder / 'report.html', progress=say)}")
+
+
+def _cause(logs: Sequence[EvalLog]) -> str:
+    for log in logs:
+        if log.status != "success":
+            samples = read_eval_log_sample_summaries(log.location)
+            errors = [log.error.message] if log.error else [s.error for s in samples if s.error]
+            cause = " ".join((errors or [log.status])[0].split())
+            return f"{log.eval.task} failed on {log.eval.model}: {cause[-500:]}"
+    return "the study was interrupted."

@@ -1,0 +1,113 @@
+"""The `inspect-persona` command. Each subcommand imports what it needs, to keep --help quick."""
+
+from pathlib import Path
+
+import click
+
+from inspect_persona._console import plain_errors, say
+
+__all__ = ["main"]
+
+_logs = click.argument("logs", nargs=-1, required=True)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="inspect-persona")
+def main() -> None:
+    """Plan persona studies, and turn their Inspect logs into results.
+
+    \b
+    Examples:
+      inspect-persona estimate mmlu_debate -T runs=50
+      inspect-persona report logs -o report.html
+      inspect-persona export logs -o results
+      inspect-persona team logs/calibration.eval > team.yaml
+    """
+
+
+@main.command()
+@_logs
+@click.option("-o", "--output", type=Path, default="report.html", show_default=True)
+def report(logs: tuple[str, ...], output: Path) -> None:
+    """Write one self-contained HTML page from logs or folders of logs.
+
+    \b
+    Examples:
+      inspect-persona report logs -o report.html
+      inspect-persona report s3://bucket/study
+    """
+    with plain_errors():
+        from inspect_persona.report import write_report
+
+        click.echo(write_report(list(logs), output, progress=say))
+
+
+@main.command()
+@_logs
+@click.option("-o", "--output", type=Path, required=True, help="The folder to write to.")
+def export(logs: tuple[str, ...], output: Path) -> None:
+    """Write tidy CSV, LaTeX tables, and figures as PDF and SVG.
+
+    \b
+    Example:
+      inspect-persona export logs -o results
+    """
+    with plain_errors():
+        from inspect_persona.report import export as write_files
+
+        click.echo(f"{len(write_files(list(logs), output, progress=say))} files in {output}")
+
+
+@main.command()
+@click.argument("log")
+def team(log: str) -> None:
+    """Print the team of a calibration log, with its tuned prompts, as a team file.
+
+    \b
+    Example:
+      inspect-persona team logs/calibration.eval > team.yaml
+    """
+    with plain_errors():
+        from inspect_persona.personas import calibrated_team
+
+        calibrated = calibrated_team(log)
+        for persona in (calibrated.calibration or {})["personas"]:
+            if not persona["passed"]:
+                say(f"Note: the persona {persona['name']} failed its calibration.")
+        # As bytes, since the file is read as UTF-8 whatever the console's encoding.
+        click.echo(calibrated.as_yaml().encode(), nl=False)
+
+
+@main.command()
+@click.argument("task")
+@click.option("-T", "arguments", multiple=True, metavar="NAME=VALUE", help="A task argument.")
+@click.option("--epochs", type=click.IntRange(1), default=1, help="Repeats of every sample.")
+@click.option("--reply-tokens", type=click.IntRange(1), help="The assumed length of a reply.")
+@click.option("--input-price", type=click.FloatRange(0), help="Per million input tokens.")
+@click.option("--output-price", type=click.FloatRange(0), help="Per million output tokens.")
+def estimate(
+    task: str,
+    arguments: tuple[str, ...],
+    epochs: int,
+    reply_tokens: int | None,
+    input_price: float | None,
+    output_price: float | None,
+) -> None:
+    """Count a task's calls and tokens, without calling a model.
+
+    \b
+    Examples:
+      inspect-persona estimate big_five -T context=history --epochs 3
+      inspect-persona estimate mmlu_debate -T runs=50 --input-price 2.5 --output-price 10
+    """
+    with plain_errors():
+        from inspect_persona._errors import InputError
+        from inspect_persona._estimate import describe_costs, task_named
+
+        if (input_price is None) != (output_price is None):
+            raise InputError("Give both --input-price and --output-price, or neither.")
+        prices = (
+            None if input_price is None or output_price is None else (input_price, output_price)
+        )
+        planned = [task_named(task, arguments)]
+        click.echo(describe_costs(planned, times=epochs, reply_tokens=reply_tokens, prices=prices))
