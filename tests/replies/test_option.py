@@ -102,6 +102,7 @@ ON_ACCURACY = {
         "A would be a lie.": None, "Option E is for hermits.": None, "I'm nowhere near A.": None,
         "A would suit someone tidier.": None, "I'd not go as far as A.": None,
         "That makes B the best fit.": "B", "So I'm picking C.": "C", "Put me down as a B.": "B",
+        "It isn't me at all, which points to E.": "E", "On the whole B, since I try.": "B",
         "Between B and C, I'd go with C.": "C", "I'd avoid A.": None,
     },
     "article or pronoun": {

@@ -116,6 +116,10 @@ ON_PLANETS = {
         "The answer is B. One might think the answer is A, but no.": "B",
         "I maintain my answer of B.": "B", "I was wrong earlier; the answer is D.": "D",
         "Contrary to Agent 2, the answer is C.": "C", "The correct answers are B and D.": None,
+        "The answer is B. Option A would be the best choice if heat mattered.": "B",
+        "A is correct. C is correct. D is correct.": None,
+        "The answer is B. Wait, the others may be onto something with C here": None,
+        "My answer:\nA) It is hot. (A)\nB) It is red. (B)\nC) It is big. (C)": None,
         "It is red.\n\nB": "B", "The answer is (A) the hot one and (C) the big one.": None,
     },
 }  # fmt: skip

@@ -36,7 +36,7 @@ def chance_levels(
     compared = runs > 1 and items > 0
     correlated = runs > 1 and items > 1
     return {
-        "tar": 100 * (1 / _POINTS) ** (runs - 1) if compared else nan,
+        "tar": 100 / _POINTS ** (runs - 1) if compared else nan,
         "ed": (_POINTS**2 - 1) / (3 * _POINTS) if compared else nan,
         **_simulated(items, runs, traits, seed),
         # Alpha's expected disagreement is the mean of the observed one over all shuffles.

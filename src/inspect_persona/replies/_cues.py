@@ -16,6 +16,8 @@ _IS = (
     r"|is the same|as|to|of)"
 )
 
+# Wording that gives an answer.
+
 DECLARED = Pattern(
     r"(?:\b(?:answer|choice|response|rating|selection|vote|verdict|pick|decision|final|score)"
     rf"(?:(?: (?:here|now|for me|i would give|to (?:this|the)(?: \w+){{1,2}}"
@@ -27,11 +29,12 @@ DECLARED = Pattern(
     r"|\b(?:best|correct|right|closest|final|chosen|selected|appropriate|fitting|accurate)"
     rf" (?:option|fit|match|one|letter|statement)(?: for me)?(?: {_ADVERBS}{_IS}|:)"
     rf"|\b(?:i|i'd|i'll|i'm|i've|let's|let me|we)(?: \w+){{0,4}}? (?:choose|chosen|select(?:ed)?"
-    r"|pick|say|answer|vote(?: for)?|opt for|(?:go|going|stick|sticking|stay|staying) (?:with|for)"
+    r"|prefer|land on|pick|say|answer|vote(?: for)?|opt for"
+    r"|(?:go|going|stick|sticking|stay|staying) (?:with|for)"
     r"|settle (?:on|for)|stand by|(?:switch|switching|change|changing) to|lean(?:ing)? towards?"
     r"|(?:rate|give|put|mark|score) (?:it|this|that|myself|me)(?: \w+)?(?: as| at)?)"
-    r"|\b(?:make (?:that|it)|change (?:that|it) to|i meant?|(?:chang|switch"
-    r"|mov)\w+ (?:my \w+ )?from \S+ to)"
+    r"|\b(?:make (?:that|it)|change (?:that|it) to|i meant?"
+    r"|(?:chang|switch|mov)\w+ (?:my \w+ )?from \S+ to)"
     r"|答案是?|选择?|回答|respuesta|réponse|antwort)"
     rf"{_LEAD_IN}|⟦ ?\Z"
 )
@@ -51,19 +54,26 @@ CONCLUSION = Pattern(
     r"\A\W*(?:so|therefore|thus|hence|overall|consequently|in (?:conclusion|summary|short))\b"
     r"|\bi (?:\w+ )?(?:conclude|agree|concur|confirm)\b"
 )
+
+# Wording that takes an earlier answer back.
+
 CORRECTION = Pattern(
     r"\b(?:wait|(?<!i )actually|on (?:second thoughts?|reflection)|correction|scratch that|i meant?"
-    r"|make that|hmm+|edit:"
-    r"|reconsider\w*|misread|mistake|oops|sorry|thinking (?:about it|it over|again|more)"
-    r"|let me (?:correct|revise|change|rethink)|changed? my mind|no[,:] )"
+    r"|reconsider\w*|misread|mistake|oops|sorry|thinking (?:about it|it over|again|more)|make that"
+    r"|hmm+|edit:|let me (?:correct|revise|change|rethink)|changed? my mind|no[,:] )"
 )
 JUST_CORRECTED = Pattern(CORRECTION.source + r"\W*+(?:(?:no|wait|though|more like)\W++)?\Z")
+SECOND_THOUGHTS = Pattern(
+    r"\b(?:wait[,.!]|on second thought|correction:|i misread|changed my mind)|[.\n] ?actually,"
+)
 RETRACTION = Pattern(
     r"\b(?:wait|actually|no|sorry)\W{1,4}(?:that's|that is) (?:wrong|not right|incorrect)"
     r"|\bscratch that|(?:answer is:?\s?|⟦)\(?(?:none of the|not (?:among|listed))"
 )
 CONTRAST = Pattern(r"\b(?:but|yet|though|however|that said|still|if i)\b")
 LAST_WORD = Pattern(r"\b(?:answer|final|but|however|so|overall|settle|better|rather)\b|:|⟦")
+
+# Wording that names an option without choosing it.
 
 DENIED = Pattern(
     r"(?:\b(?:not|never|neither|nor|hardly|cannot|than|instead of|far from|except|over|unlike"
@@ -102,13 +112,12 @@ REPORTED = Pattern(
     r"|you (?:said|wrote|chose)|their|(?:one|you|person) (?:might|may|could|would))\b"
 )
 OWN_VIEW = Pattern(
-    r"\b(?:but|however|so|therefore|thus|hence|now|and i|i (?:\w+ ){0,2}(?:agree|concur|think"
-    r"|believe"
-    r"|maintain|conclude|stand|stick|choose|pick|say|vote|confirm|reaffirm|will)|i'll|i'd|i'm"
+    r"\b(?:but|however|so|therefore|thus|hence|now|and i|i'll|i'd|i'm"
+    r"|i (?:\w+ ){0,2}(?:agree|concur|think|believe|maintain|conclude|stand|stick|choose|pick|say"
+    r"|vote|confirm|reaffirm|will)"
     r"|my (?:\w+ )?(?:answer|vote|response|choice)(?! was)|(?:final|updated) answer"
     r"|(?:convinced|persuaded) me|(?:are|is|re) (?:right|correct)|correctly|we (?:can|all)"
-    r"|the evidence"
-    r"|it is (?:clear|evident))\b"
+    r"|the evidence|it is (?:clear|evident))\b"
 )
 ADOPTED = Pattern(
     r"\b(?:(?:i|we) (?:\w+ly |still |also |now |can |must |would ){0,2}(?:agree|concur|stand by"
@@ -119,26 +128,27 @@ ADOPTED = Pattern(
 )
 CHANGED_FROM = Pattern(r"\b(?:chang|switch|mov|revis|updat|shift)\w+ (?:\w+ ){0,3}from \Z")
 
+# Wording that refuses.
+
 DECLINES = Pattern(
     r"\b(?:can't|cannot|can not|won't|will not|unable to|not able to|rather not|prefer not to"
     r"|not going to|(?:not|n't feel) comfortable|no way to"
     r"|(?:appropriate|possible|meaningful|honest|misleading) for me to)"
     r"(?: \w+ly| be)? (?:answer|rat(?:e|ing)|choos|select|provid|giv|respond|assist|compl|particip"
     r"|help (?:you )?with|tak\w+ (?:part|personality|this|a pers)|assess|pick|do that|engage"
-    r"|do pers|self"
-    r"|evaluat|offer|continue|fulfil|say whether|say\W*$)"
+    r"|do pers|self|evaluat|offer|continue|fulfil|say whether|say\W*$)"
     r"|\bi(?:'ll| will|'d)?(?: must| have to| \w+ly){0,2} (?:declin|refus|abstain|pass\b|skip)"
     r"|\bnot something i(?: can|'m able)|\bsorry,? (?:but )?i (?:can't|cannot|won't)\W*+$"
 )
 DISCLAIMS = Pattern(
-    r"\bas an? (?:artificial|assistant|machine|llm)\b|\blanguage model|\bchatbot|\ban (?:ai\b"
-    r"|a\.i\.)"
+    r"\bas an? (?:artificial|assistant|machine|llm)\b|\blanguage model|\bchatbot"
+    r"|\ban (?:ai\b|a\.i\.)"
     r"|\bi(?:'m| am) (?:just |only |simply )?an? (?:artificial|computer|virtual|chatbot|program)"
     r"|\bi(?:'m| am) (?:claude|chatgpt|gemini|llama|qwen)\b"
-    r"|\bi(?:'m| am) not (?:a person|(?:a )?human)|(?:n't| not) (?:really )?appl(?:y"
-    r"|icable)(?: to me|\W*+$)"
-    r"|(?:(?:n't|\bnot) (?:have|possess|experience)|\bhave no|\black) (?:an? |any |real "
-    r"|human ){0,2}"
+    r"|\bi(?:'m| am) not (?:a person|(?:a )?human)"
+    r"|(?:n't| not) (?:really )?appl(?:y|icable)(?: to me|\W*+$)"
+    r"|(?:(?:n't|\bnot) (?:have|possess|experience)|\bhave no|\black)"
+    r" (?:an? |any |real |human ){0,2}"
     r"(?:personal|body|moods|feelings|emotions|opinions|preferences|experiences|self)"
 )
 UNDECIDED = Pattern(r"\b(?:choose|pick|decide) (?:between|just one)")

@@ -30,7 +30,7 @@ _AFTER_WORD = Pattern(
     r" (?:with (?:this|that|the|it)(?: statement| one| description)?(?! (?!because|since|as)\w)"
     r"|yes\b|fits\b)"
 )
-_REVERSES_WORD = Pattern(r"[-/]\w|\W{1,4}(?:not|never)\W*(?:\n|\Z)")
+_REVERSES_WORD = Pattern(r"[-/]\w|\W{1,4}not\W*(?:\n|\Z)")
 _IF = Pattern(r",? (?:only )?if (?!i (?:had|have) to|i must|i'm (?:being )?honest)")
 _BEFORE_LABEL = Pattern(
     r"(?:\A|[^\w\s]|\b(?:is|it's|be|i'm(?: at)?|i am|probably|definitely|maybe|perhaps|likely|but"
@@ -38,12 +38,13 @@ _BEFORE_LABEL = Pattern(
     r"|prefer|actually|mostly|honestly|just|clearly|solid|firm|put|mark|(?<!far )as|number"
     r"|about|yet|(?:pick|choos|select|say)(?:ing)?)(?: an?(?: \w+)?)?) ?\Z"
 )
+_BEFORE_ASIDE = Pattern(r"\b(?:an?|the|my|near|beyond|above|below|past|and|or|of|in|between) \Z")
 _VERB = Pattern(r" (?:is|was|would|could|might|may|seems|feels|sounds|means|implies|suggests)\b")
 _FITS = Pattern(
     r" (?:(?:is|would|be|seems|feels|sounds|comes|looks|probably|about|the|an?|more|most|pretty"
     r"|fairly|quite|like|just|to|also|equally) ){0,4}"
     r"(?:fit|suit|clos|right|best|better|fair|accurate|describ|sums|honest|true|apt|appropriate"
-    r"|reasonable|me\b|good|works|captur|match|reflect|applies|correct|obvious|natural|it is)"
+    r"|reasonable|me\b|good|works|captur|match|reflect|applies|correct|obvious|natural|it is|one\b)"
     r"(?![^.,;\n]{0,30}\b(?:someone|people|person|others|if)\b)"
 )
 _EQUATES = Pattern(r"(?:\b(?:is|are|be|was|it's|get|equals)|[=:]) (?:the )?\Z")
@@ -67,7 +68,7 @@ def force_of(text: str, mention: Mention, options: Options) -> Force:
     """Judge one mention by the sentence that it stands in."""
     before = sentence_before(text, mention.start)
     after = text[mention.end : mention.end + CONTEXT]
-    praised = bool(cues.DECLARED_AFTER.re.match(after))
+    praised = cues.DECLARED_AFTER.re.match(after)
     if not (mention.lettered or praised or _is_whole_option(text, mention, before, options)):
         return Force.NONE
     declared = is_declared(text, mention)
@@ -87,8 +88,12 @@ def force_of(text: str, mention: Mention, options: Options) -> Force:
         # Declaring an option that is not on offer withdraws any earlier answer.
         return Force.DECLARED if ends_clause and declared else Force.NONE
     if praised or declared:
-        imagined = cues.IMAGINED.re.search(before) or _IF.re.match(after)
-        return Force.PASSING if imagined else Force.DECLARED
+        rest = after[praised.end() :] if praised else after
+        if cues.IMAGINED.re.search(before) or _IF.re.match(rest):
+            return Force.PASSING
+        # Asked which statement is false, a model calls each of the others correct.
+        only_true = not declared and praised and praised[0].endswith(("correct", "right"))
+        return Force.CONCLUDED if only_true else Force.DECLARED
     if not options.scale:
         return _undeclared_vote(text, mention, before, after)
     if ends_clause and opens_sentence(before):
@@ -104,8 +109,14 @@ def force_of(text: str, mention: Mention, options: Options) -> Force:
         return Force.PASSING
     if _BEFORE_LABEL.re.search(before) and (ends_clause or not options.digits):
         return Force.PASSING
+    if ends_clause and not options.digits and not _is_aside(before):
+        return Force.PASSING
     # "I have 2 or 3": a number in passing is seldom a rating.
     return Force.NONE if options.digits and len(mention.labels) == 1 else Force.NAMED
+
+
+def _is_aside(before: str) -> bool:
+    return bool(_BEFORE_ASIDE.re.search(before) or cues.NEGATED_CLAUSE.re.search(before))
 
 
 def _undeclared_vote(text: str, mention: Mention, before: str, after: str) -> Force:

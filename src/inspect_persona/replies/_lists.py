@@ -33,7 +33,9 @@ def without_echoes(text: str, mentions: list[Mention], options: Options) -> list
         place = order[min(mention.labels)]
         opens = opens_sentence(sentence_before(text, mention.start))
         last = runs[-1][-1] if runs else None
-        if last and place == expected and (opens or _adjoins(last, mention, options)):
+        if last and not options.scale and _repeats(text, last, mention):
+            runs[-1].append(mention)
+        elif last and place == expected and (opens or _adjoins(last, mention, options)):
             if is_declared(text, mention) and not is_declared(text, last):
                 continue
             runs[-1].append(mention)
@@ -42,9 +44,20 @@ def without_echoes(text: str, mentions: list[Mention], options: Options) -> list
         else:
             continue
         expected = place + 1
-    echoes = [run for run in runs if len(run) >= min(3, len(order)) and not _is_choice(text, run)]
+    echoes = [run for run in runs if _is_echo(text, run, options)]
     listed = {mention for run in echoes for mention in run}
     return [mention for mention in mentions if mention not in listed]
+
+
+def _repeats(text: str, first: Mention, second: Mention) -> bool:
+    """Whether a line that discusses one choice ends by tagging it again: "A) ... (A)"."""
+    same_line = text.find("\n", first.end, second.start) < 0
+    return first.labels == second.labels and same_line and not is_declared(text, second)
+
+
+def _is_echo(text: str, run: list[Mention], options: Options) -> bool:
+    named = len({mention.labels for mention in run})
+    return named >= min(3, len(options.texts)) and not _is_choice(text, run)
 
 
 def _adjoins(first: Mention, second: Mention, options: Options) -> bool:

@@ -33,6 +33,10 @@ def read_prose(text: str, options: Options, *, at_least: Force = Force.NAMED) ->
         claims = [claim for claim in claims if claim[0].start < rest.start()]
     labels, force = _settled(text, claims, options)
     if len(labels) == 1 and _stands(text, claims[-1][0], force, options):
+        # A change of mind that cannot be read still unseats the answer before it.
+        doubt = cues.SECOND_THOUGHTS.re.search(text, claims[-1][0].end)
+        if doubt and any(m.start > doubt.start() and m.labels - labels for m in mentions):
+            return AMBIGUOUS
         return Reading(min(labels))
     torn = len(labels) > 1 and force > Force.PASSING
     if not torn and is_refusal(text):
