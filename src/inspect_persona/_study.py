@@ -68,26 +68,34 @@ class StudyRun:
         """Run tasks to the end in a subfolder, or exit with the cause."""
         # Private, so that this study never reuses another's draws.
         os.environ["INSPECT_CACHE_DIR"] = str(self.folder / ".cache")
+        logs: list[EvalLog] = []
+        for task in tasks:
+            latest = self._eval_set(task, self.folder / stage, models)
+            logs += latest
+            # A few failed samples spare the other tasks. None finished means a lasting fault.
+            if not any(log.results and log.results.completed_samples for log in latest):
+                break
+        if not logs or any(log.status != "success" for log in logs):
+            sys.exit(f"Error: {_cause(logs)}\nRun the same command again to resume.")
+        self._finished += [log.location for log in logs]
+        return logs
+
+    def _eval_set(self, task: Task, folder: Path, models: Sequence[str]) -> list[EvalLog]:
         options = self._options
-        config = ("max_tokens", "max_connections", "max_retries")
-        success, logs = eval_set(
-            list(tasks),
-            str(self.folder / stage),
+        config = {n: getattr(options, n) for n in ("max_tokens", "max_connections", "max_retries")}
+        _, logs = eval_set(
+            task,
+            str(folder),
             model=list(models),
             model_base_url=options.model_base_url,
             model_args=parse_cli_args(options.model_args),
             cache=CachePolicy(expiry=None),
-            # One task at a time for each model: its calls already fill the connections.
-            max_tasks=len(models),
-            retry_attempts=0,
-            # Logs from other sizes or settings may stay. They are not reported.
+            retry_attempts=1,
+            # The folder also holds the other tasks, and perhaps runs of another size.
             log_dir_allow_dirty=True,
             log_realtime=False,
-            **{name: getattr(options, name) for name in config if getattr(options, name)},
+            **{name: value for name, value in config.items() if value is not None},
         )
-        if not success:
-            sys.exit(f"Error: {_cause(logs)}\nRun the same command again to resume.")
-        self._finished += [log.location for log in logs]
         return logs
 
     def write_report(self) -> None:
