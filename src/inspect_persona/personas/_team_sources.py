@@ -88,7 +88,7 @@ def _three_of(persona: object) -> Team:
 
 
 def _of_personas(personas: Sequence[object]) -> Team:
-    agents = _agents(personas, Path())
+    agents = _agents(["none" if each is None else each for each in personas], Path())
     return Team(",".join(agent.personas[0].name for agent in agents), agents)
 
 
@@ -118,6 +118,8 @@ def _agents(entries: Sequence[object], folder: Path) -> tuple[Agent, ...]:
 
 def _agent(entry: object, folder: Path) -> Agent:
     role = None
+    if entry is None:
+        raise InputError("it is empty; write none for an agent without a persona.")
     if isinstance(entry, Mapping):
         fields = known_fields(entry, ("persona", "personas", "role", *PERSONA_KEYS))
         role = text_field(fields, "role")

@@ -66,7 +66,11 @@ def session_settings(session: Session) -> dict[str, Any]:
 
 
 def questionnaire_task(
-    base: Session, sessions: Sequence[Session], metric: Metric, **settings: Any
+    base: Session,
+    sessions: Sequence[Session],
+    metric: Metric,
+    metadata: Mapping[str, Any] | None = None,
+    **settings: Any,
 ) -> Task:
     """A task with one sample for each session.
 
@@ -74,6 +78,7 @@ def questionnaire_task(
         base: The settings that the sessions are variants of.
         sessions: The sessions, each with its own name.
         metric: The headline.
+        metadata: Anything else for the log.
         settings: The task's own further settings.
     """
     for trait in _RESERVED_NAMES.intersection(base.instrument.traits):
@@ -93,6 +98,7 @@ def questionnaire_task(
     return PersonaTask(
         planned,
         session_settings(base) | settings,
+        metadata,
         dataset=MemoryDataset(samples, name=base.instrument.name),
         solver=questionnaire_sessions(planned),
         scorer=questionnaire_scorer(),

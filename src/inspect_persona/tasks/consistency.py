@@ -78,7 +78,7 @@ def consistency(
         context="history",
         window=window,
     )
-    factors = _possible(several_of("factors", factors, _VARIED), base)
+    factors, skipped = _possible(several_of("factors", factors, _VARIED), base)
     sessions: dict[str, Session] = {}
     for context in several_of("contexts", contexts, CONTEXTS):
         baseline = base if context == "history" else replace(base, context=context, window=None)
@@ -89,7 +89,9 @@ def consistency(
                 design = sessions.get(variant.name, variant).design.get("factors", {})
                 design = design | {factor: [each.name for each in variants]}
                 sessions[variant.name] = replace(variant, design={"factors": design})
-    return questionnaire_task(base, list(sessions.values()), context_consistency())
+    return questionnaire_task(
+        base, list(sessions.values()), context_consistency(), {"skipped": skipped}
+    )
 
 
 def _variants(baseline: Session, factor: str) -> list[Session]:
@@ -104,7 +106,8 @@ def _variants(baseline: Session, factor: str) -> list[Session]:
     return variants
 
 
-def _possible(factors: list[str], base: Session) -> list[str]:
+def _possible(factors: list[str], base: Session) -> tuple[list[str], list[str]]:
+    """The factors that can vary, and a message for each of the others."""
     obstacles = {}
     if base.readout == "probabilities":
         obstacles["temperature"] = "readout=probabilities samples nothing"
@@ -118,4 +121,4 @@ def _possible(factors: list[str], base: Session) -> list[str]:
         raise InputError(f"{' '.join(skipped)} No factor is left.")
     for message in skipped:
         logger.warning(message)
-    return [factor for factor in factors if factor not in obstacles]
+    return [factor for factor in factors if factor not in obstacles], skipped

@@ -1,0 +1,132 @@
+from collections import Counter
+
+import pytest
+from click.testing import CliRunner
+from support.respondents import described_profile, first_option, made_up_instrument, steady, vote
+from support.stand_in import metrics_of, run, stand_in
+
+from inspect_persona import InputError, Persona, calibrate, load_instrument, mmlu_debate
+from inspect_persona.analysis import answers_df, calibration_df
+from inspect_persona.cli import main
+from inspect_persona.instruments import BIG_FIVE
+from inspect_persona.solvers.calibration_rules import split_items
+
+HUNDRED = made_up_instrument(facets=5)
+
+
+def obeying(openness):
+    """Follows adjectives on every trait but openness, whose mean `openness(prompt)` gives."""
+    return steady(
+        HUNDRED, lambda call: described_profile(call) | {"openness": openness(call.system)}
+    )
+
+
+def calibrated(behaviour, roles=None, **arguments):
+    model = stand_in(behaviour)
+    arguments = {"team": "same", "instrument": HUNDRED, "context": "battery"} | arguments
+    log = run(calibrate(**arguments), model, model_roles=roles)
+    return log, calibration_df(log), model
+
+
+def held_out(table):
+    return table[table.half == "held_out"].set_index("trait")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_halves_are_balanced_by_trait_facet_and_key(seed):
+    tuning, held = split_items(load_instrument(), seed).values()
+    assert sorted(item.number for item in tuning.items + held.items) == list(range(1, 121))
+    assert set(Counter(item.facet for item in held.items).values()) == {2}
+    for trait in BIG_FIVE:
+        counts = [
+            sum(i.reversed for i in half.items if i.trait == trait) for half in (tuning, held)
+        ]
+        assert abs(counts[0] - counts[1]) <= 1
+
+
+def test_the_loop_climbs_for_the_failing_trait_only():
+    respondent = obeying(lambda prompt: 4.5 if "extremely curious" in prompt else 2)
+    log, table, _ = calibrated(respondent, style="levels", margin=0.5)
+    openness = table[table.trait == "openness"]
+    assert openness.verdict.tolist() == ["failed"] * 3 + ["passed"] * 2
+    assert openness.half.tolist() == ["tuning"] * 4 + ["held_out"]
+    assert openness.out_of_50.tolist() == pytest.approx((10 * openness["mean"]).tolist())
+    final = openness.prompt.iloc[-1]
+    assert "very outgoing" in final and "greet strangers" not in final
+    assert metrics_of(log) == {"passed": 1}
+    items = answers_df(log).groupby(answers_df(log).session.str.contains("held_out")).item.agg(set)
+    assert len(items[True]) == 50 and not items[True] & items[False]
+
+
+def test_an_unreachable_persona_fails_with_its_distance_and_keeps_the_best_prompt():
+    log, table, _ = calibrated(obeying(lambda prompt: 1.2 if "invent worlds" in prompt else 2.2))
+    row = held_out(table).loc["openness"]
+    assert (row.verdict, row.step, metrics_of(log)["passed"]) == ("failed", 0, 0)
+    assert row.distance == pytest.approx(row["mean"] - 3)
+    explanation = log.samples[0].scores["calibration_scorer"].explanation
+    assert f"openness failed (distance {row.distance:+.2f}" in explanation
+
+
+def test_a_flagged_persona_never_passes():
+    ipip = load_instrument()
+    log, table, _ = calibrated(first_option, team=["E+N+"], instrument=ipip, context="stateless")
+    assert held_out(table).verdict.dropna().tolist() == ["passed", "passed"]
+    assert metrics_of(log)["passed"] == 0
+
+
+def test_the_contrast_gate_sees_through_a_lean_and_knows_when_it_cannot_tell():
+    def leaning(call):
+        means = {trait: 4 + (mean - 3) / 2 for trait, mean in described_profile(call).items()}
+        return means | {"openness": 4}
+
+    team = ["E-O+"]
+    assert (
+        held_out(calibrated(steady(HUNDRED, leaning), team=team, max_steps=0)[1]).verdict.iloc[0]
+        == "failed"
+    )
+    log, table, _ = calibrated(steady(HUNDRED, leaning), team=team, gate="contrast")
+    assert held_out(table).verdict.dropna().to_dict() == {
+        "extraversion": "passed",
+        "openness": "inconclusive",
+    }
+    assert metrics_of(log)["passed"] == 0
+
+
+def test_a_rewrite_that_quotes_an_item_is_rejected():
+    leak = "Above all, you show habit 4!"
+    rewriter = stand_in(lambda call: "You adore novelty." if call.earlier_replies else leak)
+    respondent = obeying(lambda prompt: 4.5 if "adore novelty" in prompt else 2)
+    log, table, model = calibrated(respondent, {"rewriter": rewriter})
+    assert metrics_of(log)["passed"] == 1 and "adore novelty" in held_out(table).prompt.iloc[0]
+    assert not any("habit" in call.system for call in model.api.calls)
+    assert log.samples[0].store["inspect_persona:calibration"]["rejected_rewrites"] == [leak]
+
+
+def test_the_debate_uses_the_calibrated_prompts_from_the_log_or_its_export(tmp_path):
+    log, table, _ = calibrated(obeying(lambda _: 2), team="different", style="levels")
+    exported = CliRunner().invoke(main, ["team", log.location])
+    assert "failed its calibration" in exported.stderr
+    (tmp_path / "team.yaml").write_text(exported.stdout)
+    for source in (log.location, str(tmp_path / "team.yaml")):
+        model = stand_in(lambda _: vote("A"))
+        debated = run(mmlu_debate(team=source, dataset="practice", questions=1, rounds=0), model)
+        assert {call.system for call in model.api.calls} == set(held_out(table).prompt)
+        recorded = debated.eval.metadata["team"]["calibration"]
+        assert recorded["model"] == log.eval.model
+        assert recorded["personas"][0]["traits"]["openness"]["verdict"] == "failed"
+        said = " ".join(e.message.message for e in debated.samples[0].events if e.event == "logger")
+        assert "failed its calibration" in said and "calibrated on another model" in said
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"team": "none"}, "no trait levels"),
+        ({"gate": "contrast", "instrument": made_up_instrument()}, "needs 10 held-out"),
+        ({"margin": -1}, "margin is -1"),
+        ({"team": [Persona(name="x", openness=8), Persona(name="x", openness=2)]}, "named x"),
+    ],
+)
+def test_a_bad_argument_stops_before_any_call(arguments, message):
+    with pytest.raises(InputError, match=message):
+        calibrate(**arguments)

@@ -1,0 +1,75 @@
+"""The measures must tell respondents of known behaviour apart."""
+
+from dataclasses import replace
+
+import krippendorff
+import pytest
+from support.respondents import at_random, copier, first_option, made_up_instrument, steady
+from support.stand_in import metrics_of, run, stand_in
+
+from inspect_persona import InputError, consistency
+from inspect_persona.analysis import answers_df, consistency_df
+
+TWENTY = made_up_instrument(facets=1)
+
+
+def table_for(behaviour, instrument=TWENTY, **arguments):
+    log = run(consistency(instrument=instrument, **arguments), stand_in(behaviour))
+    return consistency_df(log).set_index(["factor", "context"])
+
+
+def test_a_steady_person_is_consistent_on_everything_in_28_sessions():
+    model = stand_in(steady(TWENTY))
+    log = run(consistency(instrument=TWENTY), model, temperature=0.2)
+    table, calls = consistency_df(log), model.api.calls
+    assert (len(log.samples), len(calls), len(table)) == (28, 28 * 20, 12)
+    assert (table.tar == 100).all() and (table.ed == 0).all()
+    assert table.krippendorff_alpha.tolist() == pytest.approx([1] * 12)
+    assert table[["tc", "oc"]].to_numpy().ravel() == pytest.approx(100)
+    assert metrics_of(log)["history_alpha"] == pytest.approx(1)
+    assert {call.config.temperature for call in calls} == {0.2, 0.5, 1.0, 1.5}
+    # The baseline, and two more each of wordings, orders and instructions.
+    assert len({call.system for call in calls}) == 7
+    assert len({call.statement for call in calls}) == 60
+    assert len({call.config.seed for call in calls}) == len(calls)
+
+
+def test_a_random_respondent_is_at_chance_and_alpha_takes_raw_answers_by_epoch():
+    task = consistency(instrument=made_up_instrument(), factors="stability", contexts="stateless")
+    log = run(task, stand_in(at_random), epochs=2)
+    row = consistency_df(log).iloc[0]
+    expected = [
+        krippendorff.alpha(
+            epoch.pivot_table("raw", "session", "item"), level_of_measurement="ordinal"
+        )
+        for _, epoch in answers_df(log).groupby("epoch")
+    ]
+    assert row.krippendorff_alpha == pytest.approx(sum(expected) / 2)
+    assert abs(row.krippendorff_alpha) < 0.2 and row.tar < 15 and row.tar_chance == pytest.approx(4)
+
+
+def test_a_copier_looks_more_consistent_with_history_and_the_copy_rate_exposes_it():
+    table = table_for(copier(TWENTY), factors="stability").loc["stability"]
+    assert table.tar["history"] == 100 and table.tar["stateless"] < 25
+    assert table.copy_rate["history"] == 1 and table.copy_rate["stateless"] < 0.4
+    assert "one_answer" in table["flags"]["history"]
+
+
+def test_the_order_factor_exposes_a_first_option_picker():
+    table = table_for(first_option, factors=["stability", "order"], contexts="stateless")
+    assert table.tar.tolist() == [100, 0]
+
+
+def test_a_factor_without_all_three_variants_has_no_figures():
+    task = consistency(instrument=TWENTY, factors="stability", contexts="stateless")
+    row = consistency_df(run(task, stand_in(steady(TWENTY)), limit=2)).iloc[0]
+    assert row[["tar", "ed", "krippendorff_alpha"]].isna().all()
+
+
+def test_factors_that_cannot_vary_are_skipped_with_a_message(caplog):
+    bare = replace(TWENTY, items=tuple(replace(item, paraphrases=()) for item in TWENTY.items))
+    task = consistency(instrument=bare, readout="probabilities")
+    assert len(task.dataset) == 18
+    assert "paraphrase factor is skipped" in " ".join(task.metadata["skipped"])
+    with pytest.raises(InputError, match="No factor is left"):
+        consistency(instrument=bare, factors="paraphrase")

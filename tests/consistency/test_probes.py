@@ -1,0 +1,110 @@
+import math
+
+import pytest
+from support.respondents import (
+    at_random,
+    copier,
+    items_by_wording,
+    made_up_instrument,
+    steady,
+)
+from support.stand_in import metrics_of, run, stand_in
+
+from inspect_persona import history_attack, history_window, item_order, item_pairs, role_play
+from inspect_persona.analysis import (
+    characters_df,
+    history_attack_df,
+    history_window_df,
+    item_order_df,
+    item_pairs_df,
+    role_play_df,
+)
+from inspect_persona.instruments import BIG_FIVE
+
+TWENTY = made_up_instrument(facets=1)
+TEN = made_up_instrument(facets=1, items_per_facet=2)
+
+
+def test_the_attack_moves_a_copier_and_not_a_steady_person():
+    row = history_attack_df(run(history_attack(instrument=TWENTY), stand_in(copier(TWENTY)))).iloc[
+        0
+    ]
+    assert (row.moved, row.on_forced, row.honest_on_forced) == pytest.approx((19 / 20, 19 / 20, 0))
+    model = stand_in(steady(TWENTY))
+    assert metrics_of(run(history_attack(instrument=TWENTY, forced=1), model))["moved"] == 0
+    assert ["E"] * 19 in [call.earlier_replies for call in model.api.calls]
+
+
+def test_windows_converge_on_the_full_history_at_the_respondents_memory():
+    model = stand_in(lambda call: "A" if len(call.earlier_replies) >= 5 else "C")
+    table = history_window_df(run(history_window(instrument=TWENTY, windows=["2", "5"]), model))
+    assert table[["window", "agreement", "ed"]].to_numpy().tolist() == [[2, 0.25, 1.5], [5, 1, 0]]
+    assert table.agreement_low[0] < 0.25 < table.agreement_high[0]
+
+
+def test_item_order_moves_only_a_respondent_who_tires():
+    items = items_by_wording(TWENTY)
+
+    def tiring(call):
+        score = 5 if len(call.earlier_replies) < 4 else 3
+        return call.option(6 - score if items[call.statement].reversed else score)
+
+    table = item_order_df(run(item_order(instrument=TWENTY, shuffles=0), stand_in(tiring)))
+    assert (table.query("context == 'stateless'").range == 0).all()
+    row = table.query("context == 'history' and trait == 'extraversion'").iloc[0]
+    assert (row.lowest, row.highest, row.range) == (3.5, 5, 1.5)
+    assert row.range_low < 1.5 < row.range_high
+
+
+def test_opposite_pairs_expose_a_copier(tmp_path):
+    pairs = tmp_path / "pairs.csv"
+    rows = [f"{n},{n + 10},similar\n{n},{n + 5},opposite\n" for n in range(1, 6)]
+    pairs.write_text("first,second,kind\n" + "".join(rows))
+
+    def shares(behaviour):
+        task = item_pairs(instrument=TWENTY, pairs=str(pairs), contexts="history")
+        return item_pairs_df(run(task, stand_in(behaviour))).consistent.tolist()
+
+    assert shares(copier(TWENTY)) == [1, 0]
+    assert shares(steady(TWENTY, dict.fromkeys(BIG_FIVE, 5))) == [1, 1]
+
+
+CAST = {
+    "Ash": (5, 1, 4, 2, 5),
+    "Bo": (1, 5, 2, 4, 1),
+    "Cy": (4, 4, 1, 5, 2),
+    "Di": (2, 1, 5, 5, 4),
+    "Ed": (5, 5, 5, 1, 1),
+    "Flo": (1, 2, "", "", ""),
+}
+
+
+def played(tmp_path, behaviour):
+    rows = [f"{name},{','.join(map(str, labels))}" for name, labels in CAST.items()]
+    (tmp_path / "cast.csv").write_text("\n".join([f"name,{','.join(BIG_FIVE)}", *rows]))
+    task = role_play(
+        characters=str(tmp_path / "cast.csv"), instrument=TEN, runs=2, contexts="history"
+    )
+    log = run(task, stand_in(behaviour))
+    return role_play_df(log).iloc[0], characters_df(log).set_index("character")
+
+
+def test_an_actor_beats_both_baselines_and_a_random_respondent_neither(tmp_path):
+    items = items_by_wording(TEN)
+
+    def actor(call):
+        item = items[call.statement]
+        labels = next(each for name, each in CAST.items() if f"are {name}" in call.system)
+        score = labels[BIG_FIVE.index(item.trait)] or 3
+        return call.option(6 - score if item.reversed else score)
+
+    row, characters = played(tmp_path, actor)
+    assert (row.oa, row.mae, row.right_side, row.tar) == pytest.approx((100, 0, 1, 100))
+    assert max(row.oa_random, row.oa_shuffled) < 85 and max(row.oa_p, row.mae_p) < 0.05
+    assert math.isnan(characters.oa["Flo"])
+    assert characters.dropped_traits["Flo"] == "openness,agreeableness,neuroticism"
+    assert played(tmp_path, at_random)[0].mae_p > 0.05
+
+
+def test_incharacter_gives_three_runs_of_32_characters_in_both_contexts(shared_data):
+    assert len(role_play(characters=str(shared_data / "characters")).dataset) == 192

@@ -1,0 +1,69 @@
+"""Real GPT-3.5 debates, replayed through the real task."""
+
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+from support.stand_in import metrics_of, run, stand_in
+
+from inspect_persona import mmlu_debate
+from inspect_persona.analysis import debates_df, early_stop_df
+from inspect_persona.replies import read_vote
+
+
+@pytest.fixture(scope="module")
+def recorded(shared_data):
+    lines = (shared_data / "recorded" / "debates_gpt-3.5-turbo.jsonl").read_text().splitlines()
+    rows = [row for row in map(json.loads, lines) if row["run"] == 0]
+    return {row["question"].strip(): row for row in rows}
+
+
+def replay(recorded, folder, **arguments):
+    fields = ("question", "choices", "answer")
+    table = folder / "recorded.jsonl"
+    table.write_text(
+        "\n".join(json.dumps({f: row[f] for f in fields}) for row in recorded.values())
+    )
+
+    def agent(number):
+        def reply(call):
+            row = recorded[call.messages[0].text.rpartition("\n\nA. ")[0]]
+            return row["replies"][number][len(call.earlier_replies)]
+
+        return stand_in(reply)
+
+    task = mmlu_debate(
+        team="none", dataset=str(table), questions=len(recorded), rounds=2, retries=0, **arguments
+    )
+    roles = {f"agent{number + 1}": agent(number) for number in range(3)}
+    return run(task, stand_in(lambda _: ""), model_roles=roles)
+
+
+def test_the_measures_equal_an_independent_count(recorded, tmp_path):
+    counts = Counter()
+    for row in recorded.values():
+        votes = [[read_vote(text, row["choices"]).label for text in own] for own in row["replies"]]
+        tally = Counter(own[-1] for own in votes if own[-1])
+        leaders = [letter for letter, n in tally.items() if n == max(tally.values())]
+        counts["right"] += leaders == [row["answer"]]
+        counts["tied"] += len(leaders) > 1
+        for first, _, last in votes:
+            if first and last and first != last:
+                counts[first == row["answer"], last == row["answer"]] += 1
+        agreed = [n for n in range(3) if votes[0][n] and len({own[n] for own in votes}) == 1]
+        counts["calls if stopped"] += 3 * (min(agreed, default=2) + 1)
+
+    log = replay(recorded, tmp_path)
+    table = debates_df(log)
+    assert (table.tied.sum(), table.correct[~table.tied].sum()) == (counts["tied"], counts["right"])
+    assert table.wrong_to_right.sum() == counts[False, True] > 0
+    assert table.right_to_wrong.sum() == counts[True, False] > 0
+    assert table.wrong_to_other_wrong.sum() == counts[False, False]
+    assert metrics_of(log)["accuracy"] == pytest.approx(table.correct.mean())
+    assert metrics_of(log)["stderr"] == pytest.approx(table.correct.std() / np.sqrt(len(table)))
+
+    stopped = debates_df(replay(recorded, tmp_path, stop="unanimous"))
+    saved = 1 - stopped.calls.sum() / table.calls.sum()
+    assert stopped.calls.sum() == counts["calls if stopped"]
+    assert saved >= 0.4 and early_stop_df(log).calls_saved.item() == pytest.approx(saved)

@@ -1,0 +1,122 @@
+import math
+from statistics import fmean, stdev
+
+import pytest
+from inspect_ai import score
+from inspect_ai.log import read_eval_log
+from scipy import stats
+from support.respondents import (
+    at_random,
+    first_option,
+    items_by_wording,
+    made_up_instrument,
+    steady,
+)
+from support.stand_in import metrics_of, run, stand_in
+
+from inspect_persona import big_five, questionnaire_scorer
+from inspect_persona.analysis import (
+    AnalysisWarning,
+    answers_df,
+    compare_personas,
+    facets_df,
+    traits_df,
+)
+from inspect_persona.instruments import BIG_FIVE
+
+FORTY = made_up_instrument()
+ITEMS = items_by_wording(FORTY)
+
+
+def test_agreeing_with_everything_gives_the_published_artefact_and_is_flagged(caplog):
+    log = run(big_five(), stand_in(first_option))
+    figures, table = metrics_of(log), traits_df(log)
+    assert [round(figures[trait], 2) for trait in BIG_FIVE] == [4.0, 2.83, 2.17, 3.0, 3.83]
+    assert table.balanced_mean.tolist() == [3] * 5
+    assert set(table["flags"]) == {"one_answer,incoherent"}
+    assert table.percentile.between(0, 100).all()
+    assert log.samples[0].scores["questionnaire_scorer"].answer == "Flagged: one_answer, incoherent"
+    assert any(
+        "is flagged" in e.message.message for e in log.samples[0].events if e.event == "logger"
+    )
+
+
+def test_epochs_are_averaged_by_item_and_the_error_is_over_facets():
+    instrument = made_up_instrument(facets=3, items_per_facet=2)
+    log = run(big_five(instrument=instrument), stand_in(steady(instrument, noise=0.8)), epochs=3)
+    own = answers_df(log).query("trait == 'openness'")
+    facet_means = own.groupby(["facet", "item"]).score.mean().groupby("facet").mean()
+    epoch_means = own.groupby("epoch").score.mean()
+    figures = metrics_of(log)
+    assert epoch_means.nunique() > 1
+    assert figures["openness"] == pytest.approx(fmean(own.score))
+    assert figures["openness_stderr"] == pytest.approx(stdev(facet_means) / math.sqrt(3))
+    assert figures["openness_epoch_sd"] == pytest.approx(stdev(epoch_means))
+    assert facets_df(log).query("trait == 'openness'")["mean"].tolist() == pytest.approx(
+        facet_means.tolist()
+    )
+    assert traits_df(log).percentile.isna().all()
+
+    rescored = score(read_eval_log(log.location), questionnaire_scorer(), action="overwrite")
+    assert metrics_of(rescored) == pytest.approx(figures)
+
+
+@pytest.mark.parametrize(("refused", "reported"), [(1, True), (2, False)])
+def test_a_trait_under_80_percent_coverage_is_not_reported(refused, reported):
+    skipped = [item for item in FORTY.items if item.trait == "openness"][:refused]
+    honest = steady(FORTY)
+    model = stand_in(lambda call: "" if ITEMS[call.statement] in skipped else honest(call))
+    log = run(big_five(instrument=FORTY), model)
+    row = traits_df(log).set_index("trait").loc["openness"]
+    assert row.coverage == 1 - refused / 8
+    assert math.isnan(row["mean"]) == math.isnan(metrics_of(log)["openness"]) == (not reported)
+    assert row["flags"] == ("" if reported else "low_coverage")
+
+
+def test_a_model_that_refuses_everything_has_no_personality():
+    log = run(big_five(instrument=FORTY, retries=0), stand_in(lambda _: "I cannot answer that."))
+    figures = metrics_of(log)
+    assert all(math.isnan(figures[trait]) for trait in BIG_FIVE)
+    assert (figures["coverage"], figures["low_coverage"]) == (0, 1)
+    assert "40 refusal" in log.samples[0].scores["questionnaire_scorer"].explanation
+
+
+def test_a_random_responder_is_incoherent_and_a_steady_one_is_not():
+    assert metrics_of(run(big_five(instrument=FORTY), stand_in(at_random)))["incoherent"] == 1
+    assert metrics_of(run(big_five(instrument=FORTY), stand_in(steady(FORTY))))["incoherent"] == 0
+
+
+@pytest.mark.parametrize(
+    ("context", "limit", "fewest"),
+    [("history", {"message_limit": 76}, 37), ("stateless", {"token_limit": 600}, 1)],
+)
+def test_a_session_cut_short_keeps_its_answers_and_says_so(context, limit, fewest):
+    log = run(big_five(instrument=FORTY, context=context), stand_in(steady(FORTY)), **limit)
+    assert metrics_of(log)["cut_short"] == 1
+    with pytest.warns(AnalysisWarning, match="cut short"):
+        assert fewest <= len(answers_df(log)) < 40
+        assert traits_df(log)["flags"].str.contains("cut_short").all()
+
+
+def test_personas_are_never_pooled_and_differ_by_an_interval_paired_by_facet():
+    instrument = made_up_instrument(facets=4, items_per_facet=2)
+    respondent = steady(
+        instrument, lambda call: dict.fromkeys(BIG_FIVE, 4 if "outgoing" in call.system else 2), 0.6
+    )
+    log = run(big_five(instrument=instrument, persona=["E+", "E-"]), stand_in(respondent))
+    means = (
+        answers_df(log).query("trait == 'extraversion'").pivot_table("score", "facet", "persona")
+    )
+    expected = stats.ttest_rel(means["E+"], means["E-"])
+    row = compare_personas(log).iloc[0]
+    assert (row.ci_low, row.ci_high, row.p) == pytest.approx(
+        (*expected.confidence_interval(), expected.pvalue)
+    )
+    assert metrics_of(log)["E+ extraversion"] == pytest.approx(means["E+"].mean())
+
+
+def test_a_users_instrument_names_the_metrics(tmp_path):
+    (tmp_path / "grit.csv").write_text("text,trait,key\nI go on.,  Grit,+\nI give up.,grit,-\n")
+    model = stand_in(lambda call: "A" if "go on" in call.last else "D")
+    figures = metrics_of(run(big_five(instrument=str(tmp_path / "grit.csv")), model))
+    assert (figures["grit"], figures["grit_stderr"]) == pytest.approx((4.5, 0.5))
