@@ -1,0 +1,74 @@
+"""The report as files for a paper or for further analysis."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from inspect_persona._errors import InputError
+from inspect_persona.analysis._logs import Logs
+from inspect_persona.report._charts import Chart, render
+from inspect_persona.report._csv import as_csv
+from inspect_persona.report._data import TABLES, Data
+from inspect_persona.report._latex import as_latex
+from inspect_persona.report._output import as_utf8, write_all
+from inspect_persona.report._parts import Section, Table
+from inspect_persona.report._secrets import without_url_credentials
+from inspect_persona.report._sections import sections
+
+
+def export(
+    logs: Logs, folder: str | Path, *, progress: Callable[[str], None] | None = None
+) -> list[Path]:
+    """Write the analysis tables to `csv/`, and the report's to `latex/` and `figures/`.
+
+    A table with no rows gets no file. In a CSV file, text that a spreadsheet would take for a
+    formula starts with an apostrophe, and a missing value is an empty cell.
+
+    Args:
+        logs: A log, a path, a folder, a list of them, or a study.
+        folder: Where to write. Files of the same names are replaced, and others are left alone.
+        progress: Called with a few words at each step.
+
+    Returns:
+        The files written.
+    """
+    root, tell = Path(folder).expanduser(), progress or (lambda _: None)
+    if root.is_file():
+        raise InputError(f"{root} is a file; give a folder to export to.")
+    tell("Reading the logs")
+    data = Data(logs)
+    frames = {name: _without_credentials(data.frame(name)) for name in TABLES}
+    parts = sections(data, tell)
+    files = {
+        root / "csv" / f"{name}.csv": as_utf8(as_csv(frame))
+        for name, frame in (frames | _statements(parts)).items()
+        if not frame.empty
+    }
+    for exhibit in (exhibit for part in parts for exhibit in part.exhibits):
+        if isinstance(exhibit, Table):
+            files[root / "latex" / f"{exhibit.name}.tex"] = as_utf8(as_latex(exhibit))
+        elif isinstance(exhibit, Chart):
+            tell(f"Drawing {exhibit.name}")
+            files[root / "figures" / f"{exhibit.name}.pdf"] = render(exhibit, "pdf")
+            files[root / "figures" / f"{exhibit.name}.svg"] = render(exhibit, "svg")
+    write_all(files)
+    return list(files)
+
+
+def _without_credentials(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(log=frame["log"].map(without_url_credentials))
+
+
+def _statements(parts: list[Section]) -> dict[str, pd.DataFrame]:
+    """The page's words, so that the numbers do not travel without their warnings."""
+    findings = [{"section": p.name} | each._asdict() for p in parts for each in p.findings]
+    captions = [
+        {"figure": exhibit.name, "title": exhibit.title, "note": exhibit.note}
+        for part in parts
+        for exhibit in part.exhibits
+        if isinstance(exhibit, Chart)
+    ]
+    flags = [flag._asdict() for flag in parts[0].flags]
+    statements = {"findings": findings, "flags": flags, "captions": captions}
+    return {name: pd.DataFrame(rows) for name, rows in statements.items()}

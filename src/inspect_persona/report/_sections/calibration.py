@@ -1,0 +1,126 @@
+"""Calibration: the scores of each prompt tried, and the prompts."""
+
+from inspect_persona.measures.estimates import Row
+from inspect_persona.report._charts import Chart, Guide, Point, paged
+from inspect_persona.report._data import Data, caution_of, flags_in
+from inspect_persona.report._parts import Cell, Finding, Flag, Listing, Section, crosstab, grouped
+from inspect_persona.report._sections.questionnaire import target
+from inspect_persona.report._wording import DASH, HUNDREDTHS, count, interval, is_missing, listed
+
+_DISTANCE = HUNDREDTHS.signed
+
+
+def calibration(data: Data) -> Section | None:
+    if not (rows := data.rows("calibration")):
+        return None
+    repeated = any(row["epoch"] > 1 for row in rows)
+    for row in rows:
+        row["name"] = row["persona"] + (f" (epoch {row['epoch']})" if repeated else "")
+        row["who"] = f"{data.model_name(row['model'])}, team {row['condition']}"
+        row["heading"] = f"{row['who']}: {row['name']}"
+    personas = grouped(rows, "heading")
+    return Section(
+        "calibration",
+        "Calibration",
+        "Each persona's prompt is strengthened step by step on one half of the items. The best "
+        "prompt then meets the held-out half once, which alone decides the verdict. The midpoint "
+        "gate judges a trait by its mean, so a trait can pass while its interval holds the gate.",
+        findings=[_finding(team) for team in grouped(rows, "who")],
+        flags=[
+            Flag(own[0]["heading"], f"Calibration did not pass: {_why_not(own)}.")
+            for own in personas
+            if not own[0]["passed"]
+        ],
+        exhibits=[
+            *paged(_chart(rows)),
+            *crosstab(
+                "calibration",
+                "Scores by step",
+                "Each cell holds the trait's mean, then its verdict and its distance past the "
+                "gate, with the 95% interval of that distance.",
+                rows,
+                down=("Prompt", _step),
+                across=lambda row: row["trait"],
+                value=_cell,
+                heading="heading",
+            ),
+            *(listing for own in personas for listing in _prompts(own)),
+        ],
+    )
+
+
+def _held_out(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if row["half"] == "held_out"]
+
+
+def _finding(team: list[Row]) -> Finding:
+    personas = grouped(team, "name")
+    failed = [own[0]["name"] for own in personas if not own[0]["passed"]]
+    text = (
+        f"{len(personas) - len(failed)} of {count(len(personas), 'persona')} passed the "
+        f"{team[0]['gate']} gate on held-out items"
+    )
+    text += f"; {listed(failed, 4)} did not." if failed else "."
+    if measured := [row for row in _held_out(team) if not is_missing(row["distance"])]:
+        worst = min(measured, key=lambda row: row["distance"])
+        text += (
+            f" The weakest trait was {worst['trait']} in {worst['name']}, at "
+            f"{_DISTANCE.phrase(worst, 'distance')} from the gate."
+        )
+    return Finding(team[0]["who"], text, caution_of(_held_out(team)))
+
+
+def _why_not(rows: list[Row]) -> str:
+    if not (final := _held_out(rows)):
+        return "it ended before the held-out test"
+    reasons = [
+        f"{row['trait']} {row['verdict']}, distance {_DISTANCE.phrase(row, 'distance')}"
+        for row in final
+        if row["verdict"] in ("failed", "inconclusive")
+    ]
+    flags = flags_in(final)
+    return "; ".join(reasons + ([f"its session is flagged {flags}"] if flags else []))
+
+
+def _step(row: Row) -> str:
+    name = f"Step {row['step']}" + (", held out" if row["half"] == "held_out" else "")
+    return name + (f" (flagged {flags_in([row])})" if row["flags"] else "")
+
+
+def _cell(row: Row) -> Cell:
+    mean = HUNDREDTHS.number(row["mean"])
+    if target(row) == DASH:
+        return Cell(mean, "no target")
+    return Cell(f"{mean} {row['verdict']}", _DISTANCE.phrase(row, "distance"))
+
+
+def _chart(rows: list[Row]) -> Chart:
+    points = [
+        Point(row["heading"], row["trait"], step, *interval(row, "distance"))
+        for row in rows
+        for step in ["held out" if row["half"] == "held_out" else str(row["step"])]
+        if target(row) != DASH
+    ]
+    return Chart(
+        "calibration",
+        "Distance past the gate, by step",
+        "A trait above the line is on its target's side. Bars are 95% intervals. The held-out "
+        "test takes the best prompt, which need not be the last.",
+        "lines",
+        points,
+        "Points past the gate",
+        guides=[Guide(panel, "The gate", 0) for panel in {point.panel for point in points}],
+        x_axis="Step",
+    )
+
+
+def _prompts(rows: list[Row]) -> list[Listing]:
+    chosen = {row["step"] for row in _held_out(rows)}
+    return [
+        Listing(
+            f"{first['heading']}, step {first['step']}",
+            first["prompt"],
+            "The final prompt." if first["step"] in chosen else "",
+        )
+        for first, *_ in grouped(rows, "step")
+    ]

@@ -1,0 +1,150 @@
+"""The debate: what it found, and what limits it."""
+
+from inspect_persona.analysis._conditions import Condition
+from inspect_persona.measures.estimates import Row
+from inspect_persona.personas import NO_PERSONA
+from inspect_persona.report._data import Data
+from inspect_persona.report._parts import Finding, Flag, Section, grouped
+from inspect_persona.report._sections.debate_dynamics import dynamics
+from inspect_persona.report._sections.debate_results import results, team_rows
+from inspect_persona.report._wording import (
+    NO_DIFFERENCE,
+    PERCENT,
+    POINTS,
+    WHOLE,
+    Format,
+    count,
+    is_detected,
+    is_missing,
+    is_tested,
+    listed,
+    p_phrase,
+)
+
+_HIGH_RATE = 0.05
+_RATES = {
+    "na_rate": ("held no readable answer, and cast no vote", "many unreadable turns"),
+    "truncation_rate": (
+        "were cut off at the token cap; raise --max-tokens",
+        "many truncated turns",
+    ),
+}
+_COMPARED: dict[str, tuple[str, Format]] = {
+    "accuracy": ("accuracy", POINTS),
+    "total_tokens": ("tokens per question", WHOLE.signed),
+    "correct_change_rate": ("the rate of changing from wrong to right", POINTS),
+    "incorrect_change_rate": ("the rate of changing from right to wrong", POINTS),
+}
+
+
+def debate(data: Data) -> Section | None:
+    if not (teams := team_rows(data, "teams")):
+        return None
+    problems = [problem for each in data.study.debates for problem in _problems(data, each, teams)]
+    pairs = [row for row in team_rows(data, "compare_teams") if row["questions"]]
+    findings = []
+    for measure, (noun, style) in _COMPARED.items():
+        for own in grouped((row for row in teams if row["measure"] == measure), "who"):
+            who = own[0]["who"]
+            compared = [row for row in pairs if (row["who"], row["measure"]) == (who, measure)]
+            if measure != "accuracy" and not any(map(is_tested, compared)):
+                continue
+            text = _accuracies(own) if measure == "accuracy" else ""
+            text += _differences(compared, noun, style)
+            cautions = dict.fromkeys(short for place, short, _ in problems if place == who)
+            findings.append(Finding(who, text.strip(), "; ".join(cautions)))
+    return Section(
+        "debate",
+        "Debate",
+        "Agents answer alone, then see each other's replies for some rounds, and the final vote "
+        "is scored. A team with no rounds is a plain vote, the fair baseline for a debate that "
+        "makes as many calls. Intervals are clustered by question.",
+        findings=findings,
+        flags=[flag for _, _, flag in problems],
+        exhibits=[*results(data), *dynamics(data)],
+    )
+
+
+def _accuracies(teams: list[Row]) -> str:
+    ranked = sorted(teams, key=lambda row: row["value"])
+    scores = [f"{PERCENT.phrase(row, 'value')} for team {row['condition']}" for row in ranked]
+    if len(teams) == 1:
+        return f"Accuracy over {count(teams[0]['debates'], 'debate')} was {scores[0]}."
+    return f"Accuracy ran from {scores[0]} to {scores[-1]}."
+
+
+def _differences(pairs: list[Row], noun: str, style: Format) -> str:
+    if not pairs:
+        return ""
+    if not (tested := [row for row in pairs if is_tested(row)]):
+        return " There are too few questions to test a difference."
+    if not (detected := [row for row in tested if is_detected(row)]):
+        if len(tested) == 1:
+            scope = f": {_pair(tested[0], style)}"
+        else:
+            scope = f" in any of {len(tested)} pairs of teams"
+        return f" There was {NO_DIFFERENCE} in {noun}{scope}.{_power(tested, style)}"
+    top = max(detected, key=lambda row: abs(row["difference"]))
+    evidence = f"{_pair(top, style)}, adjusted {p_phrase(top['p_adjusted'])}"
+    if len(tested) == 1:
+        return f" The teams differed in {noun}: {evidence}."
+    text = f" {len(detected)} of {len(tested)} pairs of teams differed in {noun}"
+    text += f"; the largest gap, {evidence}." if len(detected) > 1 else f": {evidence}."
+    if rest := [row for row in tested if not is_detected(row)]:
+        text += f" The rest showed {NO_DIFFERENCE}.{_power(rest, style)}"
+    return text
+
+
+def _pair(row: Row, style: Format) -> str:
+    return f"{row['team']} minus {row['baseline']} was {style.phrase(row, 'difference')}"
+
+
+def _power(pairs: list[Row], style: Format) -> str:
+    if not (sizes := [row["detectable"] for row in pairs if not is_missing(row["detectable"])]):
+        return ""
+    ends = dict.fromkeys(style.number(size).lstrip("+") for size in (min(sizes), max(sizes)))
+    return f" The smallest difference this sample could detect is {' to '.join(ends)}{style.unit}."
+
+
+def _problems(data: Data, condition: Condition, teams: list[Row]) -> list[tuple[str, str, Flag]]:
+    """For each, whose findings it bears on, a few words for beside them, and its flag."""
+    own = {
+        row["measure"]: row
+        for row in teams
+        if (row["model"], row["condition"]) == (condition.model, condition.label)
+    }
+    found = [
+        (short, f"{PERCENT.phrase(own[rate], 'value')} of the turns {meaning}.")
+        for rate, (meaning, short) in _RATES.items()
+        if own[rate]["value"] > _HIGH_RATE
+    ]
+    found += _calibration_problems(condition)
+    subject = f"{data.model_name(condition.model)}, team {condition.label}"
+    problems = [(short, Flag(subject, text)) for short, text in found]
+    if str(condition.settings.get("dataset")).startswith("practice (model-written"):
+        text = "The practice questions are model-written, and accuracy on them is no benchmark."
+        problems.append(("practice questions, no benchmark", Flag("Debate", text)))
+    return [(own["accuracy"]["who"], short, flag) for short, flag in problems]
+
+
+def _calibration_problems(condition: Condition) -> list[tuple[str, str]]:
+    turns = (turn for record in condition.debates for turn in record.turns)
+    players = {turn.model for turn in turns if turn.persona != NO_PERSONA.name}
+    problems = []
+    for log in condition.headers.values():
+        team = (log.eval.metadata or {}).get("team")
+        if not isinstance(team, dict) or not (calibration := team.get("calibration")):
+            continue
+        if failed := [each["name"] for each in calibration["personas"] if not each["passed"]]:
+            text = (
+                f"It debated although {listed(failed)} failed calibration, so the agents may not "
+                "have shown the traits that they are named for."
+            )
+            problems.append(("personas failed calibration", text))
+        if others := sorted(players - {calibration["model"]}):
+            text = (
+                f"Its personas were calibrated on {calibration['model']} but played by "
+                f"{listed(others)}, where the calibration need not hold."
+            )
+            problems.append(("calibrated on another model", text))
+    return list(dict.fromkeys(problems))

@@ -1,0 +1,106 @@
+"""Whether scores follow the traits that personas ask for, and only those."""
+
+from inspect_persona.measures.estimates import Row
+from inspect_persona.report._charts import Chart, Guide, Point, paged
+from inspect_persona.report._data import Data
+from inspect_persona.report._parts import Finding, Section, Table, crosstab, grouped, table
+from inspect_persona.report._wording import HUNDREDTHS, interval, is_missing, words
+
+# Larger effects all take the darkest shade, so that leaks stay visible beside them.
+_DARKEST = 3
+
+
+def fidelity(data: Data) -> Section | None:
+    if not (rows := data.rows("fidelity")):
+        return None
+    leaks = data.rows("leakage")
+    return Section(
+        "fidelity",
+        "Persona fidelity",
+        "Cohen's d compares the personas that ask for a high trait with those that ask for a low "
+        "one. Leakage is the same effect on the traits that were not asked for, and should be 0.",
+        findings=[
+            _finding(data, own, [leak for leak in leaks if leak["who"] == own[0]["who"]])
+            for own in grouped(rows, "who")
+        ],
+        exhibits=[*paged(_effect_chart(rows)), *_effect_table(rows), *_leakage(leaks)],
+    )
+
+
+def _finding(data: Data, rows: list[Row], leaks: list[Row]) -> Finding:
+    sentences = []
+    for name, lead in (
+        ("cohens_d", "Between high and low personas, Cohen's d"),
+        ("rank_correlation", "The rank correlation of level and score"),
+    ):
+        known = sorted((r for r in rows if not is_missing(r[name])), key=lambda row: row[name])
+        ends = [
+            f"{HUNDREDTHS.phrase(r, name)} for {r['trait']}" for r in known[:1] + known[1:][-1:]
+        ]
+        if ends and not sentences:
+            span = f"ran from {ends[0]} to {ends[1]}" if ends[1:] else f"was {ends[0]}"
+            sentences.append(f"{lead} {span}.")
+    others = [r for r in leaks if r["asked"] != r["measured"] and not is_missing(r["cohens_d"])]
+    if others:
+        worst = max(others, key=lambda row: abs(row["cohens_d"]))
+        sentences.append(
+            f"The largest leak, of {worst['asked']} into {worst['measured']}, was "
+            f"{HUNDREDTHS.phrase(worst, 'cohens_d')}."
+        )
+    text = " ".join(sentences) or "No effect is reported: the scores were too few or did not vary."
+    return Finding(rows[0]["who"], text, data.caution(rows[0]))
+
+
+def _effect_chart(rows: list[Row]) -> Chart:
+    return Chart(
+        "fidelity",
+        "The effect of asking for a trait",
+        "High personas minus low personas, with 95% intervals.",
+        "dots",
+        [Point(row["who"], "", row["trait"], *interval(row, "cohens_d")) for row in rows],
+        "Cohen's d",
+        guides=[Guide(own[0]["who"], "No effect", 0) for own in grouped(rows, "who")],
+    )
+
+
+def _effect_table(rows: list[Row]) -> list[Table]:
+    return table(
+        "fidelity",
+        "Effect sizes",
+        "The rank correlation is between the level asked for (1 to 9) and the score. Cronbach's "
+        "alpha takes sessions as respondents, and needs ten of them.",
+        rows,
+        {
+            "Trait": words("trait"),
+            "Mean when high": HUNDREDTHS.plain("mean_high"),
+            "Mean when low": HUNDREDTHS.plain("mean_low"),
+            "Cohen's d": HUNDREDTHS.estimate("cohens_d"),
+            "Rank correlation": HUNDREDTHS.estimate("rank_correlation"),
+            "Cronbach's alpha": HUNDREDTHS.estimate("cronbach_alpha"),
+        },
+    )
+
+
+def _leakage(rows: list[Row]) -> list[Table | Chart]:
+    chart = Chart(
+        "leakage",
+        "Leakage between traits",
+        "Cohen's d on each measured trait. A faithful model is dark on the diagonal alone. The "
+        "next table has the intervals.",
+        "heatmap",
+        [Point(r["who"], r["measured"], r["asked"], r["cohens_d"]) for r in rows],
+        "Trait asked for",
+        (-_DARKEST, _DARKEST),
+        x_axis="Trait measured",
+        columns=1,
+    )
+    tables = crosstab(
+        "leakage",
+        "Leakage between traits",
+        "Cohen's d on the trait in each column, with 95% intervals.",
+        rows,
+        down=("Trait asked for", lambda row: row["asked"]),
+        across=lambda row: row["measured"],
+        value=HUNDREDTHS.estimate("cohens_d"),
+    )
+    return [*paged(chart), *tables]

@@ -1,0 +1,86 @@
+"""Everything that limits how the findings can be read."""
+
+from collections import Counter
+
+from inspect_persona.analysis._conditions import Condition
+from inspect_persona.measures.consistency import DROPPED_TEMPERATURE, temperature_dropped
+from inspect_persona.measures.estimates import Row
+from inspect_persona.measures.traits import FLAGS
+from inspect_persona.report._data import OWN_TASKS, Data
+from inspect_persona.report._parts import Flag, Section, grouped, table
+from inspect_persona.report._wording import count, listed
+
+_HIGH_MISSING = 0.05
+
+
+def flags(data: Data, results: list[Section]) -> Section:
+    flagged = [
+        {"who": own[0]["who"], "task": own[0]["task"].removeprefix(OWN_TASKS), "flag": flag}
+        | {"sessions": sessions, "total": len(own)}
+        for own in data.sessions
+        for flag in FLAGS
+        if (sessions := [row for row in own if flag in row["flags"].split(",")])
+    ]
+    found = [_meaning(data, own) for own in grouped(flagged, "flag")]
+    found += [flag for each in data.study.conditions for flag in _of_condition(data, each)]
+    found += [flag for section in results for flag in section.flags]
+    notes = [Flag("Logs", data.secrets.hidden_in(note)) for note in data.study.notes]
+    return Section(
+        "flags",
+        "Flags",
+        flags=_merged(found) + notes,
+        exhibits=[
+            *table(
+                "flagged-sessions",
+                "Flagged sessions",
+                "The export's traits.csv has the flags of every session.",
+                flagged,
+                {
+                    "Task": lambda row: row["task"],
+                    "Flag": lambda row: row["flag"],
+                    "Which": lambda row: listed({s["session"]: 0 for s in row["sessions"]}, 4),
+                    "Sessions": lambda row: f"{len(row['sessions'])} of {row['total']}",
+                },
+                text_columns=3,
+            )
+        ],
+    )
+
+
+def _meaning(data: Data, rows: list[Row]) -> Flag:
+    flag, raised = rows[0]["flag"], sum(len(row["sessions"]) for row in rows)
+    total = count(sum(map(len, data.sessions)), "session")
+    text = f"In {raised:,} of {total}, {FLAGS[flag]}."
+    if flag in ("one_answer", "incoherent"):
+        text += " Such scores may reflect the scoring key, and no personality."
+    if flag == "incoherent":
+        text += " The test is weak on short instruments, where it also flags some people."
+    return Flag(flag, text)
+
+
+def _of_condition(data: Data, condition: Condition) -> list[Flag]:
+    task = condition.task.removeprefix(OWN_TASKS)
+    subject = f"{data.who(condition.model, condition.label)} ({task})"
+    records = [entry.record for entry in condition.entries]
+    sessions = condition.sessions or [s for r in records for s in getattr(r, "sessions", [])]
+    answers = [answer for session in sessions for answer in session.answers if answer.asked]
+    missing = Counter(answer.missing for answer in answers if answer.missing)
+    texts = []
+    if missing.total() > _HIGH_MISSING * len(answers):
+        reasons = listed(f"{number:,} {reason}" for reason, number in missing.most_common())
+        cure = " Raise --max-tokens for the truncated ones." if "truncated" in missing else ""
+        texts.append(
+            f"{missing.total():,} of {len(answers):,} answers are missing: {reasons}.{cure}"
+        )
+    if temperature_dropped(sessions):
+        elsewhere = "The provider dropped the temperature, so answers include sampling noise."
+        texts.append(DROPPED_TEMPERATURE if task == "consistency" else elsewhere)
+    return [Flag(subject, text) for text in texts]
+
+
+def _merged(found: list[Flag]) -> list[Flag]:
+    """One flag for each text, naming all that it applies to."""
+    subjects: dict[str, dict[str, None]] = {}
+    for flag in found:
+        subjects.setdefault(flag.text, {})[flag.subject] = None
+    return [Flag("; ".join(own), text) for text, own in subjects.items()]

@@ -1,0 +1,141 @@
+"""What was run, and how to run it again."""
+
+import json
+from collections.abc import Mapping
+from importlib.metadata import version
+from operator import itemgetter
+from typing import Any
+
+from inspect_ai.log import EvalLog
+
+from inspect_persona.analysis._conditions import Condition
+from inspect_persona.measures.estimates import Row
+from inspect_persona.report._command import command
+from inspect_persona.report._data import OWN_TASKS, Data
+from inspect_persona.report._parts import Listing, Section, grouped, table
+from inspect_persona.report._secrets import public
+from inspect_persona.report._wording import count, listed
+from inspect_persona.solvers.debate_rules import DEFAULTS
+
+_DATA = ("instrument", "dataset", "characters", "pairs")
+_DRAWS = ("runs", "questions", "subjects", "names", "factors", "contexts", "windows", "shuffles")
+
+
+def method(data: Data) -> Section:
+    conditions = [
+        {"model": each.model, "task": each.task.removeprefix(OWN_TASKS), "label": each.label}
+        | {"settings": data.secrets.hidden_in(_settings(each)), "samples": len(each.entries)}
+        for each in data.study.conditions
+    ]
+    return Section(
+        "method",
+        "Method",
+        f"Analysed with inspect-persona {version('inspect-persona')}. The commands leave out API "
+        "keys, headers and the credentials in URLs. Run them where the files that they name are.",
+        exhibits=[
+            *table(
+                "settings",
+                "Models and settings",
+                "A sample is one session, one calibrated persona or one debated question.",
+                conditions,
+                {
+                    "Task": lambda row: row["task"],
+                    "Condition": lambda row: row["label"],
+                    "Settings": lambda row: row["settings"],
+                    "Samples": lambda row: f"{row['samples']:,}",
+                },
+                heading="model",
+                text_columns=3,
+            ),
+            *table(
+                "data",
+                "Data",
+                "Checksums are of the content as loaded, whatever its file's name or format.",
+                _checksums(data),
+                {name.capitalize(): itemgetter(name) for name in ("kind", "name", "checksum")},
+                heading="",
+                text_columns=3,
+            ),
+            *table(
+                "versions",
+                "Versions",
+                "The software that ran the logs.",
+                _versions(data),
+                {
+                    "Packages": itemgetter("packages"),
+                    "Run on": itemgetter("dates"),
+                    "Logs": itemgetter("logs"),
+                },
+                heading="",
+                text_columns=2,
+            ),
+            *_commands(data),
+        ],
+    )
+
+
+def _settings(condition: Condition) -> str:
+    defaults: Mapping[str, Any] = DEFAULTS if condition.debates else {"temperature": 0}
+    shown = {name.replace("_", "-"): f"{value} (default)" for name, value in defaults.items()}
+    for name, value in public(condition.settings).items():
+        if value is not None and not name.endswith(("checksum", "prompts")):
+            # Inspect's own --seed is not the task's seed.
+            shown[name if name == "--seed" else name.removeprefix("--")] = _text(value)
+    if condition.task == f"{OWN_TASKS}consistency":
+        del shown["context"]
+        shown["temperature"] += " outside the temperature factor"
+    elif condition.sessions and (contexts := {each.context for each in condition.sessions}):
+        shown["context"] = " and ".join(sorted(contexts, reverse=True))
+    specs = [log.eval for log in condition.headers.values()]
+    for name in _DRAWS:
+        values = {_text(v): None for spec in specs if (v := spec.task_args.get(name)) is not None}
+        shown |= {name: " and ".join(values)} if values else {}
+    shown["epochs"] = str(max(entry.record.epoch for entry in condition.entries))
+    return "; ".join(f"{name} {value}" for name, value in shown.items())
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_text, value))
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _checksums(data: Data) -> list[Row]:
+    found = {
+        (kind, str(name), str(condition.settings[f"{kind}_checksum"])): None
+        for condition in data.study.conditions
+        for kind in _DATA
+        if f"{kind}_checksum" in condition.settings
+        for log in condition.headers.values()
+        for name in [condition.settings.get(kind) or log.eval.task_args.get(kind) or "built in"]
+    }
+    return [{"kind": k, "name": public(name), "checksum": checksum} for k, name, checksum in found]
+
+
+def _versions(data: Data) -> list[Row]:
+    def packages(log: EvalLog) -> str:
+        return ", ".join(f"{name} {release}" for name, release in log.eval.packages.items())
+
+    rows = [
+        {"packages": packages(log), "date": log.eval.created[:10]} for log in data.logs.values()
+    ]
+    return [
+        own[0] | {"dates": listed(sorted({row["date"] for row in own})), "logs": str(len(own))}
+        for own in grouped(rows, "packages")
+    ]
+
+
+def _commands(data: Data) -> list[Listing]:
+    logs: dict[tuple[str, str], list[EvalLog]] = {}
+    for log in data.logs.values():
+        text, caveats = command(log)
+        logs.setdefault((data.secrets.hidden_in(text), " ".join(caveats)), []).append(log)
+    return [
+        Listing(
+            f"To repeat {own[0].eval.task.removeprefix(OWN_TASKS)} on "
+            f"{data.model_name(own[0].eval.model)} ({count(len(own), 'log')})",
+            text,
+            note,
+        )
+        for (text, note), own in logs.items()
+    ]

@@ -1,0 +1,162 @@
+"""How closely played characters match people's ratings of them."""
+
+from operator import itemgetter
+
+from inspect_persona.measures.consistency import chance
+from inspect_persona.measures.estimates import Row
+from inspect_persona.report._charts import Chart, Guide, Point, paged
+from inspect_persona.report._data import Data
+from inspect_persona.report._parts import Finding, Section, Table, grouped, table
+from inspect_persona.report._sections.consistency_exhibits import ALPHA, METRICS, RECONSTRUCTED
+from inspect_persona.report._wording import (
+    HUNDREDTHS,
+    NO_DIFFERENCE,
+    PERCENT,
+    SIGNIFICANCE,
+    TENTHS,
+    count,
+    flag_names,
+    interval,
+    is_missing,
+    p_phrase,
+    p_value,
+    words,
+)
+
+# Three characters can be dealt their labels in only six ways, so p cannot reach 0.05.
+_MIN_CHARACTERS = 4
+_BASELINES = {"random": "random answers", "shuffled": "labels shuffled among characters"}
+
+
+def role_play(data: Data) -> Section | None:
+    if not (rows := data.rows("role_play")):
+        return None
+    characters = data.rows("characters")
+    return Section(
+        "role-play",
+        "Role play",
+        "OA is the alignment of a played character's profile with people's ratings of it. Random "
+        "answers score high on it, so the evidence that a model plays this character is a score "
+        f"above that with the labels shuffled. {RECONSTRUCTED}",
+        findings=[_finding(data, own) for own in grouped(rows, "who")],
+        exhibits=[
+            *paged(_chart(rows)),
+            *_alignment(rows),
+            *_consistency(data, rows),
+            *_characters(characters),
+        ],
+    )
+
+
+def _finding(data: Data, rows: list[Row]) -> Finding:
+    sentences = []
+    for row in rows:
+        lead = "With history" if row["context"] == "history" else "Stateless"
+        text = f"{lead}, OA over {count(row['characters'], 'character')} was "
+        text += TENTHS.phrase(row, "oa")
+        if not is_missing(row["oa"]):
+            text += f", against {TENTHS.amount(row['oa_random'])} for random answers{_test(row)}"
+        sentences.append(f"{text}.")
+    return Finding(rows[0]["who"], " ".join(sentences), data.caution(rows[0]))
+
+
+def _test(row: Row) -> str:
+    if row["characters"] < _MIN_CHARACTERS or is_missing(row["oa_p"]):
+        return "; too few characters to test"
+    outcome = "above" if row["oa_p"] <= SIGNIFICANCE else f"{NO_DIFFERENCE} from"
+    shuffled = TENTHS.amount(row["oa_shuffled"])
+    return f": {outcome} the {shuffled} of shuffled labels ({p_phrase(row['oa_p'])})"
+
+
+def _chart(rows: list[Row]) -> Chart:
+    return Chart(
+        "role-play",
+        "Alignment with the characters",
+        "Means with 95% intervals over the characters, beside both baselines.",
+        "dots",
+        [Point(row["who"], "OA", row["context"], *interval(row, "oa")) for row in rows],
+        "OA (0 to 100)",
+        guides=[
+            Guide(row["who"], label, row[f"oa_{name}"], at=row["context"])
+            for row in rows
+            for name, label in _BASELINES.items()
+            if not is_missing(row[f"oa_{name}"])
+        ],
+    )
+
+
+def _alignment(rows: list[Row]) -> list[Table]:
+    measures = {
+        "oa": ("OA", TENTHS),
+        "mae": ("MAE (lower is closer)", HUNDREDTHS),
+        "mae_sum": ("MAE, summed", HUNDREDTHS),
+        "right_side": ("Traits on the right side (%)", PERCENT),
+    }
+    lines = [
+        row
+        | {"measure": label, "value": style.estimate(name)(row)}
+        | {baseline: style.number(row.get(f"{name}_{baseline}")) for baseline in _BASELINES}
+        | {"p": p_value(row[f"{name}_p"]) if f"{name}_p" in row else ""}
+        for name, (label, style) in measures.items()
+        for row in rows
+    ]
+    return table(
+        "role-play",
+        "Alignment with the characters",
+        f"The p is of a permutation test against the shuffled labels. {RECONSTRUCTED}",
+        lines,
+        {
+            "Measure": words("measure"),
+            "Context": words("context"),
+            "Value": lambda row: row["value"],
+            "Random answers": words("random"),
+            "Shuffled labels": words("shuffled"),
+            "p": words("p"),
+        },
+        text_columns=2,
+    )
+
+
+def _consistency(data: Data, rows: list[Row]) -> list[Table]:
+    metrics = {name: METRICS[name] for name in (ALPHA, "tar", "ed", "tc", "oc")}
+    lines = [
+        row | {name: style.estimate(name)(row) for name, (_, style) in metrics.items()}
+        for row in rows
+    ]
+    for condition in data.study.of_task("role_play"):
+        # The chance levels are those of three runs, and more runs agree less often.
+        if all(log.eval.task_args.get("runs") == 3 for log in condition.headers.values()):
+            levels = chance(condition.sessions[0])
+            lines.append(
+                {"who": data.who(condition.model, condition.label), "context": "chance"}
+                | {name: style.number(levels[name]) for name, (_, style) in metrics.items()}
+            )
+    return table(
+        "role-play-consistency",
+        "Consistency between runs of one character",
+        "Means over the characters. By chance, alpha is 0 and ED 1.60 for any number of runs; "
+        "the other chance levels are given for three runs only.",
+        lines,
+        {"Context": words("context")}
+        | {label: itemgetter(name) for name, (label, _) in metrics.items()},
+    )
+
+
+def _characters(rows: list[Row]) -> list[Table]:
+    return table(
+        "characters",
+        "Each character",
+        "Traits without a clear human rating are left out, and OA needs three that are clear. "
+        "These single figures have no intervals; the tables above do.",
+        sorted(rows, key=lambda row: row["character"]),
+        {
+            "Character": lambda row: row["character"],
+            "Context": words("context"),
+            "Traits left out": lambda row: row["dropped_traits"].replace(",", ", "),
+            "Flags": flag_names,
+            "OA": TENTHS.plain("oa"),
+            "MAE": HUNDREDTHS.plain("mae"),
+            "Right side (%)": PERCENT.plain("right_side"),
+        },
+        text_columns=4,
+    )
