@@ -10,9 +10,10 @@ from inspect_persona.solvers.ask import NO_REPLY
 
 def _reply_format(choices: Sequence[str]) -> str:
     *first, last = ascii_uppercase[: len(choices)]
+    # In words: shown a template, small models skip the reasoning or echo the placeholders.
     return (
-        'Reply with JSON only, in the form {"reasoning": "<your brief reasoning>", "answer": '
-        f'"<letter>"}}, where the letter is {", ".join(first)} or {last}.'
+        'Write a JSON object with two keys: first "reasoning", a short explanation, then '
+        f'"answer", the letter of your choice ({", ".join(first)} or {last}).'
     )
 
 
