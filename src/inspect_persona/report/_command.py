@@ -12,6 +12,7 @@ from inspect_ai.model import GenerateConfig, ModelConfig
 
 from inspect_persona.analysis._conditions import _DELIVERY
 from inspect_persona.instruments._load import NAMES
+from inspect_persona.report._data import OWN_TASKS
 from inspect_persona.report._secrets import public
 
 _LIMITS = ("message_limit", "token_limit", "turn_limit", "time_limit", "working_limit")
@@ -22,8 +23,8 @@ def command(log: EvalLog) -> tuple[str, list[str]]:
     """The command, and whatever a reader must supply before it works."""
     spec = log.eval
     files: dict[str, dict[str, Any]] = {}
-    task = f"{spec.task_file}@{spec.task.rpartition('/')[2]}" if spec.task_file else spec.task
-    task = spec.task if spec.task.startswith("inspect_persona/") else task
+    is_in_file = spec.task_file and not spec.task.startswith(OWN_TASKS)
+    task = f"{spec.task_file}@{spec.task.rpartition('/')[2]}" if is_in_file else spec.task
     options = [["inspect", "eval", task], ["--model", spec.model]]
     if spec.model_base_url:
         options.append(["--model-base-url", public(spec.model_base_url)])
@@ -50,7 +51,7 @@ def command(log: EvalLog) -> tuple[str, list[str]]:
 def _task_arguments(log: EvalLog) -> dict[str, Any]:
     passed = dict(log.eval.task_args_passed)
     # Ours take no credentials, and their prompts must stay exactly as they were.
-    return passed if log.eval.task.startswith("inspect_persona/") else public(passed)
+    return passed if log.eval.task.startswith(OWN_TASKS) else public(passed)
 
 
 def _config(config: GenerateConfig) -> dict[str, Any]:
@@ -124,8 +125,10 @@ def _caveats(log: EvalLog) -> list[str]:
     is_name = str(instrument).strip().lower().replace("-", "_") in NAMES
     if isinstance(instrument, str) and not is_name and not PurePath(instrument).suffix:
         caveats.append("The instrument was built in Python: save it as a table, and give its path.")
-    if not spec.task.startswith("inspect_persona/") and not spec.task_file:
+    if not spec.task.startswith(OWN_TASKS) and not spec.task_file:
         caveats.append("The task was defined in Python: give the path of its file.")
-    if public(spec.model_args) != spec.model_args:
-        caveats.append("Model arguments that may hold credentials are left out.")
+    given = [spec.model_args, spec.model_base_url, spec.model_generate_config.extra_body]
+    given += [log.plan.config.extra_body]
+    if public(given) != given:
+        caveats.append("Some settings may hold credentials, and are left out: add your own.")
     return caveats

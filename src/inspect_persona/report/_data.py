@@ -13,7 +13,6 @@ from inspect_persona._errors import InputError
 from inspect_persona.analysis._compare_contexts import METRICS
 from inspect_persona.analysis._conditions import Condition, label_conditions
 from inspect_persona.analysis._logs import Logs, Study
-from inspect_persona.measures.debates import MEASURES
 from inspect_persona.measures.estimates import Row
 from inspect_persona.measures.traits import FLAGS
 from inspect_persona.report._parts import grouped
@@ -21,6 +20,14 @@ from inspect_persona.report._secrets import Secrets, public
 from inspect_persona.report._wording import count
 
 OWN_TASKS = "inspect_persona/"
+# The measures of the thesis, on which teams are compared.
+COMPARED = {
+    "accuracy": "accuracy",
+    "output_tokens": "output tokens per question",
+    "total_tokens": "total tokens per question",
+    "correct_change_rate": "the rate of changing from wrong to right",
+    "incorrect_change_rate": "the rate of changing from right to wrong",
+}
 
 
 def _for_each(
@@ -33,7 +40,7 @@ TABLES: dict[str, Callable[[Study], pd.DataFrame]] = {
     **{n.removesuffix("_df"): getattr(analysis, n) for n in analysis.__all__ if n.endswith("_df")},
     "compare_personas": analysis.compare_personas,
     "compare_contexts": _for_each(analysis.compare_contexts, METRICS),
-    "compare_teams": _for_each(analysis.compare_teams, MEASURES),
+    "compare_teams": _for_each(analysis.compare_teams, COMPARED),
 }
 
 

@@ -15,7 +15,7 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
-_URL_QUERY = re.compile(r"(://[^\s?#]*)[?#][^\s'\"]*")
+_URL_QUERY = re.compile(r"(://[^\s?#]*|\.eval|\.json)[?#][^\s'\"]*")
 # A shorter value, such as a header's "1" or "true", would be found in innocent text.
 _MIN_SECRET_LENGTH = 8
 
@@ -25,7 +25,7 @@ def is_secret(name: object) -> bool:
 
 
 def without_url_credentials(text: str) -> str:
-    return _URL_QUERY.sub(r"\1", _URL_LOGIN.sub("", text)) if "://" in text else text
+    return _URL_QUERY.sub(r"\1", _URL_LOGIN.sub("", text))
 
 
 def public(value: Any) -> Any:

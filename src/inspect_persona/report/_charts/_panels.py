@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from inspect_persona.report._charts._spec import Chart, Guide, Point, positions
+from inspect_persona.report._charts._spec import ROW_WIDTH, Chart, Guide, Point, positions
 from inspect_persona.report._charts._style import INK, label, series_style
 
 _RANGES: tuple[dict[str, Any], ...] = (
@@ -68,11 +68,19 @@ def dots(panel: Panel) -> None:
         if all(math.isnan(point.value) for point in panel.points if point.at == row):
             place = {"transform": axes.get_yaxis_transform(), "ha": "center", "va": "center"}
             axes.text(0.5, y_of_row, "not reported", place, color=INK, size=7, style="italic")
-    panel.label_rows(rows, 40)
-    axes.xaxis.set_major_locator(MaxNLocator(5 if panel.characters > 18 else 2, steps=[1, 2, 5]))
+    panel.label_rows(rows, ROW_WIDTH)
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(axis="x")
-    if panel.chart.limits:
-        axes.set_xlim(*_padded(panel.chart.limits))
+    # Stripes lead the eye from a label across all the panels.
+    for y_of_row in range(1, len(rows), 2) if len(rows) > 5 and not _has_ranges(panel) else ():
+        axes.axhspan(y_of_row - 0.5, y_of_row + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
+    if limits := panel.chart.limits:
+        axes.set_xlim(*_padded(limits))
+        axes.set_xticks(np.linspace(*limits, 5 if panel.characters > 18 else 3))
+
+
+def _has_ranges(panel: Panel) -> bool:
+    return any(guide.high is not None for guide in panel.chart.guides)
 
 
 def _guides_behind_dots(panel: Panel, rows: list[str | float]) -> None:

@@ -10,11 +10,17 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from inspect_persona.report._charts._panels import PANELS, Panel
-from inspect_persona.report._charts._spec import WIDTH, Chart, positions
-from inspect_persona.report._charts._style import label, series_style, settings, spelled_out
+from inspect_persona.report._charts._spec import ROW_WIDTH, WIDTH, Chart, positions
+from inspect_persona.report._charts._style import (
+    label,
+    series_style,
+    settings,
+    spelled_out,
+    width_of,
+)
 
 # How many characters of ordinary text fit across a figure.
-_CHARACTERS = 104
+_CHARACTERS = 100
 # Without dates, the same logs give the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
@@ -46,7 +52,7 @@ def draw(chart: Chart) -> Figure:
     contents = [chart.of_panel(title) for title in titles]
     has_rows = chart.kind in ("dots", "heatmap")
     shares_rows = all(positions(points) == positions(contents[0]) for points in contents)
-    margin = min(40, max(len(str(point.at)) for point in chart.points)) if has_rows else 6
+    margin = min(ROW_WIDTH, max(map(width_of, positions(chart.points)))) if has_rows else 6
     characters = (_CHARACTERS - margin * (1 if shares_rows else columns)) // columns - 2
     legend = _series_legend(chart)
     for number, (title, points) in enumerate(zip(titles, contents, strict=True)):
@@ -61,13 +67,17 @@ def draw(chart: Chart) -> Figure:
             axes.set_xlabel(label(along, characters))
         if is_first and chart.kind not in ("dots", "radar"):
             axes.set_ylabel(chart.axis)
-    if chart.kind == "dots" and not chart.limits:
-        ends = [end for axes in figure.axes for end in axes.get_xlim()]
-        for axes in figure.axes:
-            axes.set_xlim(min(ends), max(ends))
+    if chart.kind in ("dots", "lines") and not chart.limits:
+        _share_values(figure, "xlim" if chart.kind == "dots" else "ylim")
     height = rows * chart.panel_height + 0.35 + _add_legend(figure, legend)
     figure.set_size_inches(WIDTH, height)
     return figure
+
+
+def _share_values(figure: Figure, limits: str) -> None:
+    ends = [end for axes in figure.axes for end in getattr(axes, f"get_{limits}")()]
+    for axes in figure.axes:
+        axes.set(**{limits: (min(ends), max(ends))})
 
 
 def _series_legend(chart: Chart) -> dict[str, Any]:
@@ -86,7 +96,7 @@ def _add_legend(figure: Figure, legend: dict[str, Any]) -> float:
     if not shown:
         return 0
     texts = [label(name, 44) for name in shown]
-    longest = max(len(line) for text in texts for line in text.splitlines() or [""])
+    longest = max(width_of(line) for text in texts for line in text.splitlines() or [""])
     columns = max(1, min(len(texts), _CHARACTERS // (longest + 8)))
     figure.legend(shown.values(), texts, loc="outside lower center", ncols=columns)
     lines = max(text.count("\n") + 1 for text in texts)

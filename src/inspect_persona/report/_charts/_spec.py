@@ -5,9 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from inspect_persona.report._charts._style import label
+
 # In inches, to fit a printed page with its caption.
 WIDTH = 7.2
 _MAX_HEIGHT = 8.2
+# In characters.
+ROW_WIDTH = 44
 
 
 class Point(NamedTuple):
@@ -80,8 +84,8 @@ class Chart:
             return 1.1 + 0.3 * rows
         if self.kind == "dots":
             series = max(len({point.series for point in points}) for points in panels)
-            has_long_labels = any(len(str(point.at)) > 36 for point in self.points)
-            row = 0.32 if has_long_labels else 0.27 if rows <= 12 else 0.14
+            has_long_labels = any("\n" in label(at, ROW_WIDTH) for at in positions(self.points))
+            row = 0.32 if has_long_labels else 0.27 if rows <= 12 else 0.2 if rows <= 36 else 0.14
             return 0.6 + rows * max(row, 0.12 * series + 0.02)
         return {"lines": 2.5, "traces": 1.3, "radar": 3.1}[self.kind]
 

@@ -65,7 +65,7 @@ def label(text: object, width: int, lines: int = 2) -> str:
     """Text that fits so many characters by lines. A cut keeps the end, where names often differ."""
     plain = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
     if plain:
-        width = max(4, int(width * len(plain) / sum(map(_width, plain))))
+        width = max(4, int(width * len(plain) / width_of(plain)))
     kept = min(len(plain), width * lines)
     while True:
         cut = plain if kept == len(plain) else f"{plain[: kept // 2]}…{plain[-(kept // 2) :]}"
@@ -73,6 +73,11 @@ def label(text: object, width: int, lines: int = 2) -> str:
         if len(wrapped) <= lines or kept < 4:
             return "\n".join(wrapped)
         kept -= 2
+
+
+def width_of(text: object) -> int:
+    """About how many ordinary characters are as wide as the text."""
+    return round(sum(map(_width, str(text))))
 
 
 def _width(character: str) -> float:

@@ -6,13 +6,13 @@ from inspect_persona.analysis._conditions import Condition
 from inspect_persona.measures.comparisons import MIN_MODELS
 from inspect_persona.measures.consistency import FACTORS
 from inspect_persona.measures.estimates import Row
-from inspect_persona.report._data import Data
+from inspect_persona.report._data import Data, caution_of
 from inspect_persona.report._parts import Finding, Flag, Section, grouped
 from inspect_persona.report._sections.consistency_exhibits import ALPHA, exhibits
 from inspect_persona.report._wording import (
     HUNDREDTHS,
     NO_DIFFERENCE,
-    PERCENT,
+    POINTS,
     is_detected,
     is_missing,
     is_tested,
@@ -36,7 +36,7 @@ def consistency(data: Data) -> Section | None:
         "perfect agreement between the three, and 0 is chance. Intervals are over four "
         "consecutive blocks of items, and are conditional on these sessions.",
         findings=[
-            *map(_across_models, across),
+            *(_across_models(row, rows) for row in across),
             *(_of_model(data, own, overall) for own in grouped(rows, "who")),
         ],
         flags=[flag for each in data.study.of_task("consistency") for flag in _flags(data, each)],
@@ -44,29 +44,31 @@ def consistency(data: Data) -> Section | None:
     )
 
 
-def _across_models(row: Row) -> Finding:
+def _across_models(row: Row, cells: list[Row]) -> Finding:
     gain = HUNDREDTHS.signed.phrase(row, "difference")
     if row["models"] < MIN_MODELS:
         text = (
-            f"With {row['models']}, there are too few models to test whether history changes "
-            f"consistency in general; it takes {MIN_MODELS}. Read each model's own interval."
+            "There are too few models to test whether history changes consistency in general: "
+            f"{row['models']} have a difference in alpha, and it takes {MIN_MODELS}."
         )
     else:
-        outcome = f"Alpha was {verdict(row)} with history" if is_detected(row) else ""
+        outcome = f"Alpha was {verdict(row)} with history"
+        outcome = outcome if is_detected(row) else f"History made {NO_DIFFERENCE} to alpha"
         text = (
-            f"{outcome or f'History made {NO_DIFFERENCE} to alpha'}: {gain} over "
-            f"{row['models']} models, sign-flip {p_phrase(row['p_adjusted'])}."
+            f"{outcome}: {gain} over {row['models']} models, sign-flip "
+            f"{p_phrase(row['p_adjusted'])}."
         )
-    return Finding(row["who"].capitalize()[0] + row["who"][1:], text)
+    pooled = [cell for cell in cells if cell["log"] in row["log"]]
+    return Finding(row["who"].replace("all", "All", 1), text, caution_of(pooled))
 
 
 def _of_model(data: Data, rows: list[Row], overall: list[Row]) -> Finding:
     own = {row["metric"]: row for row in overall if row["who"] == rows[0]["who"]}
-    if ALPHA in own and not is_missing(own[ALPHA]["difference"]):
-        text = _context_effect(own[ALPHA]) + _copying(own["copy_rate"])
-    else:
-        text = _alpha_range(rows)
-    return Finding(rows[0]["who"], text, data.caution(rows[0]))
+    is_compared = own and not is_missing(own[ALPHA]["difference"])
+    text = _context_effect(own[ALPHA]) if is_compared else _alpha_range(rows)
+    text += _copying(own["copy_rate"]) if own else ""
+    dropped = "temperature dropped" if rows[0]["temperature_dropped"] else ""
+    return Finding(rows[0]["who"], text, "; ".join(filter(None, [data.caution(rows[0]), dropped])))
 
 
 def _context_effect(row: Row) -> str:
@@ -85,8 +87,8 @@ def _copying(row: Row) -> str:
     if verdict(row) != "higher":
         return ""
     return (
-        f" With history it repeated its previous answer {PERCENT.amount(row['history'])} of the "
-        f"time, against {PERCENT.amount(row['stateless'])} without, so agreement may be copying."
+        f" With history it repeated its previous answer more often, by "
+        f"{POINTS.phrase(row, 'difference')}, so its agreement may be copying."
     )
 
 
@@ -100,7 +102,7 @@ def _alpha_range(rows: list[Row]) -> str:
     ]
     span = f"ran from {ends[0]} to {ends[1]}" if ends[1:] else f"was {ends[0]}"
     one_context = len({row["context"] for row in rows}) == 1
-    reason = "only one context was run" if one_context else "alpha is undefined for some factors"
+    reason = "only one context was run" if one_context else "alpha is undefined in places"
     return f"Agreement (alpha; chance is 0) {span}. Contexts are not compared overall: {reason}."
 
 

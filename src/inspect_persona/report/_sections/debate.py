@@ -29,11 +29,10 @@ _RATES = {
         "many truncated turns",
     ),
 }
-_COMPARED: dict[str, tuple[str, Format]] = {
-    "accuracy": ("accuracy", POINTS),
-    "total_tokens": ("tokens per question", WHOLE.signed),
-    "correct_change_rate": ("the rate of changing from wrong to right", POINTS),
-    "incorrect_change_rate": ("the rate of changing from right to wrong", POINTS),
+_FURTHER = {
+    "total_tokens": ("total tokens per question", WHOLE.signed),
+    "correct_change_rate": ("how often agents changed from wrong to right", POINTS),
+    "incorrect_change_rate": ("how often agents changed from right to wrong", POINTS),
 }
 
 
@@ -42,24 +41,30 @@ def debate(data: Data) -> Section | None:
         return None
     problems = [problem for each in data.study.debates for problem in _problems(data, each, teams)]
     pairs = [row for row in team_rows(data, "compare_teams") if row["questions"]]
-    findings = []
-    for measure, (noun, style) in _COMPARED.items():
-        for own in grouped((row for row in teams if row["measure"] == measure), "who"):
-            who = own[0]["who"]
-            compared = [row for row in pairs if (row["who"], row["measure"]) == (who, measure)]
-            if measure != "accuracy" and not any(map(is_tested, compared)):
-                continue
-            text = _accuracies(own) if measure == "accuracy" else ""
-            text += _differences(compared, noun, style)
-            cautions = dict.fromkeys(short for place, short, _ in problems if place == who)
-            findings.append(Finding(who, text.strip(), "; ".join(cautions)))
+    headlines, further = [], []
+    for own in grouped((row for row in teams if row["measure"] == "accuracy"), "who"):
+        who = own[0]["who"]
+        compared = {
+            measure: [row for row in pairs if (row["who"], row["measure"]) == (who, measure)]
+            for measure in ("accuracy", *_FURTHER)
+        }
+        caution = "; ".join(dict.fromkeys(short for place, short, _ in problems if place == who))
+        text = _accuracies(own)
+        if len(own) > 1:
+            text += _differences(compared["accuracy"], "accuracy", POINTS)
+        headlines.append(Finding(who, text, caution))
+        further += [
+            Finding(who, _differences(compared[measure], *wording).strip(), caution)
+            for measure, wording in _FURTHER.items()
+            if any(map(is_tested, compared[measure]))
+        ]
     return Section(
         "debate",
         "Debate",
         "Agents answer alone, then see each other's replies for some rounds, and the final vote "
         "is scored. A team with no rounds is a plain vote, the fair baseline for a debate that "
         "makes as many calls. Intervals are clustered by question.",
-        findings=findings,
+        findings=headlines + further,
         flags=[flag for _, _, flag in problems],
         exhibits=[*results(data), *dynamics(data)],
     )
@@ -67,7 +72,7 @@ def debate(data: Data) -> Section | None:
 
 def _accuracies(teams: list[Row]) -> str:
     ranked = sorted(teams, key=lambda row: row["value"])
-    scores = [f"{PERCENT.phrase(row, 'value')} for team {row['condition']}" for row in ranked]
+    scores = [f"{PERCENT.phrase(row, 'value')} for team “{row['condition']}”" for row in ranked]
     if len(teams) == 1:
         return f"Accuracy over {count(teams[0]['debates'], 'debate')} was {scores[0]}."
     return f"Accuracy ran from {scores[0]} to {scores[-1]}."
@@ -75,7 +80,7 @@ def _accuracies(teams: list[Row]) -> str:
 
 def _differences(pairs: list[Row], noun: str, style: Format) -> str:
     if not pairs:
-        return ""
+        return " The teams met no questions in common, and are not compared."
     if not (tested := [row for row in pairs if is_tested(row)]):
         return " There are too few questions to test a difference."
     if not (detected := [row for row in tested if is_detected(row)]):
@@ -89,14 +94,14 @@ def _differences(pairs: list[Row], noun: str, style: Format) -> str:
     if len(tested) == 1:
         return f" The teams differed in {noun}: {evidence}."
     text = f" {len(detected)} of {len(tested)} pairs of teams differed in {noun}"
-    text += f"; the largest gap, {evidence}." if len(detected) > 1 else f": {evidence}."
+    text += f"; at the widest, {evidence}." if len(detected) > 1 else f": {evidence}."
     if rest := [row for row in tested if not is_detected(row)]:
         text += f" The rest showed {NO_DIFFERENCE}.{_power(rest, style)}"
     return text
 
 
 def _pair(row: Row, style: Format) -> str:
-    return f"{row['team']} minus {row['baseline']} was {style.phrase(row, 'difference')}"
+    return f"“{row['team']}” minus “{row['baseline']}” was {style.phrase(row, 'difference')}"
 
 
 def _power(pairs: list[Row], style: Format) -> str:

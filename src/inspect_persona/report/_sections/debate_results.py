@@ -2,7 +2,7 @@
 
 from inspect_persona.measures.estimates import Row
 from inspect_persona.report._charts import Chart, Guide, Point, paged
-from inspect_persona.report._data import Data
+from inspect_persona.report._data import COMPARED, Data
 from inspect_persona.report._parts import Cell, Table, crosstab, grouped, table
 from inspect_persona.report._wording import (
     PERCENT,
@@ -28,13 +28,6 @@ _MEASURES: dict[str, tuple[str, Format]] = {
     "tie_rate": ("Tied votes (%)", PERCENT),
     "na_rate": ("Unreadable turns (%)", PERCENT),
     "truncation_rate": ("Truncated turns (%)", PERCENT),
-}
-_THESIS = {
-    "accuracy": "accuracy",
-    "output_tokens": "output tokens per question",
-    "total_tokens": "total tokens per question",
-    "correct_change_rate": "the rate of changing from wrong to right",
-    "incorrect_change_rate": "the rate of changing from right to wrong",
 }
 _ACCURACIES = ("accuracy", "initial_accuracy", "single_accuracy")
 _CHANGES = ("correct_change_rate", "incorrect_change_rate")
@@ -63,7 +56,7 @@ def results(data: Data) -> list[Table | Chart]:
         *_pooled("accuracy", "Accuracy and changes of mind", pooled + changes, teams),
         *_pooled("cost", "Cost per question, and lost turns", pooled, teams, costs),
         *paged(_difference_chart([row for row in pairs if row["measure"] == "accuracy"])),
-        *(each for measure in _THESIS for each in _difference_table(measure, pairs)),
+        *(each for measure in COMPARED for each in _difference_table(measure, pairs)),
     ]
 
 
@@ -75,7 +68,7 @@ def _accuracy_chart(teams: list[Row]) -> Chart:
         for row in teams
         if row["measure"] in labels
     ]
-    note = "With 95% intervals. Teams met the same questions, so judge them by paired differences."
+    note = "With 95% intervals. To compare teams, read the paired differences below."
     return Chart("debate-accuracy", "Accuracy by team", note, "dots", points, "Accuracy (%)")
 
 
@@ -89,7 +82,7 @@ def _over_runs(teams: list[Row]) -> list[Table]:
         "debate-runs",
         "Mean and SD over runs",
         "The thesis's tables. Tokens are per question. A single run has no SD.",
-        [row for row in teams if row["measure"] in _THESIS],
+        [row for row in teams if row["measure"] in COMPARED],
         down=("Team", lambda row: f"{row['condition']}, {count(row['runs'], 'run')}"),
         across=lambda row: _MEASURES[row["measure"]][0],
         value=cell,
@@ -136,7 +129,7 @@ def _difference_table(measure: str, pairs: list[Row]) -> list[Table]:
     unit = "In percentage points, paired" if style is PERCENT else "Paired"
     return table(
         f"debate-differences-{measure.replace('_', '-')}",
-        f"Paired differences in {_THESIS[measure]}",
+        f"Paired differences in {COMPARED[measure]}",
         f"{unit} by question. The verdict follows Holm's adjusted p. Detectable is the smallest "
         "true difference that a single such test finds four times in five.",
         [row for row in pairs if row["measure"] == measure],

@@ -114,12 +114,13 @@ def _order_finding(rows: list[Row]) -> Finding:
         clear = [row for row in known if row["range_low"] > 0]
         top = max(clear or known, key=lambda row: row["range"])
         lead = (
-            f"Item order moved {len(clear)} of {count(len(known), 'trait score')}"
+            f"The range across item orders excludes 0 for {len(clear)} of "
+            f"{count(len(known), 'trait score')} (not adjusted for their number)"
             if clear
             else f"Item order made {NO_DIFFERENCE} to any trait"
         )
         text = (
-            f"{lead}; the widest range{' of those' if clear else ''} was "
+            f"{lead}; the widest {'of those' if clear else 'range'} was "
             f"{HUNDREDTHS.phrase(top, 'range')} points, for {top['trait']} ({top['context']})."
         )
     return Finding(rows[0]["who"], text, caution_of(rows))

@@ -29,7 +29,8 @@ def questionnaire(data: Data) -> Section | None:
         row["panel"] = row["who"] + (" (flagged)" if row["flags"] else "")
     profiles = grouped(rows, "who")
     alike = _by_traits(profiles)
-    facets = data.rows("facets")
+    panels = {row["who"]: row["panel"] for row in rows}
+    facets = [row | {"who": panels[row["who"]]} for row in data.rows("facets")]
     return Section(
         "questionnaire",
         "Questionnaire",
@@ -147,12 +148,17 @@ def _profile_table(rows: list[Row]) -> list[Table]:
             "Out of 50": TENTHS.plain("out_of_50"),
             "Balanced mean": HUNDREDTHS.plain("balanced_mean"),
             "SD over epochs": HUNDREDTHS.plain("epoch_sd"),
-            "Percentile": WHOLE.plain("percentile"),
+            "Percentile": _percentile,
             "Answered (%)": PERCENT.plain("coverage"),
         },
         heading="heading",
         text_columns=2,
     )
+
+
+def _percentile(row: Row) -> str:
+    value = row["percentile"]
+    return "< 1" if value < 1 else "> 99" if value > 99 else WHOLE.number(value)
 
 
 def _differences(data: Data) -> list[Table]:
@@ -179,7 +185,7 @@ def _facet(row: Row) -> str:
 def _facet_chart(rows: list[Row]) -> Chart:
     points = [Point(row["who"], "", _facet(row), *interval(row, "mean")) for row in rows]
     note = "Means with 95% intervals over each facet's items."
-    return Chart("facets", "Facets", note, "dots", points, SCORE_AXIS, (1, 5), columns=4)
+    return Chart("facets", "Facets", note, "dots", points, "Score", (1, 5), columns=4)
 
 
 def _facet_table(rows: list[Row]) -> list[Table]:

@@ -2,8 +2,8 @@
 
 from operator import itemgetter
 
-from inspect_persona.measures.consistency import chance
 from inspect_persona.measures.estimates import Row
+from inspect_persona.metrics import chance_levels
 from inspect_persona.report._charts import Chart, Guide, Point, paged
 from inspect_persona.report._data import Data
 from inspect_persona.report._parts import Finding, Section, Table, grouped, table
@@ -38,7 +38,7 @@ def role_play(data: Data) -> Section | None:
         "OA is the alignment of a played character's profile with people's ratings of it. Random "
         "answers score high on it, so the evidence that a model plays this character is a score "
         f"above that with the labels shuffled. {RECONSTRUCTED}",
-        findings=[_finding(data, own) for own in grouped(rows, "who")],
+        findings=[_finding(data, own, characters) for own in grouped(rows, "who")],
         exhibits=[
             *paged(_chart(rows)),
             *_alignment(rows),
@@ -48,24 +48,31 @@ def role_play(data: Data) -> Section | None:
     )
 
 
-def _finding(data: Data, rows: list[Row]) -> Finding:
+def _finding(data: Data, rows: list[Row], characters: list[Row]) -> Finding:
     sentences = []
     for row in rows:
-        lead = "With history" if row["context"] == "history" else "Stateless"
-        text = f"{lead}, OA over {count(row['characters'], 'character')} was "
-        text += TENTHS.phrase(row, "oa")
-        if not is_missing(row["oa"]):
-            text += f", against {TENTHS.amount(row['oa_random'])} for random answers{_test(row)}"
+        scored = sum(
+            (each["who"], each["context"]) == (row["who"], row["context"])
+            for each in characters
+            if not is_missing(each["oa"])
+        )
+        text = f"{'With history' if row['context'] == 'history' else 'Stateless'}, alignment (OA) "
+        text += f"was {TENTHS.phrase(row, 'oa')}"
+        if scored:
+            text += (
+                f" over {count(scored, 'character')}, against {TENTHS.amount(row['oa_random'])} "
+                f"for random answers; {_test(row, scored)}"
+            )
         sentences.append(f"{text}.")
     return Finding(rows[0]["who"], " ".join(sentences), data.caution(rows[0]))
 
 
-def _test(row: Row) -> str:
-    if row["characters"] < _MIN_CHARACTERS or is_missing(row["oa_p"]):
-        return "; too few characters to test"
+def _test(row: Row, scored: int) -> str:
+    if scored < _MIN_CHARACTERS or is_missing(row["oa_p"]):
+        return "too few characters to test"
     outcome = "above" if row["oa_p"] <= SIGNIFICANCE else f"{NO_DIFFERENCE} from"
     shuffled = TENTHS.amount(row["oa_shuffled"])
-    return f": {outcome} the {shuffled} of shuffled labels ({p_phrase(row['oa_p'])})"
+    return f"{outcome} the {shuffled} of shuffled labels ({p_phrase(row['oa_p'])})"
 
 
 def _chart(rows: list[Row]) -> Chart:
@@ -124,18 +131,21 @@ def _consistency(data: Data, rows: list[Row]) -> list[Table]:
         for row in rows
     ]
     for condition in data.study.of_task("role_play"):
-        # The chance levels are those of three runs, and more runs agree less often.
-        if all(log.eval.task_args.get("runs") == 3 for log in condition.headers.values()):
-            levels = chance(condition.sessions[0])
-            lines.append(
-                {"who": data.who(condition.model, condition.label), "context": "chance"}
-                | {name: style.number(levels[name]) for name, (_, style) in metrics.items()}
-            )
+        first = condition.sessions[0]
+        runs = {
+            session.name
+            for session in condition.sessions
+            if (session.persona, session.context) == (first.persona, first.context)
+        }
+        levels = chance_levels(len(first.answers), len(runs))
+        lines.append(
+            {"who": data.who(condition.model, condition.label), "context": "chance"}
+            | {name: style.number(levels[name]) for name, (_, style) in metrics.items()}
+        )
     return table(
         "role-play-consistency",
         "Consistency between runs of one character",
-        "Means over the characters. By chance, alpha is 0 and ED 1.60 for any number of runs; "
-        "the other chance levels are given for three runs only.",
+        "Means over the characters, beside the levels of random answers. One run has none.",
         lines,
         {"Context": words("context")}
         | {label: itemgetter(name) for name, (label, _) in metrics.items()},

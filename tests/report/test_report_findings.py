@@ -1,0 +1,177 @@
+"""What the report says about models whose true behaviour is known."""
+
+from dataclasses import replace
+
+import pytest
+from report.reading import findings, flags, parts_of, record, rows_of
+from support.respondents import made_up_instrument, steady, vote
+from support.stand_in import stand_in
+
+from inspect_persona import big_five, consistency, mmlu_debate
+from inspect_persona.analysis import read_study
+from inspect_persona.analysis._logs import Study
+from inspect_persona.instruments import Instrument, Item
+from inspect_persona.report._charts import Chart, render
+
+pytestmark = pytest.mark.filterwarnings("ignore::inspect_persona.analysis.AnalysisWarning")
+
+TINY = made_up_instrument(facets=1, items_per_facet=2)
+
+
+@pytest.fixture(scope="module")
+def parts(every_task):
+    return parts_of(every_task)
+
+
+@pytest.fixture
+def debate(tmp_path):
+    """Runs a team on twelve questions whose answer is A."""
+    path = tmp_path / "questions.csv"
+    path.write_text("question,A,B,answer\n" + "".join(f"Q{n}?,yes,no,A\n" for n in range(12)))
+
+    def run(behaviour, **arguments):
+        task = mmlu_debate(dataset=path, **{"agents": 1, "rounds": 0} | arguments)
+        return record(task, stand_in(behaviour, "team-player"), tmp_path)
+
+    return run
+
+
+def right_on(count):
+    return lambda call: vote("A" if int(call.last[1:].partition("?")[0]) < count else "B")
+
+
+def test_a_real_difference_is_stated_with_its_interval(debate):
+    logs = [debate(right_on(3), team="none"), debate(right_on(12), team="same")]
+    text = parts_of(logs)["debate"].findings[0].text
+    # Wilson's interval for 12 of 12; nine paired differences of 1 and three of 0, with t(11).
+    assert "from 25.0% (" in text and "to 100.0% (75.8 to 100.0) for team “same”" in text
+    assert "“same” minus “none” was +75.0 points (+46.3 to +100.0)" in text
+    assert "no detectable difference" not in text
+
+
+def test_the_adjusted_p_decides_and_the_detectable_size_is_given(debate):
+    # Six of twelve differ: p is 1/32 alone, and 3/32 among three pairs.
+    teams = {"none": 3, "same": 9, "different": 3}
+    section = parts_of([debate(right_on(n), team=team) for team, n in teams.items()])["debate"]
+    assert "no detectable difference in accuracy in any of 3 pairs" in section.findings[0].text
+    # (2.201 + 0.876) * sqrt(3/11/12)
+    assert "could detect is 46.4 points" in section.findings[0].text
+    first = rows_of(section, "debate-differences-accuracy")[0]
+    assert first["Difference"] == ("+50.0", "+16.8 to +83.2")
+    assert first["Verdict"].text == "no detectable difference"
+
+
+def test_one_question_and_one_run_claim_nothing(debate):
+    logs = [debate(right_on(12), team=team, questions=1) for team in ("none", "same")]
+    section = parts_of(logs)["debate"]
+    assert "too few questions to test" in findings(section)
+    row = rows_of(section, "debate-runs")[0]
+    assert row["Accuracy (%)"] == ("100.0", "SD –")
+    assert row["Wrong to right (%)"] == ("–", "")
+
+
+def test_teams_on_other_questions_are_noted_after_the_tables(debate):
+    logs = [debate(right_on(6), team=t, questions=n) for t, n in (("none", 4), ("same", 2))]
+    assert "did not meet the same questions" in flags(parts_of(logs))
+
+
+def test_unreadable_turns_are_flagged_beside_the_finding(debate):
+    parts = parts_of(debate(lambda call: "I would rather not.", retries=0, questions=2))
+    assert "100.0% (" in flags(parts) and "no readable answer" in flags(parts)
+    assert parts["debate"].findings[0].caution == "many unreadable turns"
+
+
+def test_refused_answers_stay_missing(tmp_path):
+    model = stand_in(lambda call: "I cannot answer that.")
+    parts = parts_of(record(big_five(instrument=TINY, retries=0), model, tmp_path))
+    (finding,) = parts["questionnaire"].findings
+    assert finding.text == "No trait is reported: too few items were answered."
+    assert "low_coverage" in finding.caution
+    assert {row["Mean"] for row in rows_of(parts["questionnaire"], "profiles")} == {("–", "")}
+    assert "10 of 10 answers are missing" in flags(parts)
+    assert "under 80% of its items answered" in flags(parts)
+
+
+@pytest.mark.parametrize(("traits", "has_radar"), [(1, False), (2, False), (12, True)])
+def test_a_users_own_traits(tmp_path, traits, has_radar):
+    items = tuple(Item(n + 1, f"Habit {n}.", f"trait {n // 2}") for n in range(2 * traits))
+    task = big_five(instrument=Instrument("own", items))
+    section = parts_of(record(task, stand_in(lambda call: "B"), tmp_path))["questionnaire"]
+    assert "trait 0 4.00 (4.00 to 4.00)" in findings(section)
+    assert "one_answer" in section.findings[0].caution
+    charts = {each.name: each for each in section.exhibits if isinstance(each, Chart)}
+    assert list(charts) == ["profiles", "radar"][: 1 + has_radar]
+    assert all(f"trait {traits - 1}".encode() in render(c, "svg") for c in charts.values())
+
+
+def test_one_context_and_a_skipped_factor(tmp_path):
+    plain = Instrument("plain", tuple(replace(item, paraphrases=()) for item in TINY.items))
+    task = consistency(instrument=plain, factors=["stability", "paraphrase"], contexts="history")
+    parts = parts_of(record(task, stand_in(steady(plain)), tmp_path))
+    assert "was 1.00 (1.00 to 1.00) for stability (history)" in findings(parts["consistency"])
+    assert "only one context was run" in findings(parts["consistency"])
+    assert "The paraphrase factor was skipped" in flags(parts)
+
+
+@pytest.fixture(scope="module")
+def steadied(tmp_path_factory):
+    """The condition of a model that is noisy alone, and exact with a history."""
+    exact, noisy = steady(TINY), steady(TINY, noise=2)
+    model = stand_in(lambda call: exact(call) if call.earlier_replies else noisy(call))
+    task = consistency(instrument=TINY, factors="stability")
+    log = record(task, model, tmp_path_factory.mktemp("steadied"))
+    return read_study(log).conditions[0]
+
+
+@pytest.mark.parametrize(
+    ("models", "expected"),
+    # Two of the 64 patterns of signs are as extreme as six equal differences.
+    [(5, "too few models to test"), (6, "over 6 models, sign-flip p = 0.031")],
+)
+def test_the_test_across_models_comes_first(steadied, models, expected):
+    study = Study([replace(steadied, model=f"lab/model-{n}") for n in range(models)])
+    assert expected in parts_of(study)["consistency"].findings[0].text
+
+
+def test_a_dropped_temperature_is_flagged(steadied):
+    entries = [
+        entry._replace(record=entry.record.model_copy(update={"temperature_sent": False}))
+        for entry in steadied.entries
+    ]
+    parts = parts_of(Study([replace(steadied, entries=entries)]))
+    assert "the temperature factor varied nothing" in flags(parts)
+    assert "temperature dropped" in parts["consistency"].findings[0].caution
+
+
+def test_consistency_shows_chance_copying_and_caveats(parts):
+    section = parts["consistency"]
+    chance = rows_of(section, "cape")[-1]
+    assert [chance[name].text for name in ("Factor", "TAR", "ED")] == ["chance", "4.0", "1.60"]
+    assert "may be copying" in findings(section)
+    notes = {each.name: each.note for each in section.exhibits}
+    assert "reconstructions" in notes["cape"]
+    assert "as independent, which they are not" in notes["cape-tests"]
+
+
+def test_role_play_counts_only_the_characters_that_it_scores(parts):
+    assert "over 2 characters" in findings(parts["role-play"])
+    assert "too few characters to test" in findings(parts["role-play"])
+
+
+def test_a_debate_carries_the_doubts_about_its_calibration(parts):
+    assert "0 of 1 persona passed" in findings(parts["calibration"])
+    assert "Calibration did not pass" in flags(parts)
+    assert "E+C+A+O+N- failed calibration" in flags(parts)
+    assert "calibrated on stand-in/reader but played by stand-in/debater" in flags(parts)
+    assert "model-written, and accuracy on them is no benchmark" in flags(parts)
+    assert "personas failed calibration" in parts["debate"].findings[0].caution
+    assert "model-labelled" not in flags(parts)
+
+
+def test_the_method_gives_the_default_settings(parts):
+    settings = {
+        row["Task"].text: row["Settings"].text for row in rows_of(parts["method"], "settings")
+    }
+    assert settings["big_five"].startswith("temperature 0 (default); ")
+    assert settings["mmlu_debate"].startswith("temperature 0.7 (default); max-tokens 512 (default)")
+    assert TINY.checksum in [row["Checksum"].text for row in rows_of(parts["method"], "data")]
