@@ -1,13 +1,15 @@
 """The one way to call a model: config, seeds, cache scopes, the format retry and token counts."""
 
+import logging
 import re
+import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any, Generic, TypeVar
+from urllib.parse import urlsplit
 
 import anyio
-from inspect_ai.event import ModelEvent
-from inspect_ai.log import transcript
 from inspect_ai.model import (
     CachePolicy,
     ChatMessage,
@@ -15,14 +17,20 @@ from inspect_ai.model import (
     ChatMessageUser,
     GenerateConfig,
     Model,
+    ModelCall,
     ModelOutput,
+    ModelUsage,
 )
 from inspect_ai.model._generate_config import active_generate_config
 from inspect_ai.solver import TaskState
+from tenacity import RetryError
 
 from inspect_persona._records import Usage
 from inspect_persona._seeds import derived_seed, fingerprint
 from inspect_persona.replies import Reading, without_thinking
+from inspect_persona.solvers.outage import ProviderError, Tap
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -32,7 +40,18 @@ NO_REPLY = "(no reply)"
 # About 45 seconds of backing off. Inspect's own default is to retry a dead endpoint for ever.
 _PROVIDER_RETRIES = 4
 # Compatible servers each word this error in their own way, and Inspect knows only some of them.
-_OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
+_OVERFLOW = re.compile(
+    r"context[ _](length|size|window)|prompt is too long|maximum model length"
+    r"|max_tokens must be at least 1",
+    re.IGNORECASE,
+)
+# Half of the smallest context in use. Below it, an odd token count is no sign of a cut.
+_FEWEST_TOKENS_AFTER_CUT = 1000
+# Too many requests, and Anthropic's "overloaded".
+_BUSY = (429, 529)
+_LONGEST_RATE_LIMIT = 90
+# In an output's metadata, which unlike the request is kept by the cache and by every log.
+_TEMPERATURE_SENT = "temperature_sent"
 
 
 class ContextOverflowError(RuntimeError):
@@ -72,10 +91,16 @@ class Asker:
     ) -> None:
         # A role's model inherits nothing from the eval, and its own settings are the more specific.
         layers = [model.config, active_generate_config()]
-        self.config = GenerateConfig(max_retries=_PROVIDER_RETRIES, **defaults)
-        for layer in reversed(layers) if model.role else layers:
-            self.config = self.config.merge(layer)
+        chosen = layers[1].merge(layers[0]) if model.role else layers[0].merge(layers[1])
+        self.config = GenerateConfig(max_retries=_PROVIDER_RETRIES, **defaults).merge(chosen)
+        if chosen.reasoning_tokens or chosen.reasoning_effort not in (None, "none"):
+            # A default cap is sized for the reply, and Anthropic refuses one below the budget.
+            self.config.max_tokens = chosen.max_tokens
         self.model = model
+        self._tap = Tap.on(model.api)
+        self._waits_out_limits = chosen.max_retries is None and chosen.timeout is None
+        self._last_asked: tuple[Sequence[ChatMessage], int] = (), 0
+        self._temperature_sent: bool | None = None
         self._scope = (*scope, self.config.seed, state.sample_id, state.epoch)
         self._retries = retries
         self._overflow_advice = overflow_advice
@@ -98,11 +123,17 @@ class Asker:
         conversation, outputs = list(messages), []
         while True:
             output = await self._generate(conversation, (*self._scope, key, len(outputs)))
+            if not outputs and output.usage:
+                self._last_asked = conversation, _input_tokens(output.usage)
             outputs.append(output)
-            value, text = read(output), without_thinking(output.completion).strip()
+            value, stop = read(output), stopped_for(output)
+            # A filter's message is not the model's, and must not reach a peer as if it were.
+            text = "" if stop == "content_filter" else without_thinking(output.completion)
+            if stop == "max_tokens" and not text and not self.config.logprobs:
+                _warn_of_spent_cap(str(self.model))
             again = reminder(value)
             if again is None or len(outputs) > self._retries:
-                return Reply(value, text, stopped_for(output) == "max_tokens", _usage(outputs))
+                return Reply(value, text, stop == "max_tokens", _usage(outputs))
             # Providers reject an empty message.
             failed = ChatMessageAssistant(content=text or NO_REPLY)
             conversation = [*conversation, failed, ChatMessageUser(content=again)]
@@ -114,29 +145,97 @@ class Asker:
             policy = config.cache if isinstance(config.cache, CachePolicy) else CachePolicy()
             scopes = policy.scopes | {"inspect_persona": fingerprint(*draw)}
             config.cache = policy.model_copy(update={"scopes": scopes})
+        listening = Tap.listener.set(partial(self._vet, messages))
         try:
-            output = await self.model.generate(messages, config=config)
-        except Exception as error:
-            if _OVERFLOW.search(str(getattr(error, "provider_message", None) or error)):
-                raise self.overflow() from error
-            raise
-        if stopped_for(output) == "model_length":
-            raise self.overflow()
+            output = await self._call(messages, config)
+        finally:
+            Tap.listener.reset(listening)
+        self._temperature_sent = (output.metadata or {}).get(
+            _TEMPERATURE_SENT, self._temperature_sent
+        )
         return output
 
-    def overflow(self) -> ContextOverflowError:
+    async def _call(self, messages: list[ChatMessage], config: GenerateConfig) -> ModelOutput:
+        waiting_since = None
+        while True:
+            try:
+                return await self.model.generate(messages, config=config)
+            except RetryError as error:
+                cause = error.last_attempt.exception() or error
+                if not (_is_busy(cause) and self._worth_waiting(waiting_since)):
+                    raise self._failure(cause) from cause
+                waiting_since = time.monotonic()
+            except Exception as error:
+                if hasattr(error, "status_code"):
+                    raise self._failure(error) from error
+                raise
+
+    def _worth_waiting(self, waiting_since: float | None) -> bool:
+        """A limit per minute outlasts one round of retries. Go on while other calls get through."""
+        return (
+            self._waits_out_limits
+            and time.monotonic() - self._tap.failing_since < _LONGEST_RATE_LIMIT
+            and (waiting_since is None or self._tap.last_answer > waiting_since)
+        )
+
+    def _failure(self, cause: BaseException) -> RuntimeError:
+        # Inspect's own text is a bare RetryError, or starts with the whole request.
+        said = str(getattr(cause, "provider_message", None) or cause) or type(cause).__name__
+        if _OVERFLOW.search(said) and not _is_busy(cause):
+            return self.overflow(said)
+        url = self.model.api.base_url or getattr(getattr(cause, "request", None), "url", "")
+        host = urlsplit(str(url)).netloc.rpartition("@")[2]
+        failure = ProviderError(f"{self.model}{host and f' at {host}'} failed: {said}")
+        failure.last_answer = self._tap.last_answer
+        return failure
+
+    def _vet(
+        self, messages: list[ChatMessage], output: ModelOutput, call: ModelCall | None
+    ) -> None:
+        """Runs before the cache, which would replay an overflow after the context was enlarged."""
+        if stopped_for(output) == "model_length":
+            raise self.overflow("" if output.usage else output.completion)
+        if output.usage and self._was_cut(messages, _input_tokens(output.usage)):
+            raise self.overflow(
+                f"the server counted only {_input_tokens(output.usage)} tokens, so it cut the rest"
+            )
+        if call and not str(self.model).startswith("mockllm/"):  # It records no settings at all.
+            sent = _holds_temperature(call.request)
+            output.metadata = (output.metadata or {}) | {_TEMPERATURE_SENT: sent}
+
+    def _was_cut(self, messages: list[ChatMessage], tokens: int) -> bool:
+        """Some servers drop old messages without a word. But every word is at least a token."""
+        earlier, counted = self._last_asked
+        if max(tokens, counted) < _FEWEST_TOKENS_AFTER_CUT or not tokens:
+            return False
+        if len(earlier) >= len(messages) or not all(map(_same, earlier, messages)):
+            earlier, counted = (), 0
+        return tokens < counted + sum(len(each.text.split()) for each in messages[len(earlier) :])
+
+    def overflow(self, evidence: str = "") -> ContextOverflowError:
         return ContextOverflowError(
-            f"The conversation outgrew the context of {self.model}. {self._overflow_advice}"
+            f"The conversation outgrew the context of {self.model}"
+            f"{evidence and f' ({evidence})'}. {self._overflow_advice}"
         )
 
     def temperature_sent(self) -> bool | None:
         """Whether requests held the temperature: a log shows it even where a provider drops it."""
-        for event in transcript().events:
-            if isinstance(event, ModelEvent) and event.model == str(self.model) and event.call:
-                if event.model.startswith("mockllm/"):  # It records no settings at all.
-                    return None
-                return _holds_temperature(event.call.request)
-        return None
+        return self._temperature_sent
+
+
+def _same(first: ChatMessage, second: ChatMessage) -> bool:
+    return first is second or first.content == second.content
+
+
+def _is_busy(error: BaseException) -> bool:
+    # OpenAI reports an empty account as a rate limit.
+    unpaid = getattr(error, "code", None) == "insufficient_quota"
+    return getattr(error, "status_code", None) in _BUSY and not unpaid
+
+
+@cache
+def _warn_of_spent_cap(model: str) -> None:
+    logger.warning(f"{model} spent its whole token cap before it replied; raise --max-tokens.")
 
 
 def _holds_temperature(request: Mapping[str, Any]) -> bool:
@@ -145,7 +244,11 @@ def _holds_temperature(request: Mapping[str, Any]) -> bool:
 
 
 def stopped_for(output: ModelOutput) -> str:
-    return "unknown" if output.empty else output.stop_reason
+    if output.empty:
+        return "unknown"
+    # OpenAI marks a refusal in the message, and reports an ordinary stop.
+    refused = any(getattr(part, "refusal", None) for part in output.message.content_list)
+    return "content_filter" if refused else output.stop_reason
 
 
 def explained(reading: Reading, output: ModelOutput) -> Reading:
@@ -167,15 +270,22 @@ def _usage(outputs: list[ModelOutput]) -> Usage:
         )
     return Usage(
         attempts=len(outputs),
-        input_tokens=sum(
-            count.input_tokens
-            + (count.input_tokens_cache_read or 0)
-            + (count.input_tokens_cache_write or 0)
-            for count in counts
-        ),
-        output_tokens=sum(count.output_tokens for count in counts),
+        input_tokens=sum(map(_input_tokens, counts)),
+        output_tokens=sum(map(_output_tokens, counts)),
         reasoning_tokens=sum(count.reasoning_tokens or 0 for count in counts),
     )
+
+
+def _input_tokens(usage: ModelUsage) -> int:
+    cached = (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
+    return usage.input_tokens + cached
+
+
+def _output_tokens(usage: ModelUsage) -> int:
+    """With the reasoning, which some compatible servers count in the total alone."""
+    with_reasoning = usage.output_tokens + (usage.reasoning_tokens or 0)
+    apart = usage.total_tokens == _input_tokens(usage) + with_reasoning
+    return with_reasoning if apart else usage.output_tokens
 
 
 async def concurrently(jobs: Iterable[Callable[[], Awaitable[None]]]) -> None:

@@ -7,7 +7,7 @@ from inspect_ai.model import Model, ModelOutput
 
 from inspect_persona._errors import InputError
 from inspect_persona.instruments.scales import Options
-from inspect_persona.replies import Reading, read_option
+from inspect_persona.replies import Reading, read_option, without_thinking
 from inspect_persona.solvers.ask import explained, stopped_for
 
 MIN_MASS = 0.1
@@ -34,20 +34,26 @@ def read_text(options: Options, output: ModelOutput) -> ItemReading:
 
 def probability_settings(model: Model) -> dict[str, Any]:
     # One token is enough, but OpenAI's Responses API refuses a cap under 16.
-    cap = 16 if str(model).startswith("openai/") else 1
+    responses = str(model).startswith("openai/") or getattr(model.api, "responses_api", False)
+    cap = 16 if responses else 1
     return {"logprobs": True, "top_logprobs": 20, "max_tokens": cap}
 
 
 def read_probabilities(options: Options, output: ModelOutput) -> ItemReading:
+    if stopped_for(output) == "content_filter":
+        return ItemReading(missing="refusal")
     logprobs = None if output.empty else output.choices[0].logprobs
     if not (logprobs and logprobs.content and logprobs.content[0].top_logprobs):
-        if stopped_for(output) == "content_filter":
-            return ItemReading(missing="refusal")
         if not output.completion and stopped_for(output) != "max_tokens":
             return ItemReading(missing="empty")
         raise InputError(
             f"{output.model} returned no log probabilities, which readout=probabilities needs; "
             "use readout=text. Anthropic's models and reasoning models never return them."
+        )
+    if _is_thought(logprobs.content[0].token, output):
+        raise InputError(
+            f"{output.model} thinks before it answers, so its first token is no answer, which "
+            "readout=probabilities needs; turn its thinking off, or use readout=text."
         )
     masses = dict.fromkeys(options.raw, 0.0)
     for candidate in logprobs.content[0].top_logprobs:
@@ -59,6 +65,14 @@ def read_probabilities(options: Options, output: ModelOutput) -> ItemReading:
     expected = sum(options.raw[label] * share for label, share in masses.items()) / mass
     likeliest = max(masses, key=lambda label: masses[label])
     return ItemReading(likeliest, expected, options.raw[likeliest], mass)
+
+
+def _is_thought(first_token: str, output: ModelOutput) -> bool:
+    reply = without_thinking(output.completion)
+    thinks = reply != output.completion.strip() or any(
+        part.type == "reasoning" and part.reasoning for part in output.message.content_list
+    )
+    return thinks and not (reply and reply.startswith(first_token.strip()))
 
 
 def _option_begun(token: str, options: Options) -> str | None:
