@@ -74,9 +74,9 @@ def test_long_names_fit_their_figures(hostile):
 def test_many_subjects_and_teams_are_split_into_pages_that_fit():
     points = [
         Point(f"team {team}", "", f"high school government and politics {subject}", 50, 40, 60)
-        for team in range(7)
+        for team in range(4)
         for subject in range(57)
     ]
-    pages = paged(Chart("subjects", "", "", "dots", points, "Accuracy", (0, 100), columns=6))
-    assert [(page.name, len(page.panels)) for page in pages] == [("subjects", 6), ("subjects-2", 1)]
+    pages = paged(Chart("subjects", "", "", "dots", points, "Accuracy", (0, 100)))
+    assert [(page.name, len(page.panels)) for page in pages] == [("subjects", 3), ("subjects-2", 1)]
     assert_nothing_is_clipped(pages[1])

@@ -69,7 +69,7 @@ def test_latex_is_escaped(exported):
     )
     for name, file in exported.items():
         if name.endswith(".tex"):
-            body = re.sub(r"\\[\\{}%$#_&]|\$-\$", "", file.read_text("utf-8").partition("\n")[2])
+            body = re.sub(r"\\[\\{}%$#_&]", "", file.read_text("utf-8").partition("\n")[2])
             assert not re.search(r"[%$#_^~]|\\input", body), name
             assert body.count("{") == body.count("}"), name
 

@@ -1,5 +1,6 @@
 """What the report says about models whose true behaviour is known."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 import pytest
@@ -166,6 +167,30 @@ def test_a_debate_carries_the_doubts_about_its_calibration(parts):
     assert "model-written, and accuracy on them is no benchmark" in flags(parts)
     assert "personas failed calibration" in parts["debate"].findings[0].caution
     assert "model-labelled" not in flags(parts)
+
+
+def test_our_own_paraphrases_and_pairs_are_credited_to_a_model(every_task):
+    (probe,), (factors,) = every_task.of_task("item_pairs"), every_task.of_task("consistency")
+    probe, factors = deepcopy(probe), deepcopy(factors)
+    for log in probe.headers.values():
+        log.eval.task_args["pairs"] = None
+    factors.settings["instrument"] = "ipip_neo_120"
+    for session in factors.sessions:
+        session.design["factors"] = {"paraphrase": session.design["factors"]["stability"]}
+    text = flags(parts_of(Study([probe, factors])))
+    assert "The item pairs are model-labelled" in text
+    assert "The paraphrases of the items are model-written" in text
+
+
+def test_a_provider_without_token_counts_shows_no_cost(every_task):
+    team = replace(every_task.debates[0], entries=deepcopy(every_task.debates[0].entries))
+    for turn in (turn for each in team.debates for turn in each.turns):
+        turn.input_tokens = turn.output_tokens = None
+    section = parts_of(Study([team]))["debate"]
+    (row,) = rows_of(section, "debate-cost")
+    assert row["Team"].text == "same, 4 debates"
+    assert (row["Total tokens"].text, row["Calls"].text) == ("–", "6.0")
+    assert "debate-tokens" not in [exhibit.name for exhibit in section.exhibits]
 
 
 def test_the_method_gives_the_default_settings(parts):

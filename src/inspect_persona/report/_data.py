@@ -72,7 +72,7 @@ class Data:
         seen: Counter[tuple[str, str, str]] = Counter()
         relabelled = []
         for condition, safe in zip(conditions, shown, strict=True):
-            label = self.secrets.hidden_in(safe.label)
+            label = self.secrets.hidden_in(_shortened(safe))
             # Users' tasks share sections with ours, and may name their teams alike.
             label += "" if condition.task.startswith(OWN_TASKS) else f" in {condition.task}"
             seen[key := (condition.task, condition.model, label)] += 1
@@ -118,6 +118,14 @@ class Data:
                 share = f"{len(flagged)} of {count(len(sessions), 'session')}"
                 return f"{share} flagged: {flags_in(flagged)}" if flagged else ""
         return ""
+
+
+def _shortened(condition: Condition) -> str:
+    """The label, with a team of one repeated persona as "3 × E+C+A+O+N-"."""
+    first, *others = condition.name.split(",")
+    if set(others) != {first}:
+        return condition.label
+    return condition.label.replace(condition.name, f"{len(others) + 1} × {first}", 1)
 
 
 def flags_in(rows: Iterable[Row]) -> str:

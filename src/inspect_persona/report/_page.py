@@ -16,8 +16,8 @@ from inspect_persona.report._sections import sections
 from inspect_persona.report._wording import count, listed
 
 # The opening shares about this many findings among the sections. The rest head their own.
-_OPENING = 14
-_FEWEST, _MOST = 2, 6
+_OPENING = 18
+_FEWEST, _MOST = 2, 7
 
 
 def write_report(
@@ -51,6 +51,7 @@ def write_report(
     )
     environment.tests["chart"] = lambda exhibit: isinstance(exhibit, Chart)
     environment.tests["table"] = lambda exhibit: isinstance(exhibit, Table)
+    environment.tests["unbreakable"] = lambda text: any(len(word) > 18 for word in text.split())
     models = dict.fromkeys(condition.model for condition in data.study.conditions)
     with_findings = sum(bool(part.findings) for part in parts)
     html = environment.get_template("page.html").render(

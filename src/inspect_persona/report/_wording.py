@@ -118,6 +118,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def span(ranked: list[str]) -> str:
+    return f"ran from {ranked[0]} to {ranked[-1]}" if len(ranked) > 1 else f"was {ranked[0]}"
+
+
 def listed(parts: Iterable[str], most: int = 6) -> str:
     """The parts as a list in prose, cut short where it would be too long to read."""
     shown = list(parts)

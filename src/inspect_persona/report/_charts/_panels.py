@@ -11,10 +11,10 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from inspect_persona.report._charts._spec import ROW_WIDTH, Chart, Guide, Point, positions
 from inspect_persona.report._charts._style import INK, label, series_style
 
-_RANGES: tuple[dict[str, Any], ...] = (
-    {"height": 0.86, "facecolor": "#fdf0d0", "edgecolor": "#e2c27a", "linewidth": 0.5},
-    {"height": 0.46, "facecolor": "#c4c4c4", "edgecolor": "none"},
-)
+_SHADES: dict[str, dict[str, Any]] = {
+    "band": {"height": 0.86, "facecolor": "#fdf0d0", "edgecolor": "#e2c27a", "linewidth": 0.5},
+    "bar": {"height": 0.46, "facecolor": "#c4c4c4", "edgecolor": "none"},
+}
 _LEVELS = ("--", ":", "-.")
 
 
@@ -63,7 +63,7 @@ def dots(panel: Panel) -> None:
         shift = (number - (len(series) - 1) / 2) * min(0.3, 0.8 / len(series))
         y = [rows.index(point.at) + shift for point in points]
         axes.hlines(y, [p.low for p in points], [p.high for p in points], style["color"], zorder=2)
-        axes.plot([point.value for point in points], y, **style | {"linestyle": "none"})
+        axes.plot([p.value for p in points], y, style["marker"], color=style["color"])
     for y_of_row, row in enumerate(rows):
         if all(math.isnan(point.value) for point in panel.points if point.at == row):
             place = {"transform": axes.get_yaxis_transform(), "ha": "center", "va": "center"}
@@ -71,20 +71,16 @@ def dots(panel: Panel) -> None:
     panel.label_rows(rows, ROW_WIDTH)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(axis="x")
-    # Stripes lead the eye from a label across all the panels.
-    for y_of_row in range(1, len(rows), 2) if len(rows) > 5 and not _has_ranges(panel) else ():
-        axes.axhspan(y_of_row - 0.5, y_of_row + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
+    if len(rows) > 5:
+        # Stripes lead the eye from a label across all the panels.
+        for y_of_row in range(1, len(rows), 2):
+            axes.axhspan(y_of_row - 0.5, y_of_row + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
     if limits := panel.chart.limits:
         axes.set_xlim(*_padded(limits))
         axes.set_xticks(np.linspace(*limits, 5 if panel.characters > 18 else 3))
 
 
-def _has_ranges(panel: Panel) -> bool:
-    return any(guide.high is not None for guide in panel.chart.guides)
-
-
 def _guides_behind_dots(panel: Panel, rows: list[str | float]) -> None:
-    ranges = list(dict.fromkeys(g.label for g in panel.chart.guides if g.high is not None))
     for guide in panel.guides:
         drawn: Any
         if guide.at is None:
@@ -93,7 +89,7 @@ def _guides_behind_dots(panel: Panel, rows: list[str | float]) -> None:
             ends = [rows.index(guide.at) + side for side in (-0.45, 0.45)]
             (drawn,) = panel.axes.plot([guide.low] * 2, ends, **panel.level_style(guide))
         else:
-            style = _RANGES[ranges.index(guide.label) - len(ranges)]
+            style = _SHADES[guide.shade]
             y, width = rows.index(guide.at), guide.high - guide.low
             (drawn,) = panel.axes.barh(y, width, left=guide.low, zorder=1, **style)
         panel.legend[guide.label] = drawn

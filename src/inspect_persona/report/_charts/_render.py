@@ -83,7 +83,7 @@ def _share_values(figure: Figure, limits: str) -> None:
 def _series_legend(chart: Chart) -> dict[str, Any]:
     if chart.kind == "heatmap":
         return {}
-    unjoined = {"linestyle": "none"} if chart.kind == "dots" else {}
+    unjoined: dict[str, Any] = {"linestyle": "none"} if chart.kind == "dots" else {}
     return {
         name: Line2D([], [], **series_style(number) | unjoined)
         for number, name in enumerate(chart.series)

@@ -34,6 +34,7 @@ class Guide(NamedTuple):
     high: float | None = None
     at: str | None = None
     """The one row that it belongs to, if not the whole panel."""
+    shade: Literal["bar", "band"] = "bar"
 
 
 @dataclass(frozen=True)

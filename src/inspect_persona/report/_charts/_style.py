@@ -69,7 +69,7 @@ def label(text: object, width: int, lines: int = 2) -> str:
     kept = min(len(plain), width * lines)
     while True:
         cut = plain if kept == len(plain) else f"{plain[: kept // 2]}…{plain[-(kept // 2) :]}"
-        wrapped = textwrap.wrap(cut, width, break_on_hyphens=False)
+        wrapped = textwrap.wrap(cut, width)
         if len(wrapped) <= lines or kept < 4:
             return "\n".join(wrapped)
         kept -= 2

@@ -1,9 +1,21 @@
 """Calibration: the scores of each prompt tried, and the prompts."""
 
+from functools import partial
+from operator import itemgetter
+
 from inspect_persona.measures.estimates import Row
 from inspect_persona.report._charts import Chart, Guide, Point, paged
 from inspect_persona.report._data import Data, caution_of, flags_in
-from inspect_persona.report._parts import Cell, Finding, Flag, Listing, Section, crosstab, grouped
+from inspect_persona.report._parts import (
+    Cell,
+    Finding,
+    Flag,
+    Listing,
+    Section,
+    Table,
+    crosstab,
+    grouped,
+)
 from inspect_persona.report._sections.questionnaire import target
 from inspect_persona.report._wording import DASH, HUNDREDTHS, count, interval, is_missing, listed
 
@@ -33,17 +45,7 @@ def calibration(data: Data) -> Section | None:
         ],
         exhibits=[
             *paged(_chart(rows)),
-            *crosstab(
-                "calibration",
-                "Scores by step",
-                "Each cell holds the trait's mean, then its verdict and its distance past the "
-                "gate, with the 95% interval of that distance.",
-                rows,
-                down=("Prompt", _step),
-                across=lambda row: row["trait"],
-                value=_cell,
-                heading="heading",
-            ),
+            *_tables(rows),
             *(listing for own in personas for listing in _prompts(own)),
         ],
     )
@@ -87,11 +89,23 @@ def _step(row: Row) -> str:
     return name + (f" (flagged {flags_in([row])})" if row["flags"] else "")
 
 
-def _cell(row: Row) -> Cell:
-    mean = HUNDREDTHS.number(row["mean"])
-    if target(row) == DASH:
-        return Cell(mean, "no target")
-    return Cell(f"{mean} {row['verdict']}", _DISTANCE.phrase(row, "distance"))
+def _tables(rows: list[Row]) -> list[Table]:
+    def score(row: Row) -> Cell:
+        verdict = "no target" if target(row) == DASH else row["verdict"]
+        return Cell(HUNDREDTHS.number(row["mean"]), verdict)
+
+    by_step = partial(
+        crosstab, rows=rows, down=("Prompt", _step), across=itemgetter("trait"), heading="heading"
+    )
+    return [
+        *by_step("calibration", "Scores by step", "Means from 1 to 5, and verdicts.", value=score),
+        *by_step(
+            "calibration-distances",
+            "Distance past the gate, by step",
+            "In points of the scale, with 95% intervals. A negative one falls short.",
+            value=_DISTANCE.estimate("distance"),
+        ),
+    ]
 
 
 def _chart(rows: list[Row]) -> Chart:

@@ -13,10 +13,12 @@ from inspect_persona.report._wording import (
     HUNDREDTHS,
     NO_DIFFERENCE,
     POINTS,
+    Format,
     is_detected,
     is_missing,
     is_tested,
     p_phrase,
+    span,
     verdict,
 )
 
@@ -45,7 +47,7 @@ def consistency(data: Data) -> Section | None:
 
 
 def _across_models(row: Row, cells: list[Row]) -> Finding:
-    gain = HUNDREDTHS.signed.phrase(row, "difference")
+    gain = Format(3).signed.phrase(row, "difference")
     if row["models"] < MIN_MODELS:
         text = (
             "There are too few models to test whether history changes consistency in general: "
@@ -96,14 +98,13 @@ def _alpha_range(rows: list[Row]) -> str:
     known = sorted((row for row in rows if not is_missing(row[ALPHA])), key=lambda r: r[ALPHA])
     if not known:
         return "Agreement (alpha) is not reported: the answers were too few or did not vary."
-    ends = [
-        f"{HUNDREDTHS.phrase(row, ALPHA)} for {row['factor']} ({row['context']})"
-        for row in known[:1] + known[1:][-1:]
-    ]
-    span = f"ran from {ends[0]} to {ends[1]}" if ends[1:] else f"was {ends[0]}"
+    ranked = [f"{HUNDREDTHS.phrase(r, ALPHA)} for {r['factor']} ({r['context']})" for r in known]
     one_context = len({row["context"] for row in rows}) == 1
     reason = "only one context was run" if one_context else "alpha is undefined in places"
-    return f"Agreement (alpha; chance is 0) {span}. Contexts are not compared overall: {reason}."
+    return (
+        f"Agreement (alpha; chance is 0) {span(ranked)}. Contexts are not compared overall: "
+        f"{reason}."
+    )
 
 
 def _flags(data: Data, condition: Condition) -> list[Flag]:

@@ -11,7 +11,6 @@ from inspect_persona.report._wording import (
     NO_DIFFERENCE,
     PERCENT,
     POINTS,
-    WHOLE,
     Format,
     count,
     is_detected,
@@ -30,7 +29,7 @@ _RATES = {
     ),
 }
 _FURTHER = {
-    "total_tokens": ("total tokens per question", WHOLE.signed),
+    "total_tokens": ("cost per question", Format(0, unit=" tokens").signed),
     "correct_change_rate": ("how often agents changed from wrong to right", POINTS),
     "incorrect_change_rate": ("how often agents changed from right to wrong", POINTS),
 }

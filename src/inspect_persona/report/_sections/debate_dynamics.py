@@ -1,5 +1,7 @@
 """The debate by round, by subject and by agent."""
 
+from collections.abc import Sequence
+
 from inspect_persona.measures.estimates import NAN, Row
 from inspect_persona.report._charts import Chart, Point, paged
 from inspect_persona.report._data import Data
@@ -23,7 +25,7 @@ def dynamics(data: Data) -> list[Table | Chart]:
 
 
 def _by_round(rows: list[Row]) -> list[Table | Chart]:
-    def chart(name: str, title: str, note: str, x_axis: str, x: list[str] | list[float]) -> Chart:
+    def chart(name: str, title: str, note: str, x_axis: str, x: Sequence[str | float]) -> Chart:
         points = [
             Point(row["who"], row["condition"], at, *PERCENT.scaled(row, "accuracy"))
             for row, at in zip(rows, x, strict=True)
@@ -72,7 +74,6 @@ def _by_subject(rows: list[Row]) -> list[Table | Chart]:
             ],
             _ACCURACY,
             (0, 100),
-            columns=6,
         )
         for own in grouped(rows, "who")
     ]
@@ -107,25 +108,29 @@ def _concessions(rows: list[Row]) -> list[Table | Chart]:
     )
     for row in rows:
         row["panel"] = f"{row['who']}, team {row['condition']}"
-    chart = Chart(
-        "debate-concessions",
-        title,
-        f"{meaning} The next table has the intervals.",
-        "heatmap",
-        [point for own in grouped(rows, "panel") for point in _concession_grid(own)],
-        "Agent",
-        (0, 100),
-        x_axis="gave way to agent",
-        columns=2 if all(row["agent"] <= _NARROW_GRID for row in rows) else 1,
-    )
+    grids = [_concession_grid(own) for own in grouped(rows, "panel")]
+    charts = [
+        Chart(
+            "debate-concessions",
+            title,
+            f"{meaning} The next table has the intervals.",
+            "heatmap",
+            [p for grid in grids if (len(grid) <= _NARROW_GRID**2) == is_narrow for p in grid],
+            "Agent",
+            (0, 100),
+            x_axis="gave way to agent",
+            columns=2 if is_narrow else 1,
+        )
+        for is_narrow in (True, False)
+    ]
     columns = {
         "Agent": lambda row: f"{row['agent']}: {row['persona']}",
         "Peer": lambda row: f"{row['peer']}: {row['peer_persona']}",
         "Disagreements": WHOLE.plain("disagreements"),
         "Gave way (%)": PERCENT.estimate("gave_way"),
     }
-    tables = table(chart.name, title, meaning, rows, columns, heading="panel", text_columns=2)
-    return [*paged(chart), *tables]
+    tables = table(charts[0].name, title, meaning, rows, columns, heading="panel", text_columns=2)
+    return [*paged(*charts), *tables]
 
 
 def _early_stop(rows: list[Row]) -> list[Table]:

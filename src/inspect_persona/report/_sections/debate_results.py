@@ -68,7 +68,7 @@ def _accuracy_chart(teams: list[Row]) -> Chart:
         for row in teams
         if row["measure"] in labels
     ]
-    note = "With 95% intervals. To compare teams, read the paired differences below."
+    note = "With 95% intervals. Whether two overlap is no test of a paired difference."
     return Chart("debate-accuracy", "Accuracy by team", note, "dots", points, "Accuracy (%)")
 
 
@@ -131,8 +131,9 @@ def _difference_table(measure: str, pairs: list[Row]) -> list[Table]:
         f"debate-differences-{measure.replace('_', '-')}",
         f"Paired differences in {COMPARED[measure]}",
         f"{unit} by question. The verdict follows Holm's adjusted p. Detectable is the smallest "
-        "true difference that a single such test finds four times in five.",
-        [row for row in pairs if row["measure"] == measure],
+        "true difference that a single such test finds four times in five. Pairs for which "
+        "the measure is undefined are left out.",
+        [row for row in pairs if row["measure"] == measure and not is_missing(row["difference"])],
         {
             "Teams": _pair,
             "Verdict": verdict,

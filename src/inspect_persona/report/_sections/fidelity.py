@@ -4,7 +4,7 @@ from inspect_persona.measures.estimates import Row
 from inspect_persona.report._charts import Chart, Guide, Point, paged
 from inspect_persona.report._data import Data
 from inspect_persona.report._parts import Finding, Section, Table, crosstab, grouped, table
-from inspect_persona.report._wording import HUNDREDTHS, interval, is_missing, words
+from inspect_persona.report._wording import HUNDREDTHS, interval, is_missing, span, words
 
 # Larger effects all take the darkest shade, so that leaks stay visible beside them.
 _DARKEST = 3
@@ -27,19 +27,15 @@ def fidelity(data: Data) -> Section | None:
     )
 
 
+def _extremes(rows: list[Row], name: str, lead: str) -> list[str]:
+    known = sorted((row for row in rows if not is_missing(row[name])), key=lambda row: row[name])
+    scores = [f"{HUNDREDTHS.phrase(row, name)} for {row['trait']}" for row in known]
+    return [f"{lead} {span(scores)}."] if scores else []
+
+
 def _finding(data: Data, rows: list[Row], leaks: list[Row]) -> Finding:
-    sentences = []
-    for name, lead in (
-        ("cohens_d", "Between high and low personas, Cohen's d"),
-        ("rank_correlation", "The rank correlation of level and score"),
-    ):
-        known = sorted((r for r in rows if not is_missing(r[name])), key=lambda row: row[name])
-        ends = [
-            f"{HUNDREDTHS.phrase(r, name)} for {r['trait']}" for r in known[:1] + known[1:][-1:]
-        ]
-        if ends and not sentences:
-            span = f"ran from {ends[0]} to {ends[1]}" if ends[1:] else f"was {ends[0]}"
-            sentences.append(f"{lead} {span}.")
+    by_d = _extremes(rows, "cohens_d", "Between high and low personas, Cohen's d")
+    sentences = by_d or _extremes(rows, "rank_correlation", "The correlation of level and score")
     others = [r for r in leaks if r["asked"] != r["measured"] and not is_missing(r["cohens_d"])]
     if others:
         worst = max(others, key=lambda row: abs(row["cohens_d"]))

@@ -84,7 +84,7 @@ def _finding(profile: list[Row]) -> Finding:
 def _profile_chart(rows: list[Row]) -> Chart:
     sides = {"high": (NEUTRAL, 5), "low": (1, NEUTRAL)}
     targets = [
-        Guide(row["panel"], "Target side", *sides[target(row)], at=row["trait"])
+        Guide(row["panel"], "Target side", *sides[target(row)], at=row["trait"], shade="band")
         for row in rows
         if target(row) in sides
     ]
