@@ -129,6 +129,6 @@ def _caveats(log: EvalLog) -> list[str]:
         caveats.append("The task was defined in Python: give the path of its file.")
     given = [spec.model_args, spec.model_base_url, spec.model_generate_config.extra_body]
     given += [log.plan.config.extra_body]
-    if public(given) != given:
+    if public(given) != given or _task_arguments(log) != spec.task_args_passed:
         caveats.append("Some settings may hold credentials, and are left out: add your own.")
     return caveats

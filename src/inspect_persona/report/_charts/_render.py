@@ -61,7 +61,7 @@ def draw(chart: Chart) -> Figure:
         is_first = number % columns == 0
         shows_rows = is_first or not shares_rows
         PANELS[chart.kind](Panel(axes, chart, points, guides, characters, shows_rows, legend))
-        axes.set_title(label(title, characters, 3), pad=16 if chart.kind == "radar" else 5)
+        axes.set_title(label(title, characters, 4), pad=16 if chart.kind == "radar" else 5)
         if number + columns >= len(titles):
             along = chart.axis if chart.kind == "dots" else chart.x_axis
             axes.set_xlabel(label(along, characters))

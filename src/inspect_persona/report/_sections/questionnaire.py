@@ -185,7 +185,7 @@ def _facet(row: Row) -> str:
 def _facet_chart(rows: list[Row]) -> Chart:
     points = [Point(row["who"], "", _facet(row), *interval(row, "mean")) for row in rows]
     note = "Means with 95% intervals over each facet's items."
-    return Chart("facets", "Facets", note, "dots", points, "Score", (1, 5), columns=4)
+    return Chart("facets", "Facets", note, "dots", points, "Score", (1, 5))
 
 
 def _facet_table(rows: list[Row]) -> list[Table]:
