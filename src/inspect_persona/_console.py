@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import click
@@ -28,3 +28,13 @@ def plain_errors() -> Iterator[None]:
         sys.exit(f"Error: {' '.join(cause.split())}")
     except OSError as error:
         sys.exit(f"Error: {error}")
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None]]:
+    """A line in the terminal that shows the current step, and vanishes when the work ends."""
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("Starting") as status:
+        yield lambda step: status.update(Text(step))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from inspect_persona._console import plain_errors, say
+from inspect_persona._console import plain_errors, say, status_line
 
 __all__ = ["main"]
 
@@ -36,10 +36,11 @@ def report(logs: tuple[str, ...], output: Path) -> None:
       inspect-persona report logs -o report.html
       inspect-persona report s3://bucket/study
     """
-    with plain_errors():
+    with plain_errors(), status_line() as progress:
         from inspect_persona.report import write_report
 
-        click.echo(write_report(list(logs), output, progress=say))
+        page = write_report(list(logs), output, progress=progress)
+    click.echo(page)
 
 
 @main.command()
@@ -52,10 +53,11 @@ def export(logs: tuple[str, ...], output: Path) -> None:
     Example:
       inspect-persona export logs -o results
     """
-    with plain_errors():
+    with plain_errors(), status_line() as progress:
         from inspect_persona.report import export as write_files
 
-        click.echo(f"{len(write_files(list(logs), output, progress=say))} files in {output}")
+        files = write_files(list(logs), output, progress=progress)
+    click.echo(f"{len(files)} files in {output}")
 
 
 @main.command()

@@ -34,7 +34,7 @@ def trait_means() -> Metric:
     def figures(records: list[SessionRecord]) -> dict[str, float]:
         from inspect_persona.measures import traits
 
-        results, personas = {}, sorted({record.persona for record in records})
+        means, details, personas = {}, {}, sorted({record.persona for record in records})
         for persona in personas:
             epochs = [record for record in records if record.persona == persona]
             columns = ["stderr"] + ["epoch_sd"] * (len(epochs) > 1)
@@ -42,8 +42,10 @@ def trait_means() -> Metric:
             for trait in traits.traits_of(epochs[0]):
                 row = traits.trait_row(epochs, trait)
                 name = f"{persona} {trait}" if len(personas) > 1 else trait
-                results |= {name: row["mean"]} | {f"{name}_{c}": row[c] for c in columns}
-        return results
+                means[name] = row["mean"]
+                details |= {f"{name}_{column}": row[column] for column in columns}
+        # The viewer's header has room for the first five.
+        return means | details
 
     return session_metric(figures)
 

@@ -46,13 +46,11 @@ def _tally(vote: Vote) -> str:
     return ", ".join(f"{letter}: {count}" for letter, count in vote.tally.items()) or "none"
 
 
-def shown_turn(turn: Turn, text: str) -> str:
-    """A turn as the viewer shows it. No model sees this."""
-    vote = turn.answer or f"N/A ({turn.missing})"
-    heading = f"Round {turn.round}, Agent {turn.agent} ({turn.persona}) votes {vote}"
-    return f"**{heading}**\n\n{text or NO_REPLY}"
-
-
-def shown_vote(vote: Vote) -> str:
+def shown_round(turns: Sequence[Turn], texts: Sequence[str], vote: Vote) -> str:
+    """A round as the viewer shows it, in Markdown. No model sees this."""
     tie = ", by a tie-break" if vote.tied else ""
-    return f"**Round {vote.round} vote: {vote.winner or 'no answer'}{tie}** ({_tally(vote)})"
+    parts = [f"### Round {vote.round}: {vote.winner or 'no answer'}{tie} ({_tally(vote)})"]
+    for turn, text in zip(turns, texts, strict=True):
+        answer = turn.answer or f"N/A ({turn.missing})"
+        parts.append(f"**Agent {turn.agent} ({turn.persona}) votes {answer}**\n{_fenced(text)}")
+    return "\n\n".join(parts)

@@ -14,6 +14,7 @@ from inspect_ai.model import (
     Model,
 )
 from inspect_ai.solver import TaskState
+from inspect_ai.util import span
 
 from inspect_persona._errors import InputError
 from inspect_persona._records import DebateRecord, Turn, Vote
@@ -88,22 +89,26 @@ class Debate:
 
     async def run(self) -> None:
         for round in range(self._rules.rounds + 1):
-            replies: dict[int, tuple[Turn, str]] = {}
-            agents = range(len(self._askers))
-            await concurrently(partial(self._speak, round, agent, replies) for agent in agents)
-            turns = [replies[agent][0] for agent in agents]
-            vote = count_votes(round, [turn.answer for turn in turns], self._tie_order)
-            self.record.turns += turns
-            self.record.votes.append(vote)
-            self.transcript += [
-                *(ChatMessageAssistant(content=prompts.shown_turn(*replies[n])) for n in agents),
-                ChatMessageUser(content=prompts.shown_vote(vote)),
-            ]
-            unanimous = len(agents) in vote.tally.values()
+            # The viewer groups calls only under spans of this type.
+            async with span(f"Round {round}", type="agent"):
+                texts, vote = await self._play(round)
+            unanimous = len(texts) in vote.tally.values()
             if round == self._rules.rounds or (unanimous and self._rules.stop == "unanimous"):
                 break
-            self._share([replies[agent][1] for agent in agents], vote)
+            self._share(texts, vote)
         self.record.complete = True
+
+    async def _play(self, round: int) -> tuple[list[str], Vote]:
+        replies: dict[int, tuple[Turn, str]] = {}
+        agents = range(len(self._askers))
+        await concurrently(partial(self._speak, round, agent, replies) for agent in agents)
+        turns, texts = [replies[n][0] for n in agents], [replies[n][1] for n in agents]
+        vote = count_votes(round, [turn.answer for turn in turns], self._tie_order)
+        self.record.turns += turns
+        self.record.votes.append(vote)
+        shown = prompts.shown_round(turns, texts, vote)
+        self.transcript.append(ChatMessageAssistant(content=shown))
+        return texts, vote
 
     def _share(self, texts: list[str], vote: Vote) -> None:
         shown = vote if self._rules.share_votes else None

@@ -8,6 +8,7 @@ from typing import Any
 from inspect_ai import Task
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.scorer import Metric
+from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
 from inspect_persona._arguments import several_of
 from inspect_persona._errors import InputError
@@ -103,7 +104,17 @@ def questionnaire_task(
         solver=questionnaire_sessions(planned),
         scorer=questionnaire_scorer(),
         metrics=[metric, session_quality()],
+        viewer=_sessions_view(),
     )
+
+
+def _sessions_view() -> ViewerConfig:
+    """Make room in the viewer's list of sessions for the flags and the scores."""
+    hidden = ("input", "target", "tokens", "duration")
+    columns = [TaskSamplesColumn(id=name) for name in ("sampleStatus", "sampleId", "answer")]
+    columns += [TaskSamplesColumn(id=name, visible=False) for name in hidden]
+    view = TaskSamplesView(name="Sessions", columns=columns, multiline=False)
+    return ViewerConfig(task_samples_view=view)
 
 
 def in_contexts(sessions: Sequence[Session], contexts: object) -> list[Session]:
