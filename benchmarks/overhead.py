@@ -1,0 +1,118 @@
+"""What the package adds to Inspect's own cost. Each figure is a ratio measured side by side."""
+
+import json
+import logging
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from statistics import median
+
+import anyio
+from inspect_ai import Task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import get_model
+from inspect_ai.solver import solver
+from support.respondents import first_option, vote
+from support.stand_in import run, stand_in
+from tokenizers import Tokenizer
+
+from inspect_persona import big_five, mmlu_debate
+
+REPEATS = 3
+
+
+def replay_task(samples):
+    """A minimal solver that makes recorded calls. `samples` holds steps of concurrent calls."""
+
+    @solver
+    def replay():
+        async def solve(state, generate):
+            for step in samples[state.sample_id - 1]:
+                async with anyio.create_task_group() as group:
+                    for call in step:
+                        group.start_soon(get_model().generate, call.messages, [], None, call.config)
+            return state
+
+        return solve
+
+    return Task([Sample("replay") for _ in samples], solver=replay())
+
+
+def cpu_seconds(task, model, folder, epochs=1):
+    model.api.calls.clear()
+    # Inspect's own defaults for logging and live scores.
+    options = {"display": "none", "log_realtime": True, "score_display": True}
+    start = time.process_time()
+    run(task, model, log_dir=folder, epochs=epochs, **options)
+    return time.process_time() - start
+
+
+def cpu_ratio(name, task, behaviour, sample_of, folder):
+    model = stand_in(behaviour)
+    cpu_seconds(task, model, folder)
+    calls, samples = list(model.api.calls), defaultdict(lambda: defaultdict(list))
+    for call in calls:
+        samples[sample_of(call)][len(call.messages)].append(call)
+    minimal = replay_task([list(steps.values()) for steps in samples.values()])
+
+    def per_call(each):
+        # The difference leaves out what an eval costs once, such as drawing its results.
+        few, many = (cpu_seconds(each, model, folder, epochs) for epochs in (1, 5))
+        return 1000 * (many - few) / (4 * len(calls))
+
+    pairs = [(per_call(task), per_call(minimal)) for _ in range(REPEATS)]
+    ours, theirs = map(median, zip(*pairs, strict=True))
+    ratio = median(a / b for a, b in pairs)
+    print(f"CPU per call, {name}: {ours:.1f} ms against {theirs:.1f} = {ratio:.2f} (at most 1.15)")
+
+
+def history_tokens(folder):
+    tokenizer = Tokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+
+    def total(repeat_options):
+        model = stand_in(first_option)
+        task = big_five(context="history", repeat_options=repeat_options)
+        run(task, model, log_dir=folder, display="none")
+        chats = [
+            "".join(f"<|im_start|>{m.role}\n{m.text}<|im_end|>\n" for m in call.messages)
+            for call in model.api.calls
+        ]
+        return sum(map(len, tokenizer.encode_batch(chats)))
+
+    once, repeated = total(False), total(True)
+    print(
+        f"History input tokens: {once:,} against {repeated:,} = {once / repeated:.0%} (at most 40%)"
+    )
+
+
+def entry_point():
+    script = (
+        "import time; t = time.process_time; a = t(); import inspect_ai; b = t(); "
+        "import inspect_persona._registry; print([b - a, t() - b])"
+    )
+    runs = [
+        json.loads(subprocess.check_output([sys.executable, "-c", script])) for _ in range(REPEATS)
+    ]
+    inspect, ours = map(median, zip(*runs, strict=True))
+    print(
+        f"Entry point: {ours:.3f} s on top of {inspect:.2f} s = +{ours / inspect:.0%} (at most 10%)"
+    )
+
+
+def main():
+    logging.getLogger("inspect_persona").setLevel(logging.ERROR)
+    with tempfile.TemporaryDirectory() as folder:
+        for context in ("stateless", "history"):
+            task = big_five(persona="++++-", context=context)
+            cpu_ratio(context, task, first_option, lambda _: 0, folder)
+        reply = vote("A", "The first choice follows from the premises. " * 12)
+        task = mmlu_debate(dataset="practice", questions=10)
+        cpu_ratio("debate", task, lambda _: reply, lambda call: call.messages[1].text, folder)
+        history_tokens(folder)
+    entry_point()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+"""A folder as it really looks: retries, copies, failures and other people's logs."""
+
+import shutil
+
+import pytest
+from inspect_ai import Task, eval_retry
+from inspect_ai.dataset import Sample
+from inspect_ai.log import read_eval_log, write_eval_log
+from support.respondents import first_option, made_up_instrument, vote
+from support.stand_in import run, stand_in
+
+from inspect_persona import InputError, Persona, big_five, mmlu_debate
+from inspect_persona.analysis import (
+    AnalysisWarning,
+    compare_teams,
+    debates_df,
+    read_study,
+    traits_df,
+    turns_df,
+)
+
+
+def guess(call):
+    return vote(call.random.choice("ABCD"))
+
+
+def debate(**arguments):
+    return mmlu_debate(**({"dataset": "practice", "questions": 4, "rounds": 0} | arguments))
+
+
+def test_nothing_counts_twice_and_what_is_left_out_is_said(tmp_path):
+    folder, model = tmp_path / "logs", stand_in(guess)
+    first = run(debate(team="none"), model)
+    run(debate(team="none", runs=2), model)
+    shutil.copy(first.location, folder / "copy.eval")
+    run(Task([Sample("Hello")], name="theirs"), model)
+    (folder / "broken.eval").write_bytes(b"not a log")
+    with pytest.warns(AnalysisWarning):
+        table = debates_df(folder)
+    notes = " ".join(table.attrs["notes"])
+    assert table.groupby("run").size().to_dict() == {1: 4, 2: 4}
+    assert "4 sample(s) of copy.eval" in notes and "theirs" in notes and "broken.eval" in notes
+
+
+def test_a_failed_question_is_missing_until_its_retry_supplies_it(tmp_path):
+    doomed = [debate().dataset[0].input]
+
+    def flaky(call):
+        if doomed and doomed[0] in call.last:
+            raise RuntimeError("The provider fell over.")
+        return guess(call)
+
+    log = run(debate(), stand_in(flaky))
+    with pytest.warns(AnalysisWarning, match="1 of the 4 samples"):
+        assert len(debates_df(log)) == 3
+    doomed.clear()
+    eval_retry(log, log_realtime=False)
+    with pytest.warns(AnalysisWarning):
+        table = debates_df(tmp_path / "logs")
+    assert len(table) == 4 and not any("failed" in note for note in table.attrs["notes"])
+
+
+def test_unlike_conditions_of_one_team_are_never_pooled(tmp_path):
+    model = stand_in(guess)
+    run(debate(team="none"), model)
+    run(debate(team="none", agents=5), model)
+    run(debate(team="none"), model, temperature=1.0)
+    run(debate(team="none"), stand_in(guess))
+    table = debates_df(tmp_path / "logs")
+    assert set(table.team) == {"none"}
+    assert table.groupby(["model", "condition"]).size().tolist() == [4] * 4
+    assert set(table.condition) == {"none", "none (agents=5)", "none (temperature=1.0)"}
+    with pytest.warns(AnalysisWarning, match="never across models"):
+        assert len(compare_teams(tmp_path / "logs")) == 3
+
+
+def test_two_prompts_under_one_name_stay_apart():
+    model, short = stand_in(first_option), made_up_instrument(1, 2)
+    personas = [Persona(name="sage", prompt=prompt) for prompt in ("Be wise.", "Be terse.")]
+    logs = [run(big_five(instrument=short, persona=persona), model) for persona in personas]
+    assert traits_df(logs).condition.nunique() == 2
+    assert logs[0].samples, "reading a log must not empty it"
+
+
+def test_teams_that_met_other_questions_are_not_silently_paired():
+    model = stand_in(guess)
+    logs = [run(debate(team="none"), model), run(debate(team="same", questions=6), model)]
+    with pytest.warns(AnalysisWarning, match="did not meet the same questions"):
+        row = compare_teams(logs).iloc[0]
+    assert (row.team, row.baseline, row.questions, row.unpaired) == ("same", "none", 4, 2)
+
+
+def test_teams_that_always_agree_differ_by_nothing():
+    model = stand_in(lambda _: vote("A"))
+    study = read_study([run(debate(team=team), model) for team in ("none", "same", "different")])
+    table = compare_teams(study, baseline="same")
+    assert table.team.tolist() == ["none", "different"]
+    assert table[["difference", "p", "p_adjusted"]].to_numpy().tolist() == [[0, 1, 1]] * 2
+
+
+def test_a_newer_record_asks_for_an_upgrade(tmp_path):
+    log = read_eval_log(run(debate(), stand_in(guess)).location)
+    log.samples[0].store["inspect_persona:debate"]["version"] = 2
+    write_eval_log(log, tmp_path / "newer.eval")
+    with pytest.raises(InputError, match=r"newer\.eval: .*upgrade inspect-persona"):
+        turns_df(tmp_path / "newer.eval")
+
+
+def test_a_path_without_logs_is_an_error_and_a_table_without_rows_keeps_its_columns(tmp_path):
+    for path in (tmp_path, tmp_path / "absent"):
+        with pytest.raises(InputError, match="give a log or a folder"):
+            traits_df(path)
+    assert traits_df(run(debate(), stand_in(guess)))["mean"].empty

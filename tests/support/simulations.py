@@ -1,0 +1,68 @@
+"""Seeded experiments with no true difference, for checking the error rates of the comparisons."""
+
+import numpy as np
+
+from inspect_persona._records import Answer, SessionRecord
+from inspect_persona.measures import consistency
+from inspect_persona.measures.comparisons import team_difference
+from inspect_persona.measures.debates import MEASURES
+
+
+def team_outcomes(random, drawn, ease):
+    """Three agents who do better on easy questions, and tend to end where the others do."""
+    ease = ease[drawn]
+    right = random.binomial(3, ease)
+    to_right = random.binomial(3 - right, random.beta(1 + right, 3 - right + 1) * 0.6)
+    to_wrong = random.binomial(right, random.beta(4 - right, 1 + right) * 0.6)
+    columns = {
+        "question": drawn.astype(str),
+        "correct": right + to_right - to_wrong >= 2,
+        "output_tokens": random.lognormal(7 - ease, 0.4),
+        "wrong_to_right": to_right,
+        "initially_wrong": 3 - right,
+        "right_to_wrong": to_wrong,
+        "initially_right": right,
+    }
+    values = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in values]
+
+
+def team_differences(measure, trials, *, pool, runs, questions=50):
+    """Each team is better on some questions than the other, and equal over all possible ones."""
+    random = np.random.default_rng(0)
+    for _ in range(trials):
+        difficulty = random.normal(0.6, 1.5, pool)
+        drawn = np.concatenate([random.choice(pool, questions, replace=False) for _ in range(runs)])
+        eases = (1 / (1 + np.exp(-difficulty - random.normal(0, 0.7, pool))) for _ in range(2))
+        yield team_difference(*(team_outcomes(random, drawn, e) for e in eases), MEASURES[measure])
+
+
+def sticky_runs(random, truth, stickiness):
+    """Three sessions whose every answer may just repeat the one before."""
+    records = []
+    for _ in range(3):
+        raw = np.clip(np.rint(truth + random.normal(0, 0.5, len(truth))), 1, 5).tolist()
+        for n in np.flatnonzero(random.random(len(truth) - 1) < stickiness):
+            raw[n + 1] = raw[n]
+        answers = [
+            Answer(
+                item=n, trait="t", label=str(value), raw=value, likeliest=int(value), missing=None
+            )
+            for n, value in enumerate(raw)
+        ]
+        records.append(SessionRecord.model_construct(answers=answers, readout="text"))
+    return [consistency.Runs(records)]
+
+
+def context_differences(metrics, trials, *, stickiness):
+    random = np.random.default_rng(0)
+    for _ in range(trials):
+        truth = random.uniform(1, 5, 120)
+        contexts = [sticky_runs(random, truth, stickiness) for _ in range(2)]
+        yield {metric: consistency.difference(*contexts, metric) for metric in metrics}
+
+
+def error_rates(estimates):
+    """The shares that are significant at 0.05, and whose interval covers zero."""
+    pairs = [(each.p < 0.05, each.low <= 0 <= each.high) for each in estimates]
+    return tuple(np.mean(pairs, axis=0))
