@@ -25,7 +25,6 @@ _CLIENTS = {
     "compatible": ("openai-api/loopback/model", {}),
     "compatible-responses": ("openai-api/loopback/model", {"responses_api": True}),
     "ollama": ("ollama/model", {}),
-    "vllm": ("vllm/model", {}),
 }
 APIS = ["chat", "responses", "anthropic"]
 

@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Generic, TypeVar
@@ -120,7 +120,8 @@ class Asker:
             read: Finds the answer in an output.
             reminder: The message that asks again, or None if the answer will do.
         """
-        conversation, outputs = list(messages), []
+        conversation = list(messages)
+        outputs: list[ModelOutput] = []
         while True:
             output = await self._generate(conversation, (*self._scope, key, len(outputs)))
             if not outputs and output.usage:
@@ -288,7 +289,7 @@ def _output_tokens(usage: ModelUsage) -> int:
     return with_reasoning if apart else usage.output_tokens
 
 
-async def concurrently(jobs: Iterable[Callable[[], Awaitable[None]]]) -> None:
+async def concurrently(jobs: Iterable[Callable[[], Coroutine[Any, Any, object]]]) -> None:
     """Run the jobs at once. The first error ends the rest, and is raised as itself."""
     try:
         async with anyio.create_task_group() as group:
