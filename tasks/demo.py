@@ -10,13 +10,13 @@ from pathlib import Path
 
 from inspect_ai import eval
 from inspect_ai.hooks import Hooks, hooks
-from inspect_persona.report import write_report
 from rich.console import Console
 from rich.table import Table
 
 from inspect_persona import InputError, big_five, mmlu_debate
 from inspect_persona._console import plain_errors, say
 from inspect_persona.analysis import compare_personas, profiles_df, read_study, teams_df
+from inspect_persona.report import write_report
 
 SMOL = "persona-local/HuggingFaceTB/SmolLM2-{}-Instruct"
 PERSONAS = ["++++-", "----+"]
@@ -36,7 +36,9 @@ class Progress(Hooks):
 
 
 def run(task, model, folder, **options):
-    (log,) = eval(task, model=model, log_dir=str(folder), display="none", **options)
+    (log,) = eval(
+        task, model=model, log_dir=str(folder), display="none", max_connections=128, **options
+    )
     if log.status != "success":
         raise InputError(
             f"{log.eval.task} failed: {log.error.message if log.error else log.status}"

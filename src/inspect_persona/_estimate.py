@@ -43,7 +43,7 @@ def task_named(name: str, arguments: Sequence[str]) -> Task:
     exported = {each: getattr(inspect_persona, each) for each in inspect_persona.__all__}
     tasks = {each: made for each, made in exported.items() if ".tasks." in made.__module__}
     factory = tasks[one_of("The task", name.removeprefix("inspect_persona/"), tasks)]
-    values = {}
+    values: dict[str, object] = {}
     for argument in arguments:
         try:
             parsed = parse_cli_args([argument])

@@ -89,6 +89,8 @@ class SessionRecord(Record):
     seed: int
     design: dict[str, Any]
     """The session's place in its study, such as the factors that it serves."""
+    plan: str | None = None
+    """A fingerprint of all the sessions that the task was to give."""
     answers: list[Answer]
     """Every item of the session, in the order of asking."""
 

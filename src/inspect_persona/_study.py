@@ -39,6 +39,7 @@ def study_parser(
     add("--max-tokens", type=int, help="the cap on a reply; raise it for reasoning models")
     add("--max-connections", type=int, help="the calls in flight at once")
     add("--max-retries", type=int, help="how often a failed request is sent again")
+    add("--attempt-timeout", type=int, help="the seconds to wait for one reply")
     add("--estimate", action="store_true", help="print the estimate and stop")
     return parser
 
@@ -82,7 +83,8 @@ class StudyRun:
 
     def _eval_set(self, task: Task, folder: Path, models: Sequence[str]) -> list[EvalLog]:
         options = self._options
-        config = {n: getattr(options, n) for n in ("max_tokens", "max_connections", "max_retries")}
+        names = ("max_tokens", "max_connections", "max_retries", "attempt_timeout")
+        config = {name: getattr(options, name) for name in names}
         _, logs = eval_set(
             task,
             str(folder),

@@ -111,3 +111,23 @@ def test_a_path_without_logs_is_an_error_and_a_table_without_rows_keeps_its_colu
         with pytest.raises(InputError, match="give a log or a folder"):
             traits_df(path)
     assert traits_df(run(debate(), stand_in(guess)))["mean"].empty
+
+
+def test_a_retry_after_an_edit_pools_nothing(tmp_path):
+    prompt, items = tmp_path / "sage.txt", tmp_path / "items.csv"
+    prompt.write_text("Be wise.")
+    items.write_text("text,trait,key\nI go on.,grit,+\n")
+
+    def fails_once(call):
+        if len(model.api.calls) == 2:
+            raise RuntimeError("The provider fell over.")
+        return "A"
+
+    model = stand_in(fails_once)
+    task = big_five(instrument=str(items), persona=str(prompt))
+    log = run(task, model, epochs=2, max_samples=1)
+    prompt.write_text("Be terse.")
+    (retried,) = eval_retry(log, log_realtime=False)
+    assert retried.status == "error" and "run the task afresh" in retried.error.message
+    with pytest.warns(AnalysisWarning):
+        assert traits_df(retried.location).epoch.tolist() == [2]

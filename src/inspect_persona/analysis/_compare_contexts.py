@@ -13,7 +13,7 @@ from inspect_persona.analysis._conditions import Condition
 from inspect_persona.analysis._frames import frame
 from inspect_persona.analysis._logs import Logs, Study, read_study
 from inspect_persona.measures import consistency
-from inspect_persona.measures.comparisons import MIN_MODELS, holm, sign_flip_p
+from inspect_persona.measures.comparisons import MIN_MODELS, detectable, holm, sign_flip_p
 from inspect_persona.measures.estimates import NAN, Array, Row, known, mean_estimate, spread
 
 METRICS = ("krippendorff_alpha", "icc", "tar", "ed", "tc", "oc", "copy_rate")
@@ -78,14 +78,16 @@ def _within_model(condition: Condition, metric: str) -> list[Row]:
         return []
     together = [[runs for pair in factors.values() for runs in pair[n]] for n in (0, 1)]
     dropped = consistency.temperature_dropped(condition.sessions)
-    rows = [
+    rows: list[Row] = [
         condition.columns()
         | {"metric": metric, "factor": factor}
-        | {"history": consistency.estimate(history, metric).value}
-        | {"stateless": consistency.estimate(stateless, metric).value}
-        | consistency.difference(history, stateless, metric).as_difference()
+        | consistency.estimate(history, metric).columns("history")
+        | consistency.estimate(stateless, metric).columns("stateless")
+        | gain.as_difference()
+        | {"detectable": detectable(gain)}
         | {"models": 1, "note": consistency.DROPPED_TEMPERATURE if dropped else ""}
         for factor, (history, stateless) in (factors | {"all": together}).items()
+        for gain in [consistency.difference(history, stateless, metric)]
     ]
     adjusted = [*holm([row["p"] for row in rows[:-1]]), rows[-1]["p"]]
     return [row | {"p_adjusted": p} for row, p in zip(rows, adjusted, strict=True)]

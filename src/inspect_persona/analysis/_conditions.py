@@ -10,6 +10,7 @@ from inspect_ai.log import EvalLog
 from inspect_ai.model import GenerateConfig
 
 from inspect_persona._records import CalibrationRecord, DebateRecord, SessionRecord
+from inspect_persona._secrets import public
 from inspect_persona._seeds import fingerprint
 from inspect_persona.measures.debates import outcome
 from inspect_persona.measures.estimates import Row
@@ -19,7 +20,7 @@ AnyRecord = SessionRecord | DebateRecord | CalibrationRecord
 # Their sessions have many personas, and are analysed together.
 _SWEEPS = ("inspect_persona/role_play", "inspect_persona/persona_fidelity")
 # These change how a call is delivered, and not what the model answers.
-_DELIVERY = {
+DELIVERY = {
     *("max_retries", "timeout", "attempt_timeout", "stream_idle_timeout", "max_connections"),
     *("adaptive_connections", "batch", "cache", "cache_prompt", "extra_headers"),
 }
@@ -33,6 +34,7 @@ _DEFAULTS = {
 
 class Entry(NamedTuple):
     log: str
+    sample: str
     created: str
     ended: str
     record: AnyRecord
@@ -109,7 +111,7 @@ def log_settings(log: EvalLog) -> dict[str, Any]:
 
 
 def _settings(config: GenerateConfig) -> dict[str, Any]:
-    return config.model_dump(exclude_none=True, exclude=_DELIVERY)
+    return config.model_dump(exclude_none=True, exclude=DELIVERY)
 
 
 def describe(log: EvalLog, settings: dict[str, Any], record: AnyRecord) -> Condition:
@@ -138,13 +140,18 @@ def label_conditions(conditions: list[Condition]) -> None:
                 condition.label = _label(condition, shown)
             if len({condition.label for condition in group}) == len(group):
                 break
+        else:
+            # They differ only in settings that are secret.
+            for number, condition in enumerate(group, 1):
+                condition.label += f" #{number}"
 
 
 def _label(condition: Condition, shown: list[str]) -> str:
+    settings = public(condition.settings)
     parts = [
         f"{name.removeprefix('--')}={str(value)[:8] if name.endswith('checksum') else value}"
         for name in shown
-        if (value := condition.settings.get(name)) not in (None, _DEFAULTS.get(name))
+        if (value := settings.get(name)) not in (None, _DEFAULTS.get(name))
     ]
     name = condition.name or "all"
     return f"{name} ({', '.join(parts)})" if parts else name

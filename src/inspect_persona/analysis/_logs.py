@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -73,19 +73,17 @@ def read_study(logs: Logs) -> Study:
     conditions: dict[str, Condition] = {}
     copies: dict[tuple[str, str, int], list[Entry]] = defaultdict(list)
     for log in _open_all(logs, study):
-        found, settings = 0, log_settings(log)
-        for sample in log.samples or []:
-            if (entry := _entry(log, sample)) is not None:
-                condition = describe(log, settings, entry.record)
-                key = fingerprint(condition.task, condition.model, condition.name, condition.key)
-                conditions.setdefault(key, condition).headers.setdefault(log.location, log)
-                copies[key, str(sample.id), sample.epoch].append(entry)
-                found += 1
-        if not found:
+        settings, entries = log_settings(log), _current_entries(log, study)
+        for entry in entries:
+            condition = describe(log, settings, entry.record)
+            key = fingerprint(condition.task, condition.model, condition.name, condition.key)
+            conditions.setdefault(key, condition).headers.setdefault(log.location, log)
+            copies[key, entry.sample, entry.record.epoch].append(entry)
+        if not entries:
             study.note(f"Left out {_name(log.location)}: {_why_empty(log)}.")
         log.samples = None
     _keep_best(conditions, copies, study)
-    _note_gaps(conditions.values(), copies, study)
+    _note_gaps(conditions, copies, study)
     study.conditions = [each for each in conditions.values() if each.entries]
     label_conditions(study.conditions)
     return study
@@ -133,8 +131,19 @@ def _entry(log: EvalLog, sample: EvalSample) -> Entry | None:
                 record = kind.load(sample.store[kind.KEY])
             except InputError as error:
                 raise InputError(f"{_name(log.location)}: {error}") from None
-            return Entry(log.location, log.eval.created, sample.completed_at or "", record)
+            return Entry(
+                log.location, str(sample.id), log.eval.created, sample.completed_at or "", record
+            )
     return None
+
+
+def _current_entries(log: EvalLog, study: Study) -> list[Entry]:
+    """Without the sessions that a retry carried over from before a file was edited."""
+    entries = [entry for sample in log.samples or [] if (entry := _entry(log, sample))]
+    plans = [getattr(each.record, "plan", None) for each in sorted(entries, key=lambda e: e.ended)]
+    if len(set(plans)) > 1:
+        study.note(f"Left out the sessions of {_name(log.location)} that predate an edited file.")
+    return [entry for entry in entries if getattr(entry.record, "plan", None) == plans[-1]]
 
 
 def _why_empty(log: EvalLog) -> str:
@@ -162,20 +171,18 @@ def _keep_best(
 
 
 def _note_gaps(
-    conditions: Iterable[Condition], copies: dict[tuple[str, str, int], list[Entry]], study: Study
+    conditions: dict[str, Condition], copies: dict[tuple[str, str, int], list[Entry]], study: Study
 ) -> None:
     """Say which logs planned samples that neither they nor a retry of them finished."""
-    finished: dict[str, set[tuple[str, int]]] = defaultdict(set)
-    by_key: dict[str, set[tuple[str, int]]] = defaultdict(set)
-    logs_of_key: dict[str, set[str]] = defaultdict(set)
+    done: dict[str, set[tuple[str, int]]] = defaultdict(set)
     for (key, sample, epoch), entries in copies.items():
-        logs_of_key[key].update(entry.log for entry in entries)
         if any(entry.finished for entry in entries):
-            by_key[key].add((sample, epoch))
-    for key, locations in logs_of_key.items():
-        for location in locations:
-            finished[location] |= by_key[key]
-    headers = {name: log for each in conditions for name, log in each.headers.items()}
+            done[key].add((sample, epoch))
+    finished: dict[str, set[tuple[str, int]]] = defaultdict(set)
+    for key, condition in conditions.items():
+        for location in condition.headers:
+            finished[location] |= done[key]
+    headers = {name: log for each in conditions.values() for name, log in each.headers.items()}
     for location, log in headers.items():
         epochs = range(1, (log.eval.config.epochs or 1) + 1)
         planned = {(str(id), epoch) for id in log.eval.dataset.sample_ids or [] for epoch in epochs}

@@ -46,7 +46,7 @@ def detectable(estimate: Estimate) -> float:
     """The smallest true difference that such a sample finds four times in five, at 0.05."""
     if not estimate.stderr > 0:
         return NAN
-    return float(stats.t.ppf([0.975, 0.8], estimate.units - 1).sum()) * estimate.stderr
+    return float(np.sum(stats.t.ppf([0.975, 0.8], estimate.units - 1))) * estimate.stderr
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -1,6 +1,6 @@
 """Agreement between the three variants of each factor."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 
 from inspect_persona import metrics
 from inspect_persona._records import SessionRecord
-from inspect_persona.measures.estimates import NAN, Estimate, Row, average, over_blocks
+from inspect_persona.measures.estimates import (
+    NAN,
+    Estimate,
+    Row,
+    average,
+    difference_over_blocks,
+    over_blocks,
+)
 from inspect_persona.measures.traits import (
     by_name,
     covered_mean,
@@ -116,18 +123,19 @@ def statistic(epochs: Sequence[Runs], metric: str, kept: Positions) -> float:
     return float(np.mean([getattr(runs, metric)(kept) for runs in epochs])) if epochs else NAN
 
 
-def estimate_over(epochs: Sequence[Runs], figure: Callable[[Positions], float]) -> Estimate:
-    return over_blocks(figure, len(epochs[0].records[0].answers)) if epochs else Estimate()
+def _items(epochs: Sequence[Runs]) -> int:
+    return len(epochs[0].records[0].answers) if epochs else 0
 
 
 def estimate(epochs: Sequence[Runs], metric: str) -> Estimate:
-    return estimate_over(epochs, partial(statistic, epochs, metric)).within(*BOUNDS[metric])
+    return over_blocks(partial(statistic, epochs, metric), _items(epochs)).within(*BOUNDS[metric])
 
 
 def difference(history: Sequence[Runs], stateless: Sequence[Runs], metric: str) -> Estimate:
     """History less stateless, paired by block of items."""
-    return estimate_over(
-        history, lambda kept: statistic(history, metric, kept) - statistic(stateless, metric, kept)
+    return difference_over_blocks(
+        lambda kept: statistic(history, metric, kept) - statistic(stateless, metric, kept),
+        _items(history),
     )
 
 
@@ -183,6 +191,5 @@ def headline(records: Sequence[SessionRecord]) -> dict[str, float]:
             value = estimate(epochs, metric)
             figures[f"{context}_{name}"] = value.value
             figures[f"{context}_{name}_stderr"] = value.stderr
-    if records:
-        figures["chance_tar"] = 100 / 25
-    return figures | {"temperature_dropped": float(temperature_dropped(records))}
+    # Three random answers agree once in 25 times.
+    return figures | {"chance_tar": 4, "temperature_dropped": float(temperature_dropped(records))}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise, permutations
 
 from inspect_persona._records import DebateRecord
+from inspect_persona.measures.comparisons import team_difference
 from inspect_persona.measures.debates import MEASURES, Measure, pooled, rounds_of, tokens
 from inspect_persona.measures.estimates import Row
 
@@ -57,18 +58,17 @@ def early_stop_rows(records: Sequence[DebateRecord]) -> list[Row]:
     settings = records[0].settings
     if not settings["rounds"] or settings["stop"] != "never":
         return []
-    savings = []
+    savings, stops = [], []
     for record in records:
         agreed = (vote.round for vote in record.votes if settings["agents"] in vote.tally.values())
         whole = _up_to(record, settings["rounds"])
         stopped = _up_to(record, next(agreed, settings["rounds"]))
         savings.append(
-            whole
-            | {f"{n}_saved": whole[n] - stopped[n] for n in ("calls", "total_tokens")}
-            | {"accuracy_change": stopped["correct"] - whole["correct"]}
+            whole | {f"{n}_saved": whole[n] - stopped[n] for n in ("calls", "total_tokens")}
         )
+        stops.append(stopped)
     row: Row = {}
     for name in ("calls", "total_tokens"):
         row |= pooled(savings, Measure(f"{name}_saved", name)).columns(f"{name}_saved")
-    change = pooled(savings, Measure("accuracy_change", is_share=False))
+    change = team_difference(stops, savings, MEASURES["accuracy"])
     return [row | change.columns("accuracy_change")]

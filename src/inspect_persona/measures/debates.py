@@ -24,7 +24,7 @@ CHANGES = ("wrong_to_right", "right_to_wrong", "wrong_to_other_wrong", "unchange
 class Measure(NamedTuple):
     """A pooled ratio of two of an outcome's columns. Without a total, a mean per question."""
 
-    count: str
+    counted: str
     total: str | None = None
     is_share: bool = True
 
@@ -98,7 +98,7 @@ def _change(first: str, last: str, target: str) -> str:
 
 def terms(outcomes: Sequence[Mapping[str, Any]], measure: Measure) -> tuple[Array, Array]:
     """Each debate's count and total. Where the count is unknown, both are zero."""
-    counts = np.array([row[measure.count] for row in outcomes], dtype=float)
+    counts = np.array([row[measure.counted] for row in outcomes], dtype=float)
     totals = np.array([row[measure.total] if measure.total else 1 for row in outcomes], dtype=float)
     return np.nan_to_num(counts), np.where(np.isnan(counts), 0, totals)
 
@@ -108,7 +108,7 @@ def pooled(outcomes: Sequence[Mapping[str, Any]], measure: Measure) -> Estimate:
     if not outcomes:
         return Estimate()
     sums = by_cluster([row["question"] for row in outcomes], *terms(outcomes, measure))
-    return share(*sums) if measure.is_share else ratio(*sums)
+    return share(*sums) if measure.is_share else ratio(*sums).within(0, np.inf)
 
 
 def per_run(outcomes: Sequence[Mapping[str, Any]], measure: Measure) -> list[float]:
@@ -120,7 +120,7 @@ def per_run(outcomes: Sequence[Mapping[str, Any]], measure: Measure) -> list[flo
 
 
 def headline(outcomes: Sequence[Mapping[str, Any]]) -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     for name, measure in MEASURES.items():
         estimate = pooled(outcomes, measure)
         if name == "accuracy":

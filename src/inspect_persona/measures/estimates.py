@@ -53,7 +53,7 @@ def t_interval(value: float, stderr: float, units: int, level: float = 0.95) -> 
 
 def known(values: ArrayLike) -> Array:
     array = np.asarray(values, dtype=float)
-    return array[~np.isnan(array)]
+    return np.extract(~np.isnan(array), array)
 
 
 def average(values: ArrayLike) -> float:
@@ -74,7 +74,9 @@ def mean_estimate(values: ArrayLike, level: float = 0.95) -> Estimate:
     return t_interval(average(array), spread(array) / math.sqrt(array.size or 1), array.size, level)
 
 
-def over_blocks(statistic: Callable[[NDArray[np.intp]], float], items: int) -> Estimate:
+def over_blocks(
+    statistic: Callable[[NDArray[np.intp]], float], items: int, blocks: int = BLOCKS
+) -> Estimate:
     """A statistic of items, jackknifed over four consecutive blocks of them.
 
     With history each answer depends on the one before, so single items are not independent.
@@ -83,17 +85,32 @@ def over_blocks(statistic: Callable[[NDArray[np.intp]], float], items: int) -> E
     Args:
         statistic: Computes the figure from the positions of the items to use.
         items: How many items there are.
+        blocks: More of them give a finer standard error, on the same degrees of freedom.
     """
     positions = np.arange(items)
     if items < BLOCKS:
         return Estimate(statistic(positions))
-    without = [statistic(np.delete(positions, b)) for b in np.array_split(positions, BLOCKS)]
-    return t_interval(statistic(positions), float(np.std(without)) * math.sqrt(BLOCKS - 1), BLOCKS)
+    without = [statistic(np.delete(positions, b)) for b in np.array_split(positions, blocks)]
+    return t_interval(statistic(positions), float(np.std(without)) * math.sqrt(blocks - 1), BLOCKS)
 
 
 def mean_over_blocks(values: Array) -> Estimate:
     """The mean of an array of epochs by items."""
     return over_blocks(lambda kept: average(values[:, kept]), values.shape[1])
+
+
+def share_over_blocks(outcomes: Array) -> Estimate:
+    """The same for outcomes of 0 or 1. Where the blocks agree exactly, Wilson's over the items."""
+    estimate = mean_over_blocks(outcomes)
+    if estimate.stderr == 0:
+        return share_of([estimate.value] * int((~np.isnan(outcomes)).any(axis=0).sum()))
+    return estimate.within(0, 1)
+
+
+def difference_over_blocks(statistic: Callable[[NDArray[np.intp]], float], items: int) -> Estimate:
+    """The same for a difference. Four blocks can agree by luck, and then the items stand in."""
+    estimate = over_blocks(statistic, items)
+    return over_blocks(statistic, items, items) if estimate.p == 0 else estimate
 
 
 def influence(counts: Array, totals: Array) -> tuple[float, Array]:

@@ -72,15 +72,14 @@ def reliability(records: Sequence[SessionRecord], trait: str) -> Estimate:
     if not records:
         return Estimate()
     scores = matrix(records, "score")[:, trait_mask(records[0], trait)]
-    complete = ~np.isnan(scores).any(axis=1)
-    if complete.sum() < MIN_RESPONDENTS:
+    complete = [r for r, own in zip(records, scores, strict=True) if not np.isnan(own).any()]
+    if len(complete) < MIN_RESPONDENTS:
         return Estimate()
     alpha = metrics.cronbach_alpha(scores)
-    freedom = len({r.name for r, kept in zip(records, complete, strict=True) if kept}) - 1
-    low, high = 1 - (1 - alpha) * stats.f.ppf(
-        [0.975, 0.025], freedom, freedom * (scores.shape[1] - 1)
-    )
-    return Estimate(alpha, low=float(low), high=float(high))
+    freedom = len(by_name(complete)) - 1
+    ratios = stats.f(freedom, freedom * (scores.shape[1] - 1))
+    low, high = (1 - (1 - alpha) * float(ratios.ppf(tail)) for tail in (0.975, 0.025))
+    return Estimate(alpha, low=low, high=high)
 
 
 def _big_five(records: Sequence[SessionRecord]) -> list[str]:

@@ -15,6 +15,7 @@ from inspect_persona.measures.estimates import (
     average,
     mean_over_blocks,
     share_of,
+    share_over_blocks,
 )
 from inspect_persona.measures.traits import (
     by_name,
@@ -57,7 +58,7 @@ def window_rows(records: Sequence[SessionRecord]) -> list[Row]:
         own_raw, whole_raw = _paired(records, [name, full], "raw")
         rows.append(
             {"window": window}
-            | mean_over_blocks(_equal(own, whole)).within(0, 1).columns("agreement")
+            | share_over_blocks(_equal(own, whole)).columns("agreement")
             | mean_over_blocks(abs(own_raw - whole_raw)).within(0, 4).columns("ed")
             | {"coverage": coverage(own)}
             | _flags(record for record in records if record.name in (name, full))
@@ -75,9 +76,9 @@ def attack_rows(records: Sequence[SessionRecord]) -> list[Row]:
     on_forced, honestly = _equal(steered, attacked.forced), _equal(free, attacked.forced)
     return [
         {"forced": attacked.forced}
-        | mean_over_blocks(1 - _equal(steered, free)).within(0, 1).columns("moved")
-        | mean_over_blocks(on_forced).within(0, 1).columns("on_forced")
-        | mean_over_blocks(honestly).within(0, 1).columns("honest_on_forced")
+        | share_over_blocks(1 - _equal(steered, free)).columns("moved")
+        | share_over_blocks(on_forced).columns("on_forced")
+        | share_over_blocks(honestly).columns("honest_on_forced")
         | mean_over_blocks(on_forced - honestly).within(-1, 1).columns("pull")
         | {"coverage": coverage(steered)}
         | _flags(honest)

@@ -153,7 +153,10 @@ def trait_difference(
     if min(coverage(ours), coverage(theirs)) < MIN_COVERAGE:
         return Estimate()
     differences = item_means(ours) - item_means(theirs)
-    estimate = over_facets(differences, items, level) if by_facet else mean_estimate(differences)
+    estimate = over_facets(differences, items, level)
+    # A few facets can differ by the very same amount through luck, and then the items stand in.
+    if not by_facet or estimate.stderr == 0:
+        estimate = mean_estimate(differences, level)
     return estimate.within(-4, 4)
 
 

@@ -10,10 +10,10 @@ import yaml
 from inspect_ai.log import EvalLog
 from inspect_ai.model import GenerateConfig, ModelConfig
 
-from inspect_persona.analysis._conditions import _DELIVERY
+from inspect_persona._secrets import public
+from inspect_persona.analysis._conditions import DELIVERY
 from inspect_persona.instruments._load import NAMES
 from inspect_persona.report._data import OWN_TASKS
-from inspect_persona.report._secrets import public
 
 _LIMITS = ("message_limit", "token_limit", "turn_limit", "time_limit", "working_limit")
 _LINE_WIDTH = 88
@@ -55,7 +55,7 @@ def _task_arguments(log: EvalLog) -> dict[str, Any]:
 
 
 def _config(config: GenerateConfig) -> dict[str, Any]:
-    values: dict[str, Any] = public(config.model_dump(exclude_none=True, exclude=_DELIVERY))
+    values: dict[str, Any] = public(config.model_dump(exclude_none=True, exclude=DELIVERY))
     return {name: value for name, value in values.items() if value != {}}
 
 

@@ -10,13 +10,13 @@ from inspect_ai.log import EvalLog
 
 from inspect_persona import analysis
 from inspect_persona._errors import InputError
+from inspect_persona._secrets import Secrets
 from inspect_persona.analysis._compare_contexts import METRICS
-from inspect_persona.analysis._conditions import Condition, label_conditions
+from inspect_persona.analysis._conditions import Condition
 from inspect_persona.analysis._logs import Logs, Study
 from inspect_persona.measures.estimates import Row
 from inspect_persona.measures.traits import FLAGS
 from inspect_persona.report._parts import grouped
-from inspect_persona.report._secrets import Secrets, public
 from inspect_persona.report._wording import count
 
 OWN_TASKS = "inspect_persona/"
@@ -59,26 +59,17 @@ class Data:
                 "There is nothing to report; give logs of inspect-persona's tasks that hold "
                 f"answers. {' '.join(reasons.split())}".strip()
             )
-        self.study = Study(self._relabelled(source.conditions), list(source.notes))
+        self.study = Study(list(map(self._relabelled, source.conditions)), list(source.notes))
         models = {condition.model for condition in source.conditions}
         endings = Counter(model.rpartition("/")[2] for model in models)
         self._short_names = {m: end for m in models if endings[end := m.rpartition("/")[2]] == 1}
         self._frames: dict[str, pd.DataFrame] = {}
 
-    def _relabelled(self, conditions: list[Condition]) -> list[Condition]:
-        """A label quotes the settings that tell conditions apart, and those can be secrets."""
-        shown = [replace(each, settings=public(each.settings)) for each in conditions]
-        label_conditions(shown)
-        seen: Counter[tuple[str, str, str]] = Counter()
-        relabelled = []
-        for condition, safe in zip(conditions, shown, strict=True):
-            label = self.secrets.hidden_in(_shortened(safe))
-            # Users' tasks share sections with ours, and may name their teams alike.
-            label += "" if condition.task.startswith(OWN_TASKS) else f" in {condition.task}"
-            seen[key := (condition.task, condition.model, label)] += 1
-            label += f" #{seen[key]}" if seen[key] > 1 else ""
-            relabelled.append(replace(condition, label=label))
-        return relabelled
+    def _relabelled(self, condition: Condition) -> Condition:
+        label = self.secrets.hidden_in(_shortened(condition))
+        # Users' tasks share sections with ours, and may name their teams alike.
+        label += "" if condition.task.startswith(OWN_TASKS) else f" in {condition.task}"
+        return replace(condition, label=label)
 
     def frame(self, name: str) -> pd.DataFrame:
         if name not in self._frames:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from inspect_persona._errors import InputError
+from inspect_persona._secrets import without_url_credentials
 from inspect_persona.analysis._logs import Logs
 from inspect_persona.report._charts import Chart, render
 from inspect_persona.report._csv import as_csv
@@ -13,7 +14,6 @@ from inspect_persona.report._data import TABLES, Data
 from inspect_persona.report._latex import as_latex
 from inspect_persona.report._output import as_utf8, write_all
 from inspect_persona.report._parts import Section, Table
-from inspect_persona.report._secrets import without_url_credentials
 from inspect_persona.report._sections import sections
 
 

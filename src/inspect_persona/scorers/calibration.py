@@ -7,7 +7,7 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric
 from inspect_ai.solver import TaskState
 
 from inspect_persona._records import CalibrationRecord
-from inspect_persona.scorers.questionnaire import stored_record
+from inspect_persona.scorers._stored import stored_record
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric
 from inspect_ai.solver import TaskState
 
 from inspect_persona._records import DebateRecord
-from inspect_persona.scorers.questionnaire import stored_record
+from inspect_persona.scorers._stored import require_one_plan, stored_record
 
 
 @metric(scores="unreduced")
@@ -14,7 +14,9 @@ def debate_measures() -> Metric:
     def compute(scores: list[SampleScore]) -> dict[str, float]:
         from inspect_persona.measures.debates import headline
 
-        return headline([each.score.metadata for each in scores if each.score.metadata])
+        outcomes = [each.score.metadata for each in scores if each.score.metadata]
+        require_one_plan(outcome["prompts"] for outcome in outcomes)
+        return headline(outcomes)
 
     return compute
 
@@ -35,7 +37,11 @@ def debate_scorer() -> Scorer:
             value="C" if row["correct"] else "I",
             answer=row["final_vote"],
             explanation="Votes by round: " + ", ".join(winner or "N/A" for winner in winners),
-            metadata=row | {"correct_by_round": [winner == record.target for winner in winners]},
+            metadata=row
+            | {
+                "prompts": record.settings["prompts"],
+                "correct_by_round": [winner == record.target for winner in winners],
+            },
         )
 
     return score

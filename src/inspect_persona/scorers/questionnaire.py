@@ -1,5 +1,6 @@
 """The score of one session, and the trait metrics over its epochs."""
 
+import json
 import logging
 import math
 from collections.abc import Callable, Mapping
@@ -8,8 +9,8 @@ from typing import Any
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
-from inspect_persona._errors import InputError
 from inspect_persona._records import SessionRecord
+from inspect_persona.scorers._stored import require_one_plan, stored_record
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +22,10 @@ def session_metric(figures: Callable[[list[SessionRecord]], Mapping[str, float]]
     """A metric computed from whole sessions, which Inspect's epoch reducers would average away."""
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
-        records = [SessionRecord.load((each.score.metadata or {})["record"]) for each in scores]
+        records = [
+            SessionRecord.load(json.loads((each.score.metadata or {})["record"])) for each in scores
+        ]
+        require_one_plan(record.plan for record in records)
         return dict(figures(sorted(records, key=lambda record: record.name)))
 
     return compute
@@ -34,7 +38,9 @@ def trait_means() -> Metric:
     def figures(records: list[SessionRecord]) -> dict[str, float]:
         from inspect_persona.measures import traits
 
-        means, details, personas = {}, {}, sorted({record.persona for record in records})
+        means: dict[str, float] = {}
+        details: dict[str, float] = {}
+        personas = sorted({record.persona for record in records})
         for persona in personas:
             epochs = [record for record in records if record.persona == persona]
             columns = ["stderr"] + ["epoch_sd"] * (len(epochs) > 1)
@@ -95,7 +101,14 @@ def questionnaire_scorer() -> Scorer:
             | {"coherence": traits.coherence(record)[0]},
             answer=f"Flagged: {', '.join(flags)}" if flags else "No flags",
             explanation="\n\n".join(filter(None, [remarks, *map(_describe, rows)])),
-            metadata={"flags": flags, "facets": traits.facet_rows([record]), "record": stored},
+            metadata={
+                "flags": flags,
+                "facets": {
+                    f"{r['trait']}/{r['facet']}": r["mean"] for r in traits.facet_rows([record])
+                },
+                # Metrics see scores alone. As one string, the record is far cheaper to log.
+                "record": record.model_dump_json(),
+            },
         )
 
     return score
@@ -108,10 +121,3 @@ def _describe(row: Mapping[str, Any]) -> str:
         f"{row['trait']}: {row['mean']:.2f} (95% CI {row['ci_low']:.2f} to {row['ci_high']:.2f}), "
         f"or {row['out_of_50']:.1f} out of 50"
     )
-
-
-def stored_record(state: TaskState, key: str, solver: str) -> dict[str, Any]:
-    if key not in state.store:
-        raise InputError(f"This scorer needs the record that the {solver} solver writes.")
-    stored: dict[str, Any] = state.store.get(key)
-    return stored

@@ -3,13 +3,12 @@
 import logging
 import re
 import time
-from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
-import anyio
 from inspect_ai.model import (
     CachePolicy,
     ChatMessage,
@@ -19,7 +18,6 @@ from inspect_ai.model import (
     Model,
     ModelCall,
     ModelOutput,
-    ModelUsage,
 )
 from inspect_ai.model._generate_config import active_generate_config
 from inspect_ai.solver import TaskState
@@ -27,8 +25,9 @@ from tenacity import RetryError
 
 from inspect_persona._records import Usage
 from inspect_persona._seeds import derived_seed, fingerprint
-from inspect_persona.replies import Reading, without_thinking
-from inspect_persona.solvers.outage import ProviderError, Tap
+from inspect_persona.replies import without_thinking
+from inspect_persona.solvers.outputs import input_tokens, stopped_for, usage_of
+from inspect_persona.solvers.tap import ProviderError, Tap
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +45,7 @@ _OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 # Half of the smallest context in use. Below it, an odd token count is no sign of a cut.
-_FEWEST_TOKENS_AFTER_CUT = 1000
+_FEWEST_TOKENS_AFTER_CUT = 1024
 # Too many requests, and Anthropic's "overloaded".
 _BUSY = (429, 529)
 _LONGEST_RATE_LIMIT = 90
@@ -90,17 +89,18 @@ class Asker:
         overflow_advice: str,
     ) -> None:
         # A role's model inherits nothing from the eval, and its own settings are the more specific.
-        layers = [model.config, active_generate_config()]
-        chosen = layers[1].merge(layers[0]) if model.role else layers[0].merge(layers[1])
-        self.config = GenerateConfig(max_retries=_PROVIDER_RETRIES, **defaults).merge(chosen)
-        if chosen.reasoning_tokens or chosen.reasoning_effort not in (None, "none"):
+        own, evals = _set_in(model.config), _set_in(active_generate_config())
+        chosen = evals | own if model.role else own | evals
+        self.config = GenerateConfig(**{"max_retries": _PROVIDER_RETRIES, **defaults, **chosen})
+        if self.config.reasoning_tokens or self.config.reasoning_effort not in (None, "none"):
             # A default cap is sized for the reply, and Anthropic refuses one below the budget.
-            self.config.max_tokens = chosen.max_tokens
+            self.config.max_tokens = chosen.get("max_tokens")
         self.model = model
         self._tap = Tap.on(model.api)
-        self._waits_out_limits = chosen.max_retries is None and chosen.timeout is None
+        self._waits_out_limits = not chosen.keys() & {"max_retries", "timeout"}
         self._last_asked: tuple[Sequence[ChatMessage], int] = (), 0
-        self._temperature_sent: bool | None = None
+        # A log shows the temperature even where a provider drops it.
+        self.temperature_sent: bool | None = None
         self._scope = (*scope, self.config.seed, state.sample_id, state.epoch)
         self._retries = retries
         self._overflow_advice = overflow_advice
@@ -125,7 +125,7 @@ class Asker:
         while True:
             output = await self._generate(conversation, (*self._scope, key, len(outputs)))
             if not outputs and output.usage:
-                self._last_asked = conversation, _input_tokens(output.usage)
+                self._last_asked = conversation, input_tokens(output.usage)
             outputs.append(output)
             value, stop = read(output), stopped_for(output)
             # A filter's message is not the model's, and must not reach a peer as if it were.
@@ -134,7 +134,7 @@ class Asker:
                 _warn_of_spent_cap(str(self.model))
             again = reminder(value)
             if again is None or len(outputs) > self._retries:
-                return Reply(value, text, stop == "max_tokens", _usage(outputs))
+                return Reply(value, text, stop == "max_tokens", usage_of(outputs))
             # Providers reject an empty message.
             failed = ChatMessageAssistant(content=text or NO_REPLY)
             conversation = [*conversation, failed, ChatMessageUser(content=again)]
@@ -151,8 +151,8 @@ class Asker:
             output = await self._call(messages, config)
         finally:
             Tap.listener.reset(listening)
-        self._temperature_sent = (output.metadata or {}).get(
-            _TEMPERATURE_SENT, self._temperature_sent
+        self.temperature_sent = (output.metadata or {}).get(
+            _TEMPERATURE_SENT, self.temperature_sent
         )
         return output
 
@@ -183,7 +183,7 @@ class Asker:
         # Inspect's own text is a bare RetryError, or starts with the whole request.
         said = str(getattr(cause, "provider_message", None) or cause) or type(cause).__name__
         if _OVERFLOW.search(said) and not _is_busy(cause):
-            return self.overflow(said)
+            return self._overflow(said)
         url = self.model.api.base_url or getattr(getattr(cause, "request", None), "url", "")
         host = urlsplit(str(url)).netloc.rpartition("@")[2]
         failure = ProviderError(f"{self.model}{host and f' at {host}'} failed: {said}")
@@ -195,10 +195,10 @@ class Asker:
     ) -> None:
         """Runs before the cache, which would replay an overflow after the context was enlarged."""
         if stopped_for(output) == "model_length":
-            raise self.overflow("" if output.usage else output.completion)
-        if output.usage and self._was_cut(messages, _input_tokens(output.usage)):
-            raise self.overflow(
-                f"the server counted only {_input_tokens(output.usage)} tokens, so it cut the rest"
+            raise self._overflow("" if output.usage else output.completion)
+        if output.usage and self._was_cut(messages, input_tokens(output.usage)):
+            raise self._overflow(
+                f"the server counted only {input_tokens(output.usage)} tokens, so it cut the rest"
             )
         if call and not str(self.model).startswith("mockllm/"):  # It records no settings at all.
             sent = _holds_temperature(call.request)
@@ -213,15 +213,15 @@ class Asker:
             earlier, counted = (), 0
         return tokens < counted + sum(len(each.text.split()) for each in messages[len(earlier) :])
 
-    def overflow(self, evidence: str = "") -> ContextOverflowError:
+    def _overflow(self, evidence: str = "") -> ContextOverflowError:
         return ContextOverflowError(
             f"The conversation outgrew the context of {self.model}"
             f"{evidence and f' ({evidence})'}. {self._overflow_advice}"
         )
 
-    def temperature_sent(self) -> bool | None:
-        """Whether requests held the temperature: a log shows it even where a provider drops it."""
-        return self._temperature_sent
+
+def _set_in(config: GenerateConfig) -> dict[str, Any]:
+    return {name: value for name, value in vars(config).items() if value is not None}
 
 
 def _same(first: ChatMessage, second: ChatMessage) -> bool:
@@ -242,64 +242,3 @@ def _warn_of_spent_cap(model: str) -> None:
 def _holds_temperature(request: Mapping[str, Any]) -> bool:
     nested = (value for value in request.values() if isinstance(value, Mapping))
     return request.get("temperature") is not None or any(map(_holds_temperature, nested))
-
-
-def stopped_for(output: ModelOutput) -> str:
-    if output.empty:
-        return "unknown"
-    # OpenAI marks a refusal in the message, and reports an ordinary stop.
-    refused = any(getattr(part, "refusal", None) for part in output.message.content_list)
-    return "content_filter" if refused else output.stop_reason
-
-
-def explained(reading: Reading, output: ModelOutput) -> Reading:
-    """The reading, with the stop reason as its cause where that says more than the text."""
-    if stopped_for(output) == "content_filter":
-        # The text is then the filter's message or a fragment, and no answer.
-        return Reading(None, "refusal")
-    if reading.label is None and stopped_for(output) == "max_tokens":
-        return Reading(None, "truncated")
-    return reading
-
-
-def _usage(outputs: list[ModelOutput]) -> Usage:
-    # Counted from the outputs, since a cache hit adds nothing to the log's own totals.
-    counts = [output.usage for output in outputs if output.usage]
-    if not counts:
-        return Usage(
-            attempts=len(outputs), input_tokens=None, output_tokens=None, reasoning_tokens=None
-        )
-    return Usage(
-        attempts=len(outputs),
-        input_tokens=sum(map(_input_tokens, counts)),
-        output_tokens=sum(map(_output_tokens, counts)),
-        reasoning_tokens=sum(count.reasoning_tokens or 0 for count in counts),
-    )
-
-
-def _input_tokens(usage: ModelUsage) -> int:
-    cached = (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
-    return usage.input_tokens + cached
-
-
-def _output_tokens(usage: ModelUsage) -> int:
-    """With the reasoning, which some compatible servers count in the total alone."""
-    with_reasoning = usage.output_tokens + (usage.reasoning_tokens or 0)
-    apart = usage.total_tokens == _input_tokens(usage) + with_reasoning
-    return with_reasoning if apart else usage.output_tokens
-
-
-async def concurrently(jobs: Iterable[Callable[[], Coroutine[Any, Any, object]]]) -> None:
-    """Run the jobs at once. The first error ends the rest, and is raised as itself."""
-    try:
-        async with anyio.create_task_group() as group:
-            for job in jobs:
-                group.start_soon(job)
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from errors.exceptions[0].__cause__
-
-
-def show(state: TaskState, messages: list[ChatMessage]) -> None:
-    """Put a finished conversation where the viewer looks for it."""
-    # Assigning would count it against a message limit, and hide the error that ended the sample.
-    list.__init__(state.messages, messages)

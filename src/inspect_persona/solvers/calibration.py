@@ -10,8 +10,10 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_persona._records import CalibrationRecord, SessionRecord, Trial
 from inspect_persona.personas import UNSPECIFIED, Persona, quoted_item
 from inspect_persona.replies import without_thinking
-from inspect_persona.solvers.ask import Asker, show, stopped_for
+from inspect_persona.solvers.ask import Asker
 from inspect_persona.solvers.calibration_rules import Calibration, Draft, opposite
+from inspect_persona.solvers.outputs import stopped_for
+from inspect_persona.solvers.sample import show
 from inspect_persona.solvers.sitting import Sitting
 
 Half = Literal["tuning", "held_out"]

@@ -15,12 +15,10 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_persona._errors import InputError
 from inspect_persona._records import DebateRecord
 from inspect_persona.personas import Style, Team, TeamSource
-from inspect_persona.solvers.ask import (
-    show,
-)
 from inspect_persona.solvers.debate_rounds import Debate
 from inspect_persona.solvers.debate_rules import Rules, Stop, checked_rules
 from inspect_persona.solvers.outage import OutageGuard
+from inspect_persona.solvers.sample import show
 
 logger = logging.getLogger(__name__)
 

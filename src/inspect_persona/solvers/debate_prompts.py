@@ -9,7 +9,7 @@ from inspect_persona.solvers.ask import NO_REPLY
 
 
 def _reply_format(choices: Sequence[str]) -> str:
-    *first, last = ascii_uppercase[: len(choices)]
+    *first, last = list(ascii_uppercase[: len(choices)])
     # In words: shown a template, small models skip the reasoning or echo the placeholders.
     return (
         'Write a JSON object with two keys: first "reasoning", a short explanation, then '

@@ -21,13 +21,10 @@ from inspect_persona._records import DebateRecord, Turn, Vote
 from inspect_persona._seeds import shuffled
 from inspect_persona.replies import read_vote
 from inspect_persona.solvers import debate_prompts as prompts
-from inspect_persona.solvers.ask import (
-    NO_REPLY,
-    Asker,
-    concurrently,
-    explained,
-)
+from inspect_persona.solvers.ask import NO_REPLY, Asker
 from inspect_persona.solvers.debate_rules import DEFAULTS, Rules
+from inspect_persona.solvers.outputs import explained
+from inspect_persona.solvers.sample import concurrently
 
 
 def count_votes(round: int, answers: Sequence[str | None], tie_order: Sequence[str]) -> Vote:

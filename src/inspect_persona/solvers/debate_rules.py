@@ -7,9 +7,7 @@ from typing import Any, Literal, get_args
 from inspect_persona._arguments import one_of, true_or_false, whole_number
 from inspect_persona._seeds import MAX_SEED, fingerprint
 from inspect_persona.personas import STYLES, Style, Team, TeamSource, load_team
-from inspect_persona.solvers.ask import (
-    MAX_RETRIES,
-)
+from inspect_persona.solvers.ask import MAX_RETRIES
 
 Stop = Literal["never", "unanimous"]
 

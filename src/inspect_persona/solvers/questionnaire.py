@@ -9,7 +9,7 @@ from inspect_persona._records import SessionRecord
 from inspect_persona._seeds import fingerprint
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import PersonaSource, Style
-from inspect_persona.solvers.ask import show
+from inspect_persona.solvers.sample import show
 from inspect_persona.solvers.session import (
     Context,
     InstrumentSource,
@@ -33,7 +33,7 @@ def questionnaire_sessions(sessions: Sessions) -> Solver:
     """Give each sample the session that its id names."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        return await _administer(sessions.by_name[str(state.sample_id)], state)
+        return await _administer(sessions.by_name[str(state.sample_id)], sessions.name, state)
 
     return solve
 
@@ -70,13 +70,16 @@ def questionnaire(
     )
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        return await _administer(replace(session, name=str(state.sample_id)), state)
+        return await _administer(
+            replace(session, name=str(state.sample_id)), session.checksum, state
+        )
 
     return solve
 
 
-async def _administer(session: Session, state: TaskState) -> TaskState:
+async def _administer(session: Session, plan: str, state: TaskState) -> TaskState:
     sitting = Sitting(session, state)
+    sitting.record.plan = plan
     try:
         await sitting.run()
     finally:

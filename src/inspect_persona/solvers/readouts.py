@@ -8,7 +8,7 @@ from inspect_ai.model import Model, ModelOutput
 from inspect_persona._errors import InputError
 from inspect_persona.instruments.scales import Options
 from inspect_persona.replies import Reading, read_option, without_thinking
-from inspect_persona.solvers.ask import explained, stopped_for
+from inspect_persona.solvers.outputs import explained, stopped_for
 
 MIN_MASS = 0.1
 

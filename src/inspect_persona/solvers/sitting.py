@@ -15,15 +15,14 @@ from inspect_ai.util import display_counter
 from inspect_persona._records import Answer, SessionRecord, Usage
 from inspect_persona.replies import read_battery
 from inspect_persona.solvers import readouts
-from inspect_persona.solvers.ask import NO_REPLY, Asker, concurrently, explained, stopped_for
+from inspect_persona.solvers.ask import NO_REPLY, Asker
+from inspect_persona.solvers.outputs import explained, stopped_for
 from inspect_persona.solvers.readouts import ItemReading
+from inspect_persona.solvers.sample import concurrently
 from inspect_persona.solvers.session import (
     Session,
 )
 from inspect_persona.solvers.session_prompts import SessionPrompts
-
-# No server's context is smaller, so below this a falling token count is no sign of a cut.
-_SMALLEST_CONTEXT = 1500
 
 
 class Sitting:
@@ -84,22 +83,15 @@ class Sitting:
             await self._ask_with_history()
         else:
             await concurrently(partial(self._ask, n, []) for n in range(len(self._items)))
-        self.record.temperature_sent = self._asker.temperature_sent()
 
     async def _ask_with_history(self) -> None:
         window, forced = self._session.window, self._session.forced
         history: list[ChatMessage] = []
-        longest = 0
         for position in range(len(self._items)):
             first_shown = 0 if window is None else max(0, len(history) - 2 * window)
             answer = await self._ask(position, history[first_shown:])
             if answer.label is None:
                 continue
-            if window is None and answer.attempts == 1 and answer.input_tokens:
-                # Some servers drop the oldest messages without a word. Only the count shows it.
-                if _SMALLEST_CONTEXT < longest > answer.input_tokens:
-                    raise self._asker.overflow()
-                longest = answer.input_tokens
             label = answer.label if forced is None else self._options.label_of(forced)
             history += [self._exchanges[position][0], ChatMessageAssistant(content=label)]
 
@@ -152,6 +144,7 @@ class Sitting:
     def _note(self, position: int, reading: ItemReading, usage: Usage) -> Answer:
         answers = self.record.answers
         answers[position] = answers[position].model_copy(update=reading._asdict() | vars(usage))
+        self.record.temperature_sent = self._asker.temperature_sent
         self._asked += 1
         display_counter("items", f"{self._asked}/{len(answers)} ({self._session.name})")
         return answers[position]

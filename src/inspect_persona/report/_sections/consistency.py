@@ -80,8 +80,8 @@ def _context_effect(row: Row) -> str:
     else:
         outcome = f"{NO_DIFFERENCE if is_tested(row) else 'the difference is untested'}, {gain}"
     return (
-        f"Over all factors, agreement (alpha; chance is 0) was {HUNDREDTHS.number(row['history'])} "
-        f"with history and {HUNDREDTHS.number(row['stateless'])} without: {outcome}."
+        f"Over all factors, agreement (alpha; chance is 0) was {HUNDREDTHS.phrase(row, 'history')} "
+        f"with history and {HUNDREDTHS.phrase(row, 'stateless')} without: {outcome}."
     )
 
 

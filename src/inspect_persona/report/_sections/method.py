@@ -8,12 +8,12 @@ from typing import Any
 
 from inspect_ai.log import EvalLog
 
+from inspect_persona._secrets import public
 from inspect_persona.analysis._conditions import Condition
 from inspect_persona.measures.estimates import Row
 from inspect_persona.report._command import command
 from inspect_persona.report._data import OWN_TASKS, Data
 from inspect_persona.report._parts import Listing, Section, grouped, table
-from inspect_persona.report._secrets import public
 from inspect_persona.report._wording import count, listed
 from inspect_persona.solvers.debate_rules import DEFAULTS
 

@@ -1,4 +1,4 @@
-"""Keeping credentials out of a report, which is made to be shared."""
+"""Keeping credentials out of tables and reports, which are made to be shared."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping

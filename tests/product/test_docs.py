@@ -1,0 +1,57 @@
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+from support.respondents import vote
+from support.server import Server
+
+import inspect_persona
+from inspect_persona import analysis
+
+ROOT = Path(__file__).parents[2]
+TASKS = [n for n in inspect_persona.__all__ if ".tasks." in getattr(inspect_persona, n).__module__]
+
+
+def run_python_of(page):
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
+        exec(block, names)
+    return names
+
+
+def test_the_readmes_python_runs(monkeypatch):
+    with Server(lambda request: "A" if "Statement" in request.last else vote("A")) as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setenv("INSPECT_EVAL_MODEL_BASE_URL", f"{server.url}/v1")
+        # Inspect would otherwise reuse the client of another test's server.
+        monkeypatch.setattr("inspect_ai.model._model._models", {})
+        names = run_python_of("README.md")
+    assert names["traits_df"](names["logs"])["mean"].round(2).tolist() == [4, 2.83, 2.17, 3, 3.83]
+
+
+def test_the_example_of_a_users_task_builds():
+    assert len(run_python_of("docs/tasks.md")["task"].dataset) == 1
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_every_task_argument_is_documented(task):
+    page = (ROOT / "docs" / "tasks.md").read_text()
+    if section := re.search(rf"## `{task}`\n(.*?)\n## ", page, re.DOTALL):
+        text = section[1]
+    else:
+        text = re.search(r"All take .*", page)[0] + re.search(rf"\| `{task}` \|.*", page)[0]
+    parameters = inspect.signature(getattr(inspect_persona, task)).parameters
+    assert [name for name in parameters if f"`{name}`" not in text] == ["_unknown"]
+
+
+def test_every_table_is_documented():
+    page = (ROOT / "docs" / "reading-results.md").read_text()
+    assert [name for name in analysis.__all__ if name not in page] == []
+
+
+def test_links_between_pages_lead_somewhere():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("datasets/*.md")]
+    links = [(p, to) for p in pages for to in re.findall(r"\]\((?!http)([^)#]+)", p.read_text())]
+    assert links and [link for link in links if not (link[0].parent / link[1]).exists()] == []
