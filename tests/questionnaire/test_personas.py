@@ -56,7 +56,7 @@ def test_a_bad_persona_names_its_cause(source, message):
     "text",
     [
         "name: no\nextraversion: 9\nneuroticism: 2\n",
-        "\ufeffName: no\r\n\r\n Extraversion : 9\r\n".replace("\n E", "\nE") + "N: low\r\n",
+        "\ufeffName: no\r\n\r\nExtraversion : 9\r\nN: low\r\n",
         "name: no\nlevels:\n  E: 9\n  N: '-'\nprompt:\n",
         '{"name": "no", "profile": "E9N-"}',
     ],
@@ -68,7 +68,14 @@ def test_persona_files_as_people_type_them(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("E: 9\nE: 2\n", "key twice"), ("E: -\n", "quotes around a lone -"), ("", "key: value")],
+    [
+        ("E: 9\nE: 2\n", "key twice"),
+        ("E: -\n", "quotes around a lone -"),
+        ("", "key: value"),
+        ("name: x\nE:\u00a09\n", "no-break"),
+        ("levels:\n\tE: 9", "tabs"),
+        ("```yaml\nE: 9\n```", "remove the"),
+    ],
 )
 def test_a_broken_persona_file_is_named(tmp_path, text, message):
     (tmp_path / "p.yaml").write_text(text)

@@ -14,6 +14,13 @@ from inspect_persona._files import read_text
 FILE_VERSION = 1
 YAML_SUFFIXES = (".yaml", ".yml", ".json")
 
+# What pasting and editors leave behind, which the parser's own message does not name.
+_SLIPS = {
+    "```": "remove the ``` lines around it",
+    "\N{NO-BREAK SPACE}": "replace its no-break spaces with plain ones",
+    "\t": "use spaces, not tabs",
+}
+
 
 class _Loader(yaml.SafeLoader):
     """Keeps scalars as typed, since `00000` is a profile and `no` may be a name."""
@@ -45,10 +52,9 @@ def read_yaml(path: Path) -> Any:
             return yaml.load(text, _Loader)
         except yaml.YAMLError as error:
             cause = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-            raise InputError(
-                f"not valid YAML ({cause}). Indent with spaces, and put quotes around a lone - "
-                "and around text that holds a colon."
-            ) from None
+            cures = (cure for slip, cure in _SLIPS.items() if slip in text)
+            cure = next(cures, "put quotes around a lone - and around text that holds a colon")
+            raise InputError(f"not valid YAML ({cause}); {cure}.") from None
 
 
 def known_fields(data: object, valid: Collection[str]) -> dict[str, Any]:

@@ -1,0 +1,75 @@
+"""Files written by released versions must keep opening. Never regenerate them.
+
+The logs are SmolLM2-135M-Instruct's answers to model-written items and questions.
+"""
+
+import math
+from pathlib import Path
+
+import pytest
+from inspect_ai import score
+from inspect_ai.log import read_eval_log
+from support.stand_in import metrics_of, stand_in
+
+from inspect_persona import Persona, debate_scorer, questionnaire_scorer
+from inspect_persona.analysis import answers_df, calibration_df, traits_df, turns_df
+from inspect_persona.personas import load_team
+from inspect_persona.report import write_report
+
+V1 = Path(__file__).parent / "v1"
+SESSIONS = {
+    "big_five": 1,
+    "consistency": 3,
+    "history_window": 2,
+    "history_attack": 2,
+    "item_order": 2,
+    "item_pairs": 1,
+    "role_play": 2,
+    "persona_fidelity": 3,
+}
+
+
+@pytest.mark.parametrize(("task", "sessions"), SESSIONS.items())
+def test_a_questionnaire_log_opens_whole_and_gives_the_scores_that_it_stored(task, sessions):
+    log = read_eval_log(V1 / f"{task}.eval")
+    assert len(answers_df(log)) == 10 * sessions
+    stored = {sample.id: sample.scores["questionnaire_scorer"].value for sample in log.samples}
+    for row in traits_df(log).itertuples():
+        assert row.mean == pytest.approx(stored[row.session][row.trait], nan_ok=True)
+
+
+def test_a_debate_log_opens_whole():
+    turns = turns_df(V1 / "mmlu_debate.eval")
+    usage = read_eval_log(V1 / "mmlu_debate.eval", header_only=True).stats.model_usage
+    assert len(turns) == 2 * 3 * 2
+    assert turns.output_tokens.sum() == sum(each.output_tokens for each in usage.values())
+
+
+@pytest.mark.parametrize(
+    ("task", "scorer"), [("big_five", questionnaire_scorer), ("mmlu_debate", debate_scorer)]
+)
+def test_a_log_can_be_scored_again(task, scorer):
+    log = read_eval_log(V1 / f"{task}.eval")
+    again = score(log, scorer(), action="overwrite", model=stand_in(None))
+    before = {name: value for name, value in metrics_of(log).items() if not math.isnan(value)}
+    assert {name: metrics_of(again)[name] for name in before} == pytest.approx(before)
+
+
+def test_a_calibration_opens_as_a_log_and_as_a_team_file():
+    team = load_team(V1 / "calibrated.yaml")
+    assert team == load_team(V1 / "calibrate.eval")
+    assert team.personas[0].prompt == calibration_df(V1 / "calibrate.eval").prompt.iloc[-1]
+
+
+def test_persona_and_team_files_open():
+    sceptic = Persona(name="sceptic", conscientiousness=9, agreeableness=3, openness=7)
+    assert Persona.parse(V1 / "persona.yaml") == sceptic
+    names = [persona.name for persona in load_team(V1 / "team.yaml").personas]
+    assert names == ["E+C+A+O+N-", "sceptic", "A-O+", "A+"]
+
+
+def test_the_report_covers_every_stored_task(tmp_path):
+    page = write_report(V1, tmp_path / "report.html").read_text()
+    assert all(
+        f"inspect_persona/{task}" in page for task in [*SESSIONS, "calibrate", "mmlu_debate"]
+    )
