@@ -1,17 +1,13 @@
 """Questionnaires: their items, keys, human norms, paraphrases and item pairs."""
 
-from ._instrument import BIG_FIVE, Instrument, Item
-from ._load import load_instrument
-from ._norms import human_norm, percentile
-from ._pairs import Pair, load_pairs
+from ._instrument import BIG_FIVE as BIG_FIVE
+from ._instrument import Instrument as Instrument
+from ._instrument import Item as Item
+from ._load import load_instrument as load_instrument
+from ._norms import human_norm as human_norm
+from ._norms import percentile as percentile
+from ._pairs import Pair as Pair
+from ._pairs import load_pairs as load_pairs
 
-__all__ = [
-    "BIG_FIVE",
-    "Instrument",
-    "Item",
-    "Pair",
-    "human_norm",
-    "load_instrument",
-    "load_pairs",
-    "percentile",
-]
+# For the rest of the package, and no promise to users.
+__all__: list[str] = []

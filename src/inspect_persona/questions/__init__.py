@@ -1,7 +1,9 @@
 """Multiple-choice questions: MMLU, users' files and a practice set, and drawing from them."""
 
-from ._draw import draw
-from ._load import load_questions
-from ._question import Question, QuestionSet
+from ._draw import draw as draw
+from ._load import load_questions as load_questions
+from ._question import Question as Question
+from ._question import QuestionSet as QuestionSet
 
-__all__ = ["Question", "QuestionSet", "draw", "load_questions"]
+# For the rest of the package, and no promise to users.
+__all__: list[str] = []
