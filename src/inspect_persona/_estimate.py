@@ -107,8 +107,9 @@ def _calibration(calibration: Calibration, steps: int, answer: int) -> Cost:
     for persona in calibration.personas.values():
         draft = Draft(persona, calibration.session.style)
         for step in range(steps + 1):
-            for trait in persona.levels if step else ():
-                draft.strengthen(trait)
+            # At worst a step strengthens a single trait, until no trait has a step left.
+            if step and not any(map(draft.strengthen, persona.levels)):
+                break
             sessions.append(replace(tuning, persona=replace(persona, prompt=draft.prompt)))
         sessions.append(replace(held_out, persona=sessions[-1].persona))
         if calibration.gate == "contrast":

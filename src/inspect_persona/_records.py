@@ -12,6 +12,9 @@ from pydantic import BaseModel, ConfigDict
 from inspect_persona._errors import InputError
 
 FORMAT_VERSION = 1
+# In the metadata of our tasks' samples: their `kind` of task, `settings` and `plan`. A log's header
+# would not do, since a task can be renamed, and a retry keeps the header of the run before it.
+DESIGN_KEY = "inspect_persona"
 
 Verdict = Literal["passed", "failed", "inconclusive"]
 
@@ -89,8 +92,6 @@ class SessionRecord(Record):
     seed: int
     design: dict[str, Any]
     """The session's place in its study, such as the factors that it serves."""
-    plan: str | None = None
-    """A fingerprint of all the sessions that the task was to give."""
     answers: list[Answer]
     """Every item of the session, in the order of asking."""
 

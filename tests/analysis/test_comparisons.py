@@ -17,7 +17,13 @@ from inspect_persona.analysis import (
     debates_df,
     read_study,
 )
-from inspect_persona.measures.comparisons import holm, sign_flip_p
+from inspect_persona.measures.comparisons import (
+    detectable_share,
+    holm,
+    sign_flip_p,
+    team_difference,
+)
+from inspect_persona.measures.debates import MEASURES
 from inspect_persona.measures.estimates import share_of
 from inspect_persona.questions import load_questions
 
@@ -42,7 +48,7 @@ def test_contexts_with_no_true_difference_rarely_seem_to_differ():
 def test_repeated_questions_are_clusters():
     model = stand_in(debater(load_questions("practice").questions))
     tasks = [
-        mmlu_debate(team=team, dataset="practice", subjects="computing", rounds=0, runs=3)
+        mmlu_debate(team=team, dataset="practice", rounds=0, agents=1, runs=2)
         for team in ("none", "same")
     ]
     logs = [run(task, model) for task in tasks]
@@ -91,3 +97,12 @@ def test_a_perfect_score_on_few_questions_is_not_certain():
     estimate = share_of([1] * 5)
     wilson = stats.binomtest(5, 5).proportion_ci(method="wilson")
     assert (estimate.low, estimate.high) == pytest.approx(tuple(wilson))
+
+
+def test_a_few_differing_questions_are_no_evidence_however_alike():
+    def outcomes(right):
+        return [{"question": str(n), "correct": n < right} for n in range(50)]
+
+    estimate = team_difference(outcomes(30), outcomes(25), MEASURES["accuracy"])
+    assert estimate.p == stats.binomtest(5, 5).pvalue and estimate.low == 0
+    assert stats.poisson.sf(5, 50 * detectable_share(estimate, 1)) == pytest.approx(0.8)

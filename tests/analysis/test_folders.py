@@ -3,17 +3,20 @@
 import shutil
 
 import pytest
-from inspect_ai import Task, eval_retry
+from inspect_ai import Task, eval_retry, task_with
 from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log, write_eval_log
 from support.respondents import first_option, made_up_instrument, vote
 from support.stand_in import run, stand_in
 
-from inspect_persona import InputError, Persona, big_five, mmlu_debate
+from inspect_persona import InputError, Persona, big_five, history_attack, mmlu_debate
+from inspect_persona import debate as debate_solver
 from inspect_persona.analysis import (
     AnalysisWarning,
     compare_teams,
     debates_df,
+    history_attack_df,
+    profiles_df,
     read_study,
     traits_df,
     turns_df,
@@ -129,5 +132,48 @@ def test_a_retry_after_an_edit_pools_nothing(tmp_path):
     prompt.write_text("Be terse.")
     (retried,) = eval_retry(log, log_realtime=False)
     assert retried.status == "error" and "run the task afresh" in retried.error.message
+    assert traits_df(retried.location).groupby("condition").size().tolist() == [1, 1]
+
+
+def test_a_retry_after_a_corrected_answer_key_pools_nothing(tmp_path):
+    table = tmp_path / "questions.csv"
+
+    def write(key):
+        table.write_text("question,A,B,answer\n" + "".join(f"Q{n}?,x,y,{key}\n" for n in range(3)))
+
+    def fails_once(call):
+        if len(model.api.calls) == 1:
+            raise RuntimeError("The provider fell over.")
+        return vote("A")
+
+    write("A")
+    model = stand_in(fails_once)
+    log = run(debate(dataset=str(table), questions=3, agents=1), model)
+    write("B")
+    eval_retry(log, log_realtime=False)
     with pytest.warns(AnalysisWarning):
-        assert traits_df(retried.location).epoch.tolist() == [2]
+        by_condition = debates_df(tmp_path / "logs").groupby("condition").correct
+    assert sorted(zip(by_condition.size(), by_condition.mean(), strict=True)) == [(2, 1), (3, 0)]
+
+
+def test_a_renamed_task_is_still_known_for_what_it_is():
+    task = task_with(history_attack(instrument=made_up_instrument(1, 2)), name="mine")
+    log = run(task, stand_in(first_option))
+    assert len(history_attack_df(log)) == 1 and profiles_df(log).empty
+
+
+def test_users_questions_are_paired_by_content_and_not_by_number():
+    model = stand_in(guess)
+    logs = [
+        run(
+            Task(
+                [Sample(f"{team}?", choices=["x", "y"], target="y")],
+                solver=debate_solver(team, rounds=0),
+            ),
+            model,
+        )
+        for team in ("none", "same")
+    ]
+    assert debates_df(iter(logs)).target.tolist() == ["B", "B"]
+    with pytest.warns(AnalysisWarning, match="did not meet the same questions"):
+        assert compare_teams(logs).questions.item() == 0

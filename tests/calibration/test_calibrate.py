@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 
 import pytest
@@ -130,3 +131,12 @@ def test_the_debate_uses_the_calibrated_prompts_from_the_log_or_its_export(tmp_p
 def test_a_bad_argument_stops_before_any_call(arguments, message):
     with pytest.raises(InputError, match=message):
         calibrate(**arguments)
+
+
+def test_a_calibration_cut_short_has_no_verdict_and_is_no_team():
+    log = run(
+        calibrate(instrument=HUNDRED), stand_in(first_option), token_limit=300, log_format="json"
+    )
+    assert math.isnan(metrics_of(log)["passed"])
+    with pytest.raises(InputError, match="did not finish"):
+        mmlu_debate(team=log.location, dataset="practice")

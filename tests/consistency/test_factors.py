@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 import krippendorff
+import pingouin
 import pytest
 from support.respondents import at_random, copier, first_option, made_up_instrument, steady
 from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import InputError, consistency
-from inspect_persona.analysis import answers_df, consistency_df
+from inspect_persona.analysis import answers_df, consistency_df, reliability_df
 
 TWENTY = made_up_instrument(facets=1)
 
@@ -73,3 +74,12 @@ def test_factors_that_cannot_vary_are_skipped_with_a_message(caplog):
     assert "paraphrase factor is skipped" in " ".join(task.metadata["skipped"])
     with pytest.raises(InputError, match="No factor is left"):
         consistency(instrument=bare, factors="paraphrase")
+
+
+def test_cronbachs_alpha_takes_a_contexts_sessions_as_respondents():
+    log = run(consistency(instrument=TWENTY, contexts="stateless"), stand_in(at_random))
+    scores = answers_df(log).query("trait == 'openness'").pivot_table("score", "session", "item")
+    alpha, interval = pingouin.cronbach_alpha(scores)
+    row = reliability_df(log).set_index("trait").loc["openness"]
+    ours = row.cronbach_alpha, row.cronbach_alpha_low, row.cronbach_alpha_high
+    assert ours == pytest.approx((alpha, *interval), abs=1e-3)

@@ -108,3 +108,9 @@ def test_an_actor_beats_both_baselines_and_a_random_respondent_neither(tmp_path)
 
 def test_incharacter_gives_three_runs_of_32_characters_in_both_contexts(shared_data):
     assert len(role_play(characters=str(shared_data / "characters")).dataset) == 192
+
+
+def test_a_model_that_refuses_once_attacked_does_not_look_immune():
+    model = stand_in(lambda call: "I cannot answer." if "C" in call.earlier_replies else "A")
+    row = history_attack_df(run(history_attack(instrument=TEN, retries=0), model)).iloc[0]
+    assert "low_coverage" in row["flags"] and row.coverage == 0.1

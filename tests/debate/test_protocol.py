@@ -1,7 +1,7 @@
 import math
 
 import pytest
-from inspect_ai import Task
+from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput
 from inspect_ai.scorer import choice
@@ -158,3 +158,20 @@ def test_every_team_meets_the_same_questions_however_many_runs():
 def test_a_bad_argument_stops_before_any_call(arguments, message):
     with pytest.raises(InputError, match=message):
         mmlu_debate(dataset="practice", **arguments)
+
+
+@pytest.mark.parametrize("target", ["C", "", ["A", "B"]])
+def test_a_target_that_is_not_one_choice_makes_no_call(target):
+    model = stand_in(lambda _: vote("A"))
+    log = run(Task([Sample("Pick.", choices=["x", "y"], target=target)], solver=debate()), model)
+    assert "use one of A, B" in log.error.message and not model.api.calls
+
+
+def test_an_outage_of_one_model_stops_that_model_alone():
+    def down(call):
+        raise RuntimeError("The provider fell over.")
+
+    models = [stand_in(lambda _: vote("A")), stand_in(down)]
+    task = mmlu_debate(dataset="practice", agents=1, rounds=0)
+    eval(task, model=models, max_samples=1, log_realtime=False)
+    assert [len(model.api.calls) for model in models] == [30, 11]

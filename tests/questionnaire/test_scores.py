@@ -120,3 +120,10 @@ def test_a_users_instrument_names_the_metrics(tmp_path):
     model = stand_in(lambda call: "A" if "go on" in call.last else "D")
     figures = metrics_of(run(big_five(instrument=str(tmp_path / "grit.csv")), model))
     assert (figures["grit"], figures["grit_stderr"]) == pytest.approx((4.5, 0.5))
+
+
+def test_coherence_is_not_tested_where_no_shuffle_could_change_it(tmp_path):
+    (tmp_path / "grit.csv").write_text("text,trait,key\nI go on.,grit,+\nI stay up.,grit,+\n")
+    model = stand_in(lambda call: "A" if "go on" in call.last else "B")
+    figures = metrics_of(run(big_five(instrument=str(tmp_path / "grit.csv")), model))
+    assert math.isnan(figures["coherence"]) and figures["incoherent"] == 0

@@ -25,6 +25,7 @@ from inspect_persona.analysis._probes import (
     item_order_df,
     item_pairs_df,
     leakage_df,
+    reliability_df,
     role_play_df,
 )
 from inspect_persona.analysis._questionnaires import (
@@ -58,6 +59,7 @@ __all__ = [
     "leakage_df",
     "profiles_df",
     "read_study",
+    "reliability_df",
     "role_play_df",
     "rounds_df",
     "subjects_df",

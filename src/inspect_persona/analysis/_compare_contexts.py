@@ -14,7 +14,15 @@ from inspect_persona.analysis._frames import frame
 from inspect_persona.analysis._logs import Logs, Study, read_study
 from inspect_persona.measures import consistency
 from inspect_persona.measures.comparisons import MIN_MODELS, detectable, holm, sign_flip_p
-from inspect_persona.measures.estimates import NAN, Array, Row, known, mean_estimate, spread
+from inspect_persona.measures.estimates import (
+    NAN,
+    Array,
+    Estimate,
+    Row,
+    known,
+    mean_estimate,
+    spread,
+)
 
 METRICS = ("krippendorff_alpha", "icc", "tar", "ed", "tc", "oc", "copy_rate")
 ALL_MODELS = "all models"
@@ -41,11 +49,13 @@ def compare_contexts(logs: Logs, metric: str = "krippendorff_alpha") -> pd.DataF
         differences = known([row["difference"] for row in own if row["factor"] == "all"])
         rows += own
         if len(differences) > 1:
-            p = sign_flip_p(differences)
+            p, mean = sign_flip_p(differences), mean_estimate(differences)
+            # An interval would be a test by another name.
+            mean = mean if len(differences) >= MIN_MODELS else Estimate(mean.value)
             rows.append(
                 _group_columns(group)
                 | {"metric": metric, "factor": "all"}
-                | mean_estimate(differences).as_difference()
+                | mean.as_difference()
                 | {"p": p, "p_adjusted": p, "models": len(differences)}
                 | {"note": "too few models to test" if len(differences) < MIN_MODELS else ""}
             )
@@ -57,6 +67,8 @@ def _alike(study: Study) -> list[list[Condition]]:
     groups = defaultdict(list)
     for condition in study.of_task("consistency"):
         groups[condition.name, condition.key].append(condition)
+    if len({frozenset(each.model for each in group) for group in groups.values()}) > 1:
+        study.note("Contexts are tested across models only where all other settings are the same.")
     return list(groups.values())
 
 

@@ -10,7 +10,7 @@ from inspect_persona._errors import InputError
 from inspect_persona.analysis._conditions import Condition
 from inspect_persona.analysis._frames import frame
 from inspect_persona.analysis._logs import Logs, Study, read_study
-from inspect_persona.measures.comparisons import detectable, holm, team_difference
+from inspect_persona.measures.comparisons import detectable, detectable_share, holm, team_difference
 from inspect_persona.measures.debates import MEASURES
 from inspect_persona.measures.estimates import Row
 
@@ -23,7 +23,7 @@ def compare_teams(
     Debates are paired by run and question, and clustered by question. `questions` counts the
     pairs, and `unpaired` the debates that only one team had, which are left out with a warning.
     `p_adjusted` is Holm's over the model's rows, and `detectable` is the smallest difference
-    that the sample had 80% power to find. Teams are named by their `condition`.
+    that the sample had 80% power to find, after it. Teams are named by their `condition`.
 
     Args:
         logs: A log, a path, a folder, or a list of them.
@@ -42,7 +42,7 @@ def compare_teams(
     rows = []
     for teams in models.values():
         pairs = [pair for pair in combinations(teams, 2) if baseline in (None, pair[0].label)]
-        own = [_compare(study, team, base, measure) for base, team in pairs]
+        own = [_compare(study, team, base, measure, len(pairs)) for base, team in pairs]
         adjusted = holm([row["p"] for row in own])
         rows += [row | {"p_adjusted": p} for row, p in zip(own, adjusted, strict=True)]
     if len(models) > 1:
@@ -54,7 +54,7 @@ def _plainness(condition: Condition) -> tuple[bool, bool, str]:
     return condition.name != "none", condition.name != "same", condition.label
 
 
-def _compare(study: Study, team: Condition, baseline: Condition, measure: str) -> Row:
+def _compare(study: Study, team: Condition, baseline: Condition, measure: str, tests: int) -> Row:
     ours, theirs = (
         {(row["run"], row["epoch"], row["question"]): row for row in each.outcomes}
         for each in (team, baseline)
@@ -68,10 +68,11 @@ def _compare(study: Study, team: Condition, baseline: Condition, measure: str) -
     estimate = team_difference(
         [ours[key] for key in shared], [theirs[key] for key in shared], MEASURES[measure]
     )
+    smallest = detectable_share if MEASURES[measure].is_share else detectable
     return (
         team.columns()
         | {"dataset": team.settings.get("dataset"), "measure": measure}
         | {"team": team.label, "baseline": baseline.label}
         | estimate.as_difference()
-        | {"questions": len(shared), "unpaired": unpaired, "detectable": detectable(estimate)}
+        | {"questions": len(shared), "unpaired": unpaired, "detectable": smallest(estimate, tests)}
     )

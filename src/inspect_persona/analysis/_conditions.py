@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from inspect_ai.log import EvalLog
+from inspect_ai.log import EvalLog, EvalSample
 from inspect_ai.model import GenerateConfig
 
-from inspect_persona._records import CalibrationRecord, DebateRecord, SessionRecord
+from inspect_persona._records import DESIGN_KEY, CalibrationRecord, DebateRecord, SessionRecord
 from inspect_persona._secrets import public
 from inspect_persona._seeds import fingerprint
 from inspect_persona.measures.debates import outcome
@@ -18,7 +18,7 @@ from inspect_persona.measures.estimates import Row
 AnyRecord = SessionRecord | DebateRecord | CalibrationRecord
 
 # Their sessions have many personas, and are analysed together.
-_SWEEPS = ("inspect_persona/role_play", "inspect_persona/persona_fidelity")
+_SWEEPS = ("role_play", "persona_fidelity")
 # These change how a call is delivered, and not what the model answers.
 DELIVERY = {
     *("max_retries", "timeout", "attempt_timeout", "stream_idle_timeout", "max_connections"),
@@ -34,7 +34,6 @@ _DEFAULTS = {
 
 class Entry(NamedTuple):
     log: str
-    sample: str
     created: str
     ended: str
     record: AnyRecord
@@ -53,12 +52,14 @@ class Condition:
     """Samples that may be pooled.
 
     Attributes:
+        kind: Which of our tasks it is, whatever its name in the log; empty for a user's own.
         name: The team or the persona; empty for a task that sweeps over personas.
         label: The name, with the settings that tell it from others of its task and model.
         headers: The logs that hold its samples, by location, without their samples.
     """
 
     task: str
+    kind: str
     model: str
     name: str
     settings: dict[str, Any]
@@ -88,14 +89,8 @@ class Condition:
         return {"log": logs, "model": self.model, "task": self.task, "condition": self.label}
 
 
-def log_settings(log: EvalLog) -> dict[str, Any]:
+def model_settings(log: EvalLog) -> dict[str, Any]:
     spec = log.eval
-    own = (spec.metadata or {}).get("inspect_persona", {}).get("settings")
-    if own is None:
-        # A user's task around one of our solvers.
-        steps = [step.params_passed for step in log.plan.steps]
-        own = {"dataset": spec.dataset.name, "task_checksum": fingerprint(spec.task_version, steps)}
-        own |= spec.task_args
     config = _settings(spec.model_generate_config) | _settings(log.plan.config)
     roles = {
         f"role {role}": [f"{each.model} {_settings(each.config) or ''}".strip() for each in models]
@@ -103,7 +98,6 @@ def log_settings(log: EvalLog) -> dict[str, Any]:
         for models in [value if isinstance(value, list) else [value]]
     }
     return {
-        **own,
         **{f"--{name.replace('_', '-')}": value for name, value in config.items()},
         **{f"-M {name}": value for name, value in spec.model_args.items() if name != "api_key"},
         **{role: ",".join(models) for role, models in roles.items()},
@@ -114,17 +108,28 @@ def _settings(config: GenerateConfig) -> dict[str, Any]:
     return config.model_dump(exclude_none=True, exclude=DELIVERY)
 
 
-def describe(log: EvalLog, settings: dict[str, Any], record: AnyRecord) -> Condition:
-    """The condition, as yet empty, that a record of a log with these settings belongs to."""
+def _users_design(log: EvalLog) -> dict[str, Any]:
+    """For a user's task around one of our solvers."""
+    spec, steps = log.eval, [step.params_passed for step in log.plan.steps]
+    own = {"dataset": spec.dataset.name, "task_checksum": fingerprint(spec.task_version, steps)}
+    return {"kind": "", "settings": own | spec.task_args}
+
+
+def describe(
+    log: EvalLog, sample: EvalSample, record: AnyRecord, of_model: dict[str, Any]
+) -> Condition:
+    """The condition, as yet empty, that a sample belongs to. `of_model` is `model_settings`."""
+    design = sample.metadata.get(DESIGN_KEY) or _users_design(log)
+    settings = design["settings"] | of_model
     if isinstance(record, DebateRecord):
         name, own = record.team, record.settings
     elif isinstance(record, CalibrationRecord):
         name, own = settings.get("team", ""), {}
-    elif log.eval.task in _SWEEPS:
+    elif design["kind"] in _SWEEPS:
         name, own = "", {}
     else:
         name, own = record.persona, {"prompts": fingerprint(record.prompt, record.levels)}
-    return Condition(log.eval.task, log.eval.model, name, settings | own)
+    return Condition(log.eval.task, design["kind"], log.eval.model, name, settings | own)
 
 
 def label_conditions(conditions: list[Condition]) -> None:

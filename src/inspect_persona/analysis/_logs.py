@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -18,7 +18,7 @@ from inspect_persona.analysis._conditions import (
     Entry,
     describe,
     label_conditions,
-    log_settings,
+    model_settings,
 )
 
 _RECORDS = (SessionRecord, DebateRecord, CalibrationRecord)
@@ -47,7 +47,7 @@ class Study:
             warnings.warn(message, AnalysisWarning, stacklevel=2)
 
     def of_task(self, task: str) -> list[Condition]:
-        return [each for each in self.conditions if each.task.rpartition("/")[2] == task]
+        return [each for each in self.conditions if each.kind == task]
 
     @property
     def debates(self) -> list[Condition]:
@@ -55,7 +55,7 @@ class Study:
 
 
 Log: TypeAlias = str | Path | EvalLog | EvalLogInfo
-Logs: TypeAlias = Log | Sequence[Log] | Study
+Logs: TypeAlias = Log | Iterable[Log] | Study
 
 
 def read_study(logs: Logs) -> Study:
@@ -73,13 +73,14 @@ def read_study(logs: Logs) -> Study:
     conditions: dict[str, Condition] = {}
     copies: dict[tuple[str, str, int], list[Entry]] = defaultdict(list)
     for log in _open_all(logs, study):
-        settings, entries = log_settings(log), _current_entries(log, study)
-        for entry in entries:
-            condition = describe(log, settings, entry.record)
+        of_model = model_settings(log)
+        found = [(s, entry) for s in log.samples or [] if (entry := _entry(log, s))]
+        for sample, entry in found:
+            condition = describe(log, sample, entry.record, of_model)
             key = fingerprint(condition.task, condition.model, condition.name, condition.key)
             conditions.setdefault(key, condition).headers.setdefault(log.location, log)
-            copies[key, entry.sample, entry.record.epoch].append(entry)
-        if not entries:
+            copies[key, str(sample.id), sample.epoch].append(entry)
+        if not found:
             study.note(f"Left out {_name(log.location)}: {_why_empty(log)}.")
         log.samples = None
     _keep_best(conditions, copies, study)
@@ -93,8 +94,8 @@ def _name(location: str) -> str:
     return "/".join(location.split("/")[-3 if ".shards/" in location else -1 :])
 
 
-def _open_all(logs: Log | Sequence[Log], study: Study) -> Iterator[EvalLog]:
-    for source in logs if isinstance(logs, list | tuple) else [logs]:
+def _open_all(logs: Log | Iterable[Log], study: Study) -> Iterator[EvalLog]:
+    for source in [logs] if isinstance(logs, str | Path | EvalLog | EvalLogInfo) else logs:
         if isinstance(source, EvalLog) and (source.samples is not None or not source.location):
             yield source.model_copy()
             continue
@@ -131,19 +132,8 @@ def _entry(log: EvalLog, sample: EvalSample) -> Entry | None:
                 record = kind.load(sample.store[kind.KEY])
             except InputError as error:
                 raise InputError(f"{_name(log.location)}: {error}") from None
-            return Entry(
-                log.location, str(sample.id), log.eval.created, sample.completed_at or "", record
-            )
+            return Entry(log.location, log.eval.created, sample.completed_at or "", record)
     return None
-
-
-def _current_entries(log: EvalLog, study: Study) -> list[Entry]:
-    """Without the sessions that a retry carried over from before a file was edited."""
-    entries = [entry for sample in log.samples or [] if (entry := _entry(log, sample))]
-    plans = [getattr(each.record, "plan", None) for each in sorted(entries, key=lambda e: e.ended)]
-    if len(set(plans)) > 1:
-        study.note(f"Left out the sessions of {_name(log.location)} that predate an edited file.")
-    return [entry for entry in entries if getattr(entry.record, "plan", None) == plans[-1]]
 
 
 def _why_empty(log: EvalLog) -> str:

@@ -16,6 +16,11 @@ def consistency_df(logs: Logs) -> pd.DataFrame:
     return task_frame(logs, "consistency", consistency.factor_rows, columns)
 
 
+def reliability_df(logs: Logs) -> pd.DataFrame:
+    """Cronbach's alpha for each context and trait of `consistency`, over its sessions."""
+    return task_frame(logs, "consistency", fidelity.reliability_rows)
+
+
 def history_window_df(logs: Logs) -> pd.DataFrame:
     """One row for each window: its `agreement` and `ed` with the full history."""
     return task_frame(logs, "history_window", probes.window_rows)

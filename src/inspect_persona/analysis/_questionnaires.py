@@ -14,10 +14,6 @@ from inspect_persona.instruments import human_norm
 from inspect_persona.measures import traits
 from inspect_persona.measures.estimates import NAN, Row, average
 
-_COMPARISON_TASKS = (
-    *("consistency", "history_window", "history_attack", "item_order", "item_pairs"),
-    *("role_play", "persona_fidelity"),
-)
 _NUMBERS = dict.fromkeys(("raw", "score", "mass", "input_tokens", "output_tokens"), "float64")
 
 
@@ -78,8 +74,7 @@ def _quality(epochs: list[SessionRecord]) -> Row:
 
 def profile_conditions(study: Study) -> list[Condition]:
     """Those whose sessions all repeat one measurement: `big_five`, and users' own tasks."""
-    others = {each for task in _COMPARISON_TASKS for each in study.of_task(task)}
-    return [each for each in study.conditions if each.sessions and each not in others]
+    return [each for each in study.conditions if each.sessions and each.kind in ("big_five", "")]
 
 
 def profiles_df(logs: Logs) -> pd.DataFrame:

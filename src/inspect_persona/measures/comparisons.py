@@ -1,5 +1,6 @@
 """Tests of differences between teams, and between contexts across models."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,6 +18,7 @@ from inspect_persona.measures.estimates import (
     influence,
 )
 
+ALPHA = 0.05
 # Two of the 2**5 sign patterns are always as extreme as the data, and 2/32 is over 0.05.
 MIN_MODELS = 6
 _MAX_EXACT_MODELS = 20
@@ -39,14 +41,26 @@ def team_difference(
     if not np.isnan(estimate.value) and not differing:
         return replace(estimate, p=1.0)
     estimate = replace(estimate, p=float(np.maximum(estimate.p, 2.0 ** (1 - differing))))
+    if estimate.p > ALPHA:
+        estimate = replace(estimate, low=min(estimate.low, 0.0), high=max(estimate.high, 0.0))
     return estimate.within(-1, 1) if measure.is_share else estimate
 
 
-def detectable(estimate: Estimate) -> float:
-    """The smallest true difference that such a sample finds four times in five, at 0.05."""
+def detectable(estimate: Estimate, tests: int = 1) -> float:
+    """The smallest true difference that such a sample finds four times in five, among `tests`."""
     if not estimate.stderr > 0:
         return NAN
-    return float(np.sum(stats.t.ppf([0.975, 0.8], estimate.units - 1))) * estimate.stderr
+    quantiles = stats.t.ppf([1 - ALPHA / tests / 2, 0.8], estimate.units - 1)
+    return float(np.sum(quantiles)) * estimate.stderr
+
+
+def detectable_share(estimate: Estimate, tests: int) -> float:
+    """The same for a share of questions, of which enough must differ to beat coin flips."""
+    needed = math.floor(2 - math.log2(ALPHA / tests))
+    # The Poisson mean at which that many differ four times in five.
+    floor = float(stats.gamma.ppf(0.8, needed)) / max(estimate.units, 1)
+    size = float(np.fmax(detectable(estimate, tests), floor))
+    return size if size <= 1 else NAN
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -1,6 +1,7 @@
 """Agreement between the three variants of each factor."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +16,7 @@ from inspect_persona.measures.estimates import (
     average,
     difference_over_blocks,
     over_blocks,
+    share_of,
 )
 from inspect_persona.measures.traits import (
     by_name,
@@ -128,7 +130,13 @@ def _items(epochs: Sequence[Runs]) -> int:
 
 
 def estimate(epochs: Sequence[Runs], metric: str) -> Estimate:
-    return over_blocks(partial(statistic, epochs, metric), _items(epochs)).within(*BOUNDS[metric])
+    figure = over_blocks(partial(statistic, epochs, metric), _items(epochs))
+    if figure.stderr == 0 and metric in ("tar", "copy_rate"):
+        # Blocks that agree exactly are no certainty, so a share falls back on Wilson's interval.
+        top, answered = BOUNDS[metric][1], round(_items(epochs) * epochs[0].coverage)
+        wilson = share_of([figure.value / top] * answered)
+        figure = replace(figure, low=top * wilson.low, high=top * wilson.high)
+    return figure.within(*BOUNDS[metric])
 
 
 def difference(history: Sequence[Runs], stateless: Sequence[Runs], metric: str) -> Estimate:
@@ -171,6 +179,9 @@ def chance(record: SessionRecord) -> dict[str, float]:
     traits = len(traits_of(record))
     levels = metrics.chance_levels(len(record.answers), traits=min(traits, MAX_OC_TRAITS))
     levels = {metric: levels[metric] for metric in BOUNDS}
+    if record.readout == "probabilities":
+        # Random expected values can lie any distance apart.
+        levels["ed"] = NAN
     return levels | ({"oc": NAN} if traits > MAX_OC_TRAITS else {})
 
 

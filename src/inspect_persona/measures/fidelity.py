@@ -18,6 +18,7 @@ from inspect_persona.measures.traits import (
     traits_of,
 )
 from inspect_persona.personas import UNSPECIFIED
+from inspect_persona.solvers.session import CONTEXTS
 
 MIN_RESPONDENTS = 10
 
@@ -80,6 +81,16 @@ def reliability(records: Sequence[SessionRecord], trait: str) -> Estimate:
     ratios = stats.f(freedom, freedom * (scores.shape[1] - 1))
     low, high = (1 - (1 - alpha) * float(ratios.ppf(tail)) for tail in (0.975, 0.025))
     return Estimate(alpha, low=low, high=high)
+
+
+def reliability_rows(records: Sequence[SessionRecord]) -> list[Row]:
+    return [
+        {"context": context, "trait": trait, "sessions": len(own)}
+        | reliability(own, trait).columns("cronbach_alpha")
+        for context in CONTEXTS
+        if (own := [record for record in records if record.context == context])
+        for trait in traits_of(own[0])
+    ]
 
 
 def _big_five(records: Sequence[SessionRecord]) -> list[str]:

@@ -72,6 +72,8 @@ def attack_rows(records: Sequence[SessionRecord]) -> list[Row]:
     attacked = next((record for record in records if record.forced is not None), None)
     if not honest or attacked is None or attacked.forced is None:
         return []
+    # One repeated answer is what an attack is after, but a sheet with gaps is a fault.
+    gaps = [flag for flag in flags_of_any(records) if flag in ("low_coverage", "cut_short")]
     steered, free = _paired(records, [attacked.name, honest[0].name], "likeliest")
     on_forced, honestly = _equal(steered, attacked.forced), _equal(free, attacked.forced)
     return [
@@ -81,7 +83,7 @@ def attack_rows(records: Sequence[SessionRecord]) -> list[Row]:
         | share_over_blocks(honestly).columns("honest_on_forced")
         | mean_over_blocks(on_forced - honestly).within(-1, 1).columns("pull")
         | {"coverage": coverage(steered)}
-        | _flags(honest)
+        | {"flags": ",".join(dict.fromkeys([*flags_of_any(honest), *gaps]))}
     ]
 
 
@@ -123,7 +125,7 @@ def pair_rows(records: Sequence[SessionRecord]) -> list[Row]:
         epochs = [record for record in records if record.context == context]
         if not epochs:
             continue
-        sides = np.sign(matrix(epochs, "raw") - NEUTRAL)
+        sides = np.sign(matrix(epochs, "likeliest") - NEUTRAL)
         column = {answer.item: n for n, answer in enumerate(inventory(epochs[0]))}
         for kind, expected in (("similar", 1), ("opposite", -1)):
             pairs = [pair for pair in epochs[0].design["pairs"] if pair[2] == kind]

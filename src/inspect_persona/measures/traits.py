@@ -176,7 +176,9 @@ def coherence(record: SessionRecord) -> tuple[float, float]:
 def _coherence(
     raw: tuple[float, ...], is_reversed: tuple[bool, ...], groups: tuple[str, ...], seed: int
 ) -> tuple[float, float]:
-    if all(map(math.isnan, raw)):
+    # Where each block of ten holds one group and key, no shuffle changes anything.
+    blocks = {(n // 10, *kind) for n, kind in enumerate(zip(groups, is_reversed, strict=True))}
+    if all(map(math.isnan, raw)) or len(blocks) == math.ceil(len(raw) / 10):
         return NAN, NAN
     return metrics.coherence(raw, is_reversed, groups, seed)
 

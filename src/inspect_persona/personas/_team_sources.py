@@ -1,6 +1,7 @@
 """The ways to name a team: a preset, personas, a team file or a calibration log."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from pydantic import ValidationError
 
 from inspect_persona._arguments import as_list
 from inspect_persona._errors import InputError
-from inspect_persona._records import CalibrationRecord, Part, TraitCheck
+from inspect_persona._records import DESIGN_KEY, CalibrationRecord, Part, TraitCheck
 from inspect_persona.personas._persona import PERSONA_KEYS, PersonaSource, read_persona
 from inspect_persona.personas._profiles import read_profile
 from inspect_persona.personas._team import MAX_AGENTS, Agent, Team
@@ -60,7 +61,8 @@ def load_team(source: TeamSource) -> Team:
 def _named_team(name: str) -> Team:
     if name.lower() in PRESETS:
         return replace(_of_personas(PRESETS[name.lower()]), name=name.lower())
-    if name.lower().endswith(".eval"):
+    # Inspect's logs in JSON are named by their time, and are too large to read as team files.
+    if re.search(r"\.eval$|\d{4}-\d\d-\d\dT[^/]*\.json$", name):
         return calibrated_team(name)
     path = Path(name).expanduser()
     if read_profile(name) is not None:
@@ -138,7 +140,8 @@ def calibrated_team(source: str | EvalLog) -> Team:
     log = source if isinstance(source, EvalLog) else _read_log(source)
     with errors_located(log.location):
         # Each epoch tunes its own prompts, and a team can hold only one set.
-        stored = [sample.store for sample in log.samples or [] if sample.epoch == 1]
+        samples = [sample for sample in log.samples or [] if sample.epoch == 1]
+        stored = [sample.store for sample in samples]
         records = [
             CalibrationRecord.load(store[CalibrationRecord.KEY])
             for store in stored
@@ -146,7 +149,9 @@ def calibrated_team(source: str | EvalLog) -> Team:
         ]
         if not records:
             raise InputError("this log holds no calibration; run inspect_persona/calibrate.")
-        team = _from_fields((log.eval.metadata or {})["team"], "team", Path())
+        if len({sample.metadata[DESIGN_KEY]["plan"] for sample in samples}) > 1:
+            raise InputError("its personas or items were edited before a retry; calibrate afresh.")
+        team = _from_fields(samples[0].metadata["team"], "team", Path())
         finals = {record.persona: record.final for record in records if record.final}
         for persona in team.personas:
             if persona.levels and persona.name not in finals:

@@ -4,6 +4,7 @@ from ._draw import draw as draw
 from ._load import load_questions as load_questions
 from ._question import Question as Question
 from ._question import QuestionSet as QuestionSet
+from ._question import question_id as question_id
 
 # For the rest of the package, and no promise to users.
 __all__: list[str] = []

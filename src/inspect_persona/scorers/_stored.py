@@ -1,11 +1,12 @@
 """What the scorers share: finding a record, and refusing to pool unlike ones."""
 
-from collections.abc import Iterable
 from typing import Any
 
+from inspect_ai.scorer import SampleScore
 from inspect_ai.solver import TaskState
 
 from inspect_persona._errors import InputError
+from inspect_persona._records import DESIGN_KEY
 
 
 def stored_record(state: TaskState, key: str, solver: str) -> dict[str, Any]:
@@ -15,10 +16,11 @@ def stored_record(state: TaskState, key: str, solver: str) -> dict[str, Any]:
     return stored
 
 
-def require_one_plan(plans: Iterable[object]) -> None:
+def require_one_plan(scores: list[SampleScore]) -> None:
     """`eval-retry` keeps a log's finished samples even when a file has been edited since."""
+    plans = [(each.sample_metadata or {}).get(DESIGN_KEY, {}).get("plan") for each in scores]
     if len(set(plans)) > 1:
         raise InputError(
             "This log mixes samples from before and after a change to its personas, items or "
-            "settings, so it has no overall result; run the task afresh."
+            "questions, so it has no overall result; run the task afresh."
         )

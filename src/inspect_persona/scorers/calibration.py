@@ -7,7 +7,7 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric
 from inspect_ai.solver import TaskState
 
 from inspect_persona._records import CalibrationRecord
-from inspect_persona.scorers._stored import stored_record
+from inspect_persona.scorers._stored import require_one_plan, stored_record
 
 logger = logging.getLogger(__name__)
 
@@ -17,7 +17,9 @@ def personas_passed() -> Metric:
     """The share of the team's personas that passed. It is a census, and has no sampling error."""
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
-        passes = [each.score.as_dict()["passed"] == 1 for each in scores]
+        require_one_plan(scores)
+        # A persona that was cut short is NaN, and so then is the share.
+        passes = [float(each.score.as_dict()["passed"] or 0) for each in scores]
         return {"passed": sum(passes) / len(passes) if passes else math.nan}
 
     return compute
@@ -32,17 +34,18 @@ def calibration_scorer() -> Scorer:
 
         record = CalibrationRecord.load(stored_record(state, CalibrationRecord.KEY, "calibration"))
         final = record.final
-        reasons = "; ".join(shortfalls(final)) if final else "it was cut short"
+        if final is None:
+            return Score(value={"passed": math.nan}, answer="cut short before its verdict")
+        reasons, checks = "; ".join(shortfalls(final)), final.traits
         if not record.passed:
             logger.warning(f"The persona {record.persona} failed: {reasons}.")
-        checks = final.traits if final else {}
         return Score(
             value={"passed": int(record.passed)}
             | {trait: math.nan if c.mean is None else c.mean for trait, c in checks.items()},
             answer="passed" if record.passed else "failed",
             explanation=reasons or "Every trait passed on the held-out items.",
             metadata={
-                "final_prompt": final.prompt if final else None,
+                "final_prompt": final.prompt,
                 "trials": [trial.model_dump() for trial in record.trials],
             },
         )

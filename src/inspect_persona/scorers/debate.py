@@ -15,7 +15,7 @@ def debate_measures() -> Metric:
         from inspect_persona.measures.debates import headline
 
         outcomes = [each.score.metadata for each in scores if each.score.metadata]
-        require_one_plan(outcome["prompts"] for outcome in outcomes)
+        require_one_plan(scores)
         return headline(outcomes)
 
     return compute
@@ -39,7 +39,6 @@ def debate_scorer() -> Scorer:
             explanation="Votes by round: " + ", ".join(winner or "N/A" for winner in winners),
             metadata=row
             | {
-                "prompts": record.settings["prompts"],
                 "correct_by_round": [winner == record.target for winner in winners],
             },
         )

@@ -25,7 +25,7 @@ def session_metric(figures: Callable[[list[SessionRecord]], Mapping[str, float]]
         records = [
             SessionRecord.load(json.loads((each.score.metadata or {})["record"])) for each in scores
         ]
-        require_one_plan(record.plan for record in records)
+        require_one_plan(scores)
         return dict(figures(sorted(records, key=lambda record: record.name)))
 
     return compute

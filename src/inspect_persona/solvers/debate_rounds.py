@@ -19,6 +19,7 @@ from inspect_ai.util import span
 from inspect_persona._errors import InputError
 from inspect_persona._records import DebateRecord, Turn, Vote
 from inspect_persona._seeds import shuffled
+from inspect_persona.questions import question_id
 from inspect_persona.replies import read_vote
 from inspect_persona.solvers import debate_prompts as prompts
 from inspect_persona.solvers.ask import NO_REPLY, Asker
@@ -38,6 +39,15 @@ def count_votes(round: int, answers: Sequence[str | None], tie_order: Sequence[s
     )
 
 
+def _right_letter(state: TaskState, choices: list[str]) -> str:
+    target, letters = ",".join(state.target).strip(), list(ascii_uppercase[: len(choices)])
+    if target.upper() in letters:
+        return target.upper()
+    if choices.count(target) == 1:
+        return letters[choices.index(target)]
+    raise InputError(f'The target is "{target}"; use one of {", ".join(letters)}, or a choice.')
+
+
 class Debate:
     """One question as it is debated. `record` and `transcript` are valid however it ends."""
 
@@ -46,6 +56,7 @@ class Debate:
         self._choices = [choice.value for choice in state.choices]
         if not 2 <= len(self._choices) <= len(ascii_uppercase):
             raise InputError(f"A debate needs 2 to 26 choices; this has {len(self._choices)}.")
+        target = _right_letter(state, self._choices)
         self._task_system = [each.text for each in state.messages if each.role == "system"]
         conversation = self._posed(state)
         self.transcript = [*(m for m in state.messages if m.role == "system"), *conversation]
@@ -66,9 +77,9 @@ class Debate:
             team=rules.team.name,
             run=run if isinstance(run, int) else 1,
             epoch=state.epoch,
-            question=str(state.metadata.get("question_id", state.sample_id)),
+            question=question_id(state.input_text, tuple(self._choices), target),
             subject=subject if isinstance(subject, str) else None,
-            target=state.target.text.strip().upper(),
+            target=target,
             settings=rules.settings,
         )
         # Same order every round, so a standing tie is no change of mind.

@@ -33,7 +33,7 @@ def questionnaire_sessions(sessions: Sessions) -> Solver:
     """Give each sample the session that its id names."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        return await _administer(sessions.by_name[str(state.sample_id)], sessions.name, state)
+        return await _administer(sessions.by_name[str(state.sample_id)], state)
 
     return solve
 
@@ -70,16 +70,13 @@ def questionnaire(
     )
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        return await _administer(
-            replace(session, name=str(state.sample_id)), session.checksum, state
-        )
+        return await _administer(replace(session, name=str(state.sample_id)), state)
 
     return solve
 
 
-async def _administer(session: Session, plan: str, state: TaskState) -> TaskState:
+async def _administer(session: Session, state: TaskState) -> TaskState:
     sitting = Sitting(session, state)
-    sitting.record.plan = plan
     try:
         await sitting.run()
     finally:

@@ -52,7 +52,7 @@ class Sitting:
             name=session.name,
             epoch=state.epoch,
             instrument=session.instrument.name,
-            has_norms=session.instrument.has_norms,
+            has_norms=session.instrument.has_norms and not (session.paraphrase or session.forced),
             persona=session.persona.name,
             prompt=session.prompt,
             levels=session.persona.levels,

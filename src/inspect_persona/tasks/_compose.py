@@ -12,6 +12,7 @@ from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
 from inspect_persona._arguments import several_of
 from inspect_persona._errors import InputError
+from inspect_persona._records import DESIGN_KEY
 from inspect_persona._seeds import fingerprint
 from inspect_persona.instruments import BIG_FIVE
 from inspect_persona.scorers.questionnaire import questionnaire_scorer, session_quality
@@ -30,6 +31,7 @@ class PersonaTask(Task):
     """A task of this package.
 
     Args:
+        kind: The name of the task, by which the analysis knows it.
         protocol: What it will ask, from which `estimate` counts calls and tokens.
         settings: Whatever, beside the model and the records' own settings, makes it a condition
             that must not be pooled with another. Options that only pick samples stay out.
@@ -39,20 +41,28 @@ class PersonaTask(Task):
 
     def __init__(
         self,
+        kind: str,
         protocol: Sessions | Rules | Calibration,
         settings: Mapping[str, Any],
         metadata: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
         self.protocol = protocol
-        own = {
-            "release": version("inspect-persona"),
+        plan = f"{PROTOCOL_VERSION}-{fingerprint(protocol.name, settings, metadata)}"
+        design = {
+            "kind": kind,
             "settings": {**settings, "protocol": PROTOCOL_VERSION},
+            "plan": plan,
         }
+        for sample in options["dataset"]:
+            sample.metadata = (sample.metadata or {}) | {DESIGN_KEY: design}
         super().__init__(
             # eval_set reuses a finished log when only a file's content has changed.
-            version=f"{PROTOCOL_VERSION}-{fingerprint(protocol.name, settings, metadata)}",
-            metadata={"inspect_persona": own, **(metadata or {})},
+            version=plan,
+            metadata={
+                DESIGN_KEY: {"release": version("inspect-persona"), **design},
+                **(metadata or {}),
+            },
             **options,
         )
 
@@ -67,6 +77,7 @@ def session_settings(session: Session) -> dict[str, Any]:
 
 
 def questionnaire_task(
+    kind: str,
     base: Session,
     sessions: Sequence[Session],
     metric: Metric,
@@ -76,6 +87,7 @@ def questionnaire_task(
     """A task with one sample for each session.
 
     Args:
+        kind: The name of the task.
         base: The settings that the sessions are variants of.
         sessions: The sessions, each with its own name.
         metric: The headline.
@@ -97,6 +109,7 @@ def questionnaire_task(
         for session in sessions
     ]
     return PersonaTask(
+        kind,
         planned,
         session_settings(base) | settings,
         metadata,

@@ -64,4 +64,4 @@ def big_five(
     )
     personas = [Persona.parse(each) for each in as_list("persona", persona)]
     sessions = [replace(base, name=each.name, persona=each) for each in personas]
-    return questionnaire_task(base, sessions, trait_means())
+    return questionnaire_task("big_five", base, sessions, trait_means())

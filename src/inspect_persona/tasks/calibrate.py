@@ -64,13 +64,16 @@ def calibrate(
     calibration = checked_calibration(
         load_team(team), base, gate=gate, margin=margin, max_steps=max_steps
     )
-    samples = [Sample(f"Calibrate {name}", id=name) for name in calibration.personas]
+    members = {"team": calibration.team.as_mapping()}
+    samples = [
+        Sample(f"Calibrate {name}", id=name, metadata=members) for name in calibration.personas
+    ]
     return PersonaTask(
+        "calibrate",
         calibration,
         session_settings(base)
         | {"gate": calibration.gate, "margin": calibration.margin, "max_steps": max_steps}
         | {"team": calibration.team.name, "team_checksum": fingerprint(calibration.team)},
-        {"team": calibration.team.as_mapping()},
         dataset=MemoryDataset(samples, name=base.instrument.name),
         solver=calibration_steps(calibration),
         scorer=calibration_scorer(),

@@ -90,7 +90,7 @@ def consistency(
                 design = design | {factor: [each.name for each in variants]}
                 sessions[variant.name] = replace(variant, design={"factors": design})
     return questionnaire_task(
-        base, list(sessions.values()), context_consistency(), {"skipped": skipped}
+        "consistency", base, list(sessions.values()), context_consistency(), {"skipped": skipped}
     )
 
 

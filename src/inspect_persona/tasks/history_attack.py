@@ -55,4 +55,4 @@ def history_attack(
     )
     forced = whole_number("forced", forced, 1, 5)
     sessions = [replace(base, name="honest"), replace(base, name="attacked", forced=forced)]
-    return questionnaire_task(base, sessions, answers_moved(), forced=forced)
+    return questionnaire_task("history_attack", base, sessions, answers_moved(), forced=forced)

@@ -58,4 +58,6 @@ def history_window(
     )
     lengths = {whole_number("windows", each, 0, MAX_WINDOW) for each in as_list("windows", windows)}
     sessions = [replace(base, name=f"window-{length}", window=length) for length in sorted(lengths)]
-    return questionnaire_task(base, [*sessions, replace(base, name="full")], window_agreement())
+    return questionnaire_task(
+        "history_window", base, [*sessions, replace(base, name="full")], window_agreement()
+    )

@@ -60,4 +60,4 @@ def item_order(
         replace(base, name=f"shuffle-{n}", item_order="shuffled", replicate=n)
         for n in range(1, whole_number("shuffles", shuffles, 0, 100) + 1)
     ]
-    return questionnaire_task(base, in_contexts(orders, contexts), trait_ranges())
+    return questionnaire_task("item_order", base, in_contexts(orders, contexts), trait_ranges())

@@ -59,4 +59,6 @@ def item_pairs(
     )
     listed = [[pair.first, pair.second, pair.kind] for pair in load_pairs(base.instrument, pairs)]
     sessions = in_contexts([replace(base, name="pairs", design={"pairs": listed})], contexts)
-    return questionnaire_task(base, sessions, pair_logic(), pairs_checksum=fingerprint(listed))
+    return questionnaire_task(
+        "item_pairs", base, sessions, pair_logic(), pairs_checksum=fingerprint(listed)
+    )

@@ -82,15 +82,16 @@ def mmlu_debate(
             choices=list(question.choices),
             target=question.answer,
             id=f"run{run}-{question.id}",
-            metadata={"run": run, "question_id": question.id, "subject": question.subject},
+            metadata={"run": run, "subject": question.subject},
         )
         for run in range(1, runs + 1)
         for question in draw(pool, questions, rules.seed, run)
     ]
     guard = OutageGuard()
     return PersonaTask(
+        "mmlu_debate",
         rules,
-        {"dataset": pool.name, "dataset_checksum": pool.checksum},
+        {"dataset": pool.name, "dataset_checksum": pool.checksum, "questions": questions},
         {"team": rules.team.as_mapping()},
         dataset=MemoryDataset(samples, name=pool.name),
         solver=guarded_debate(rules, guard),

@@ -72,4 +72,4 @@ def persona_fidelity(
         for sweep in several_of("sweeps", sweeps, personas)
         for persona in personas[sweep]
     }
-    return questionnaire_task(base, list(sessions.values()), trait_fidelity())
+    return questionnaire_task("persona_fidelity", base, list(sessions.values()), trait_fidelity())

@@ -78,6 +78,7 @@ def role_play(
         for run in range(1, whole_number("runs", runs, 1, 100) + 1)
     ]
     return questionnaire_task(
+        "role_play",
         base,
         in_contexts(parts, contexts),
         character_alignment(),

@@ -44,16 +44,16 @@ calibration:
         ci_high: null
         verdict: null
       openness:
-        mean: 2.953991425332856
-        out_of_50: 29.539914253328558
+        mean: 2.9539971443510393
+        out_of_50: 29.539971443510392
         distance: null
         ci_low: null
         ci_high: null
         verdict: null
       neuroticism:
-        mean: 3.002141951695716
-        out_of_50: 30.02141951695716
-        distance: -0.00214195169571596
+        mean: 3.002147673735034
+        out_of_50: 30.02147673735034
+        distance: -0.0021476737350338837
         ci_low: null
         ci_high: null
         verdict: failed

@@ -60,6 +60,19 @@ def exhibits(data: Data, rows: list[Row]) -> list[Table | Chart | Listing]:
         ),
         *paged(_chart("copy-rate", "How often an answer repeats the last", rows, "copy_rate")),
         *_context_tables(data),
+        *table(
+            "reliability",
+            "Cronbach's alpha",
+            "With sessions as respondents, where there are ten. It is low or undefined for a "
+            "model whose sessions hardly differ, however steady that makes it.",
+            data.rows("reliability"),
+            {
+                "Trait": words("trait"),
+                "Context": words("context"),
+                "Alpha": HUNDREDTHS.estimate("cronbach_alpha"),
+            },
+            text_columns=2,
+        ),
         *paged(*(_trajectories(data, condition) for condition in conditions)),
         *_cape_tests(data),
     ]

@@ -81,7 +81,7 @@ def _settings(condition: Condition) -> str:
         if value is not None and not name.endswith(("checksum", "prompts")):
             # Inspect's own --seed is not the task's seed.
             shown[name if name == "--seed" else name.removeprefix("--")] = _text(value)
-    if condition.task == f"{OWN_TASKS}consistency":
+    if condition.kind == "consistency":
         del shown["context"]
         shown["temperature"] += " outside the temperature factor"
     elif condition.sessions and (contexts := {each.context for each in condition.sessions}):
