@@ -42,9 +42,8 @@ def reading(location, folder):
     study = read_study(paths)
     assert len(turns_df(study)) == 12 * len(debates_df(study)) == 12 * debates
     ours, theirs = time.process_time() - middle, middle - start
-    print(
-        f"Tables of {debates:,} debates: {ours:.1f} s against {theirs:.1f} s = {ours / theirs:.2f} (at most 1.5)"
-    )
+    times = f"{ours:.1f} s against {theirs:.1f} s = {ours / theirs:.2f}"
+    print(f"Tables of {debates:,} debates: {times} (at most 1.5)")
 
 
 def main():
