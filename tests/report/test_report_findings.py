@@ -55,8 +55,8 @@ def test_the_adjusted_p_decides_and_the_detectable_size_is_given(debate):
     teams = {"none": 3, "same": 9, "different": 3}
     section = parts_of([debate(right_on(n), team=team) for team, n in teams.items()])["debate"]
     assert "no detectable difference in accuracy in any of 3 pairs" in section.findings[0].text
-    # (2.201 + 0.876) * sqrt(3/11/12)
-    assert "could detect is 46.4 points" in section.findings[0].text
+    # Seven must differ, which a Poisson count of mean 9.075 reaches four times in five.
+    assert "could detect is 75.6 points" in section.findings[0].text
     first = rows_of(section, "debate-differences-accuracy")[0]
     assert first["Difference"] == ("+50.0", "+16.8 to +83.2")
     assert first["Verdict"].text == "no detectable difference"

@@ -8,7 +8,7 @@ from support.server import error
 from support.stand_in import run
 from wire.tiny import APIS, client, debate, errors, history, respondent
 
-from inspect_persona.solvers import ask, outage
+from inspect_persona.solvers import ask, outage, tap
 
 WRONG_KEY = error(401, "Incorrect API key provided", code="invalid_api_key")
 
@@ -77,6 +77,7 @@ def test_a_slow_model_that_still_answers_is_not_silent(serve, monkeypatch):
 
     started, answer = time.monotonic(), respondent()
     server = serve(lambda r: error(400, "Odd") if r.earlier_replies else answer(r))
-    monkeypatch.setattr(outage, "time", Clock())
+    for module in (outage, tap):
+        monkeypatch.setattr(module, "time", Clock())
     log = run(debate(questions=5, agents=1), client(server), max_samples=1)
     assert len(errors(log)) == 5
