@@ -175,3 +175,12 @@ def test_an_outage_of_one_model_stops_that_model_alone():
     task = mmlu_debate(dataset="practice", agents=1, rounds=0)
     eval(task, model=models, max_samples=1, log_realtime=False)
     assert [len(model.api.calls) for model in models] == [30, 11]
+
+
+def test_the_viewer_gets_a_message_and_a_span_for_each_round():
+    sample = scripted("AB", "?B")[0].samples[0]
+    first, second = (message.text for message in sample.messages[1:])
+    assert first.startswith("### Round 0: A (A: 1)\n\nAgent 1: A · Agent 2: N/A")
+    assert "**Agent 2 (E-C+A+O+N+) votes B**" in second and "agent-2-round-1" in second
+    spans = [e.name for e in sample.events if e.event == "span_begin" and e.type == "agent"]
+    assert spans == ["Round 0", "Round 1"]

@@ -50,6 +50,8 @@ def shown_round(turns: Sequence[Turn], texts: Sequence[str], vote: Vote) -> str:
     """A round as the viewer shows it, in Markdown. No model sees this."""
     tie = ", by a tie-break" if vote.tied else ""
     parts = [f"### Round {vote.round}: {vote.winner or 'no answer'}{tie} ({_tally(vote)})"]
+    # The viewer folds a long message, so every vote also stands at the top.
+    parts.append(" · ".join(f"Agent {turn.agent}: {turn.answer or 'N/A'}" for turn in turns))
     for turn, text in zip(turns, texts, strict=True):
         answer = turn.answer or f"N/A ({turn.missing})"
         parts.append(f"**Agent {turn.agent} ({turn.persona}) votes {answer}**\n{_fenced(text)}")
