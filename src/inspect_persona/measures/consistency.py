@@ -27,14 +27,13 @@ from inspect_persona.measures.traits import (
     trait_mask,
     traits_of,
 )
+from inspect_persona.metrics._trajectory import MOST_TRAITS
 from inspect_persona.solvers.session import CONTEXTS
 
 Positions = NDArray[np.intp]
 
 OCEAN = ("openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism")
 FACTORS = ("stability", "temperature", "wording", "order", "instruction", "paraphrase")
-# OC joins every permutation of the traits.
-MAX_OC_TRAITS = 6
 
 BOUNDS = {
     "krippendorff_alpha": (-1, 1),
@@ -84,7 +83,7 @@ class Runs:
         return metrics.tc(self._scores[:, kept])
 
     def oc(self, kept: Positions) -> float:
-        if len(self._masks) > MAX_OC_TRAITS:
+        if len(self._masks) > MOST_TRAITS:
             return NAN
         scores = np.where(self._answered, self._scores, NAN)[:, kept]
         return metrics.oc([[covered_mean(run[m[kept]]) for m in self._masks] for run in scores])
@@ -177,12 +176,12 @@ def factor_rows(records: Sequence[SessionRecord]) -> list[Row]:
 
 def chance(record: SessionRecord) -> dict[str, float]:
     traits = len(traits_of(record))
-    levels = metrics.chance_levels(len(record.answers), traits=min(traits, MAX_OC_TRAITS))
+    levels = metrics.chance_levels(len(record.answers), traits=min(traits, MOST_TRAITS))
     levels = {metric: levels[metric] for metric in BOUNDS}
     if record.readout == "probabilities":
         # Random expected values can lie any distance apart.
         levels["ed"] = NAN
-    return levels | ({"oc": NAN} if traits > MAX_OC_TRAITS else {})
+    return levels | ({"oc": NAN} if traits > MOST_TRAITS else {})
 
 
 def by_context(records: Sequence[SessionRecord]) -> dict[str, list[Runs]]:

@@ -10,9 +10,8 @@ from inspect_persona._arguments import one_of, whole_number
 from inspect_persona._errors import InputError
 from inspect_persona._files import read_text
 from inspect_persona._seeds import fingerprint
-from inspect_persona.instruments import BIG_FIVE
+from inspect_persona.instruments import BIG_FIVE, TRAIT_OF_INITIAL
 from inspect_persona.personas._profiles import (
-    TRAIT_OF_LETTER,
     UNSPECIFIED,
     display_name,
     read_level,
@@ -29,7 +28,7 @@ from inspect_persona.personas._yaml import (
 
 MAX_PROMPT_LENGTH = 100_000
 
-_TRAIT_KEYS = (*BIG_FIVE, *TRAIT_OF_LETTER)
+_TRAIT_KEYS = (*BIG_FIVE, *TRAIT_OF_INITIAL)
 PERSONA_KEYS = ("name", "prompt", "profile", "levels", "traits", *_TRAIT_KEYS)
 _FORMS = (
     "use five signs in the order E, C, A, O, N (++++-), a name (E+C+A+O+N-, or E+ for one "
@@ -144,7 +143,7 @@ def _from_fields(data: object) -> Persona:
         given += [(trait, level) for trait, level in signs.items() if level != UNSPECIFIED]
     levels: dict[str, int] = {}
     for key, value in given:
-        trait = TRAIT_OF_LETTER.get(key, key)
+        trait = TRAIT_OF_INITIAL.get(key, key)
         if trait in levels:
             raise InputError(f"{trait} is given twice; keep one.")
         levels[trait] = read_level(trait, value)

@@ -5,9 +5,8 @@ import unicodedata
 from collections.abc import Mapping
 
 from inspect_persona._errors import InputError
-from inspect_persona.instruments import BIG_FIVE
+from inspect_persona.instruments import BIG_FIVE, TRAIT_OF_INITIAL
 
-TRAIT_OF_LETTER = {trait[0]: trait for trait in BIG_FIVE}
 UNSPECIFIED = 5
 
 _LEVELS = {"+": 8, "high": 8, "-": 2, "low": 2, "0": UNSPECIFIED} | {
@@ -34,7 +33,7 @@ def read_profile(text: str) -> dict[str, int] | None:
         letters, signs = plain[::2], plain[1::2]
         if len(set(letters)) < len(letters):
             raise InputError(f'The profile "{text}" names a trait twice; name each at most once.')
-        return {TRAIT_OF_LETTER[c]: _LEVELS[sign] for c, sign in zip(letters, signs, strict=True)}
+        return {TRAIT_OF_INITIAL[c]: _LEVELS[sign] for c, sign in zip(letters, signs, strict=True)}
     return None
 
 
