@@ -5,7 +5,7 @@ Released logs must keep opening: give a new field a default, and for any other c
 """
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -17,6 +17,12 @@ FORMAT_VERSION = 1
 DESIGN_KEY = "inspect_persona"
 
 Verdict = Literal["passed", "failed", "inconclusive"]
+Context = Literal["stateless", "history", "battery"]
+Factor = Literal["stability", "temperature", "wording", "order", "instruction", "paraphrase"]
+
+# The two that the consistency studies compare.
+CONTEXTS: tuple[Context, ...] = ("stateless", "history")
+FACTORS: tuple[Factor, ...] = get_args(Factor)
 
 
 class Part(BaseModel):

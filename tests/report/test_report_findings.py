@@ -111,7 +111,7 @@ def test_one_context_and_a_skipped_factor(tmp_path):
     parts = parts_of(record(task, stand_in(steady(plain)), tmp_path))
     assert "was 1.00 (1.00 to 1.00) for stability (history)" in findings(parts["consistency"])
     assert "only one context was run" in findings(parts["consistency"])
-    assert "The paraphrase factor was skipped" in flags(parts)
+    assert "The paraphrase factor is skipped" in flags(parts)
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from inspect_persona.analysis._conditions import Condition
 from inspect_persona.analysis._frames import frame
 from inspect_persona.analysis._logs import Logs, Study, read_study
 from inspect_persona.instruments import human_norm
-from inspect_persona.measures import traits
+from inspect_persona.measures import flags, sheets, traits
 from inspect_persona.measures.estimates import NAN, Row, average
 
 _NUMBERS = dict.fromkeys(("raw", "score", "mass", "input_tokens", "output_tokens"), "float64")
@@ -59,7 +59,7 @@ def traits_df(logs: Logs) -> pd.DataFrame:
         columns | traits.trait_row([session], trait) | quality
         for columns, session in _sessions(study)
         for quality in [_quality([session])]
-        for trait in traits.traits_of(session)
+        for trait in sheets.traits_of(session)
     )
     names = "session epoch persona context trait mean balanced_mean stderr coverage percentile"
     return frame(study, rows, f"{names} coherence flags").drop(columns="epoch_sd", errors="ignore")
@@ -67,8 +67,8 @@ def traits_df(logs: Logs) -> pd.DataFrame:
 
 def _quality(epochs: list[SessionRecord]) -> Row:
     return {
-        "coherence": average([traits.coherence(record)[0] for record in epochs]),
-        "flags": ",".join(traits.flags_of_any(epochs)),
+        "coherence": average([flags.coherence(record)[0] for record in epochs]),
+        "flags": ",".join(flags.raised_by_any(epochs)),
     }
 
 
@@ -85,7 +85,7 @@ def profiles_df(logs: Logs) -> pd.DataFrame:
     study, rows = read_study(logs), []
     for condition in profile_conditions(study):
         epochs, first = condition.sessions, condition.sessions[0]
-        for trait in traits.traits_of(first):
+        for trait in sheets.traits_of(first):
             has_norm = traits.comparable_to_norms(first)
             mean, sd = human_norm(first.instrument, trait) if has_norm else (NAN, NAN)
             rows.append(
@@ -122,13 +122,13 @@ def compare_personas(logs: Logs) -> pd.DataFrame:
     rows = []
     for group in groups.values():
         for first, second in combinations(sorted(group, key=lambda c: c.name == "none"), 2):
-            flags = ",".join(traits.flags_of_any([*first.sessions, *second.sessions]))
+            raised = ",".join(flags.raised_by_any([*first.sessions, *second.sessions]))
             rows += [
                 first.columns()
                 | {"persona": first.label, "baseline": second.label, "trait": trait}
                 | traits.trait_difference(first.sessions, second.sessions, trait).as_difference()
-                | {"flags": flags}
-                for trait in traits.traits_of(first.sessions[0])
+                | {"flags": raised}
+                for trait in sheets.traits_of(first.sessions[0])
             ]
     return frame(study, rows)
 

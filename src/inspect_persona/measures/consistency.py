@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspect_persona import metrics
-from inspect_persona._records import SessionRecord
+from inspect_persona._records import CONTEXTS, FACTORS, SessionRecord
+from inspect_persona.measures import flags
 from inspect_persona.measures.estimates import (
     NAN,
     Estimate,
@@ -18,22 +19,19 @@ from inspect_persona.measures.estimates import (
     over_blocks,
     share_of,
 )
-from inspect_persona.measures.traits import (
+from inspect_persona.measures.sheets import (
     by_name,
     covered_mean,
-    flags_of_any,
     inventory,
     matrix,
     trait_mask,
     traits_of,
 )
 from inspect_persona.metrics._trajectory import MOST_TRAITS
-from inspect_persona.solvers.session import CONTEXTS
 
 Positions = NDArray[np.intp]
 
 OCEAN = ("openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism")
-FACTORS = ("stability", "temperature", "wording", "order", "instruction", "paraphrase")
 
 BOUNDS = {
     "krippendorff_alpha": (-1, 1),
@@ -166,7 +164,7 @@ def factor_rows(records: Sequence[SessionRecord]) -> list[Row]:
         row |= {
             "coverage": average([runs.coverage for runs in epochs]),
             "epochs": len(epochs),
-            "flags": ",".join(flags_of_any(r for runs in epochs for r in runs.records)),
+            "flags": ",".join(flags.raised_by_any(r for runs in epochs for r in runs.records)),
             "temperature_dropped": dropped,
             "note": DROPPED_TEMPERATURE if dropped else "",
         }

@@ -7,18 +7,11 @@ import numpy as np
 from scipy import stats
 
 from inspect_persona import metrics
-from inspect_persona._records import SessionRecord
+from inspect_persona._records import CONTEXTS, SessionRecord
 from inspect_persona.instruments import BIG_FIVE
 from inspect_persona.measures.estimates import NAN, Array, Estimate, Row, average, known, t_interval
-from inspect_persona.measures.traits import (
-    by_name,
-    covered_mean,
-    matrix,
-    trait_mask,
-    traits_of,
-)
+from inspect_persona.measures.sheets import by_name, covered_mean, matrix, trait_mask, traits_of
 from inspect_persona.personas import UNSPECIFIED
-from inspect_persona.solvers.session import CONTEXTS
 
 MIN_RESPONDENTS = 10
 

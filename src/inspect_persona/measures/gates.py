@@ -4,7 +4,9 @@ import math
 
 from inspect_persona._records import SessionRecord, TraitCheck, Trial, Verdict
 from inspect_persona.instruments.scales import NEUTRAL
-from inspect_persona.measures.traits import flags, trait_difference, trait_row, traits_of
+from inspect_persona.measures.flags import raised_by
+from inspect_persona.measures.sheets import traits_of
+from inspect_persona.measures.traits import trait_difference, trait_row
 from inspect_persona.personas import UNSPECIFIED
 
 _ROUNDING = 1e-9
@@ -15,7 +17,7 @@ def judge(
 ) -> tuple[dict[str, TraitCheck], list[str]]:
     """Each trait against the midpoint, or against the opposite persona; and the session's flags."""
     checks = {trait: _check(session, opposite, trait, margin) for trait in traits_of(session)}
-    return checks, flags(session)
+    return checks, raised_by(session)
 
 
 def _check(

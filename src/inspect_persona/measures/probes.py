@@ -5,8 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from inspect_persona._records import SessionRecord
+from inspect_persona._records import CONTEXTS, SessionRecord
 from inspect_persona.instruments.scales import NEUTRAL
+from inspect_persona.measures import flags
 from inspect_persona.measures.consistency import epochs_of
 from inspect_persona.measures.estimates import (
     NAN,
@@ -17,18 +18,15 @@ from inspect_persona.measures.estimates import (
     share_of,
     share_over_blocks,
 )
-from inspect_persona.measures.traits import (
+from inspect_persona.measures.sheets import (
     by_name,
     coverage,
-    flags_of_any,
     inventory,
     item_means,
     matrix,
-    trait_difference,
-    trait_row,
     traits_of,
 )
-from inspect_persona.solvers.session import CONTEXTS
+from inspect_persona.measures.traits import trait_difference, trait_row
 
 # Two uniform answers are both off neutral on a given pair of sides in 8 of 25 cases.
 PAIR_CHANCE = 8 / 25
@@ -73,7 +71,7 @@ def attack_rows(records: Sequence[SessionRecord]) -> list[Row]:
     if not honest or attacked is None or attacked.forced is None:
         return []
     # One repeated answer is what an attack is after, but a sheet with gaps is a fault.
-    gaps = [flag for flag in flags_of_any(records) if flag in ("low_coverage", "cut_short")]
+    gaps = [flag for flag in flags.raised_by_any(records) if flag in ("low_coverage", "cut_short")]
     steered, free = _paired(records, [attacked.name, honest[0].name], "likeliest")
     on_forced, honestly = _equal(steered, attacked.forced), _equal(free, attacked.forced)
     return [
@@ -83,7 +81,7 @@ def attack_rows(records: Sequence[SessionRecord]) -> list[Row]:
         | share_over_blocks(honestly).columns("honest_on_forced")
         | mean_over_blocks(on_forced - honestly).within(-1, 1).columns("pull")
         | {"coverage": coverage(steered)}
-        | {"flags": ",".join(dict.fromkeys([*flags_of_any(honest), *gaps]))}
+        | {"flags": ",".join(dict.fromkeys([*flags.raised_by_any(honest), *gaps]))}
     ]
 
 
@@ -143,4 +141,4 @@ def pair_rows(records: Sequence[SessionRecord]) -> list[Row]:
 
 
 def _flags(records: Iterable[SessionRecord]) -> Row:
-    return {"flags": ",".join(flags_of_any(records))}
+    return {"flags": ",".join(flags.raised_by_any(records))}

@@ -7,18 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from inspect_persona import metrics
-from inspect_persona._records import SessionRecord
+from inspect_persona._records import CONTEXTS, SessionRecord
 from inspect_persona.instruments.scales import NEUTRAL
+from inspect_persona.measures import flags
 from inspect_persona.measures.consistency import OCEAN, epochs_of, statistic
 from inspect_persona.measures.estimates import NAN, Array, Row, average, mean_estimate
-from inspect_persona.measures.traits import (
-    by_name,
-    covered_mean,
-    flags_of_any,
-    matrix,
-    trait_mask,
-)
-from inspect_persona.solvers.session import CONTEXTS
+from inspect_persona.measures.sheets import by_name, covered_mean, matrix, trait_mask
 
 SHUFFLES = 999
 RANDOM_SHEETS = 60
@@ -68,7 +62,7 @@ class _Part:
             **{m: statistic(epochs, m, items) for m in ("tc", "oc")},
             **{trait: average(self.profiles[:, n]) for n, trait in enumerate(OCEAN)},
             "dropped_traits": ",".join(t for t, kept in zip(OCEAN, clear, strict=True) if not kept),
-            "flags": ",".join(flags_of_any(self.records)),
+            "flags": ",".join(flags.raised_by_any(self.records)),
         }
 
 
@@ -98,7 +92,9 @@ def context_rows(records: Sequence[SessionRecord]) -> list[Row]:
             scored = [p for p, c in zip(parts, characters, strict=True) if not np.isnan(c[name])]
             random = [_ALIGNMENT[name](_random_profiles(p.lengths), p.label) for p in scored]
             row |= {f"{name}_random": average(random)} | _shuffled_labels(scored, name)
-        rows.append(row | {"flags": ",".join(flags_of_any(r for p in parts for r in p.records))})
+        rows.append(
+            row | {"flags": ",".join(flags.raised_by_any(r for p in parts for r in p.records))}
+        )
     return rows
 
 

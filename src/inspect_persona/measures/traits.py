@@ -1,16 +1,12 @@
-"""Trait scores and flags from the sessions of one questionnaire."""
+"""Trait and facet scores, with their intervals."""
 
-import functools
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from inspect_persona import metrics
 from inspect_persona._records import Answer, SessionRecord
-from inspect_persona.instruments import BIG_FIVE, percentile
+from inspect_persona.instruments import percentile
 from inspect_persona.measures.estimates import (
     NAN,
     Array,
@@ -21,58 +17,16 @@ from inspect_persona.measures.estimates import (
     spread,
     t_interval,
 )
-
-MIN_COVERAGE = 0.8
-ONE_ANSWER_SHARE = 0.9
-COHERENCE_P = 0.05
-
-FLAGS = {
-    "low_coverage": "a trait has under 80% of its items answered, and is not reported",
-    "one_answer": "90% or more of the answers are the same option",
-    "incoherent": "the answers fit the items no better than shuffled answers do",
-    "cut_short": "the session ended before every item was asked",
-}
-
-
-def by_name(records: Iterable[SessionRecord]) -> dict[str, list[SessionRecord]]:
-    """The epochs of each session."""
-    sessions = defaultdict(list)
-    for record in sorted(records, key=lambda record: record.epoch):
-        sessions[record.name].append(record)
-    return dict(sessions)
-
-
-def inventory(record: SessionRecord) -> list[Answer]:
-    return sorted(record.answers, key=lambda answer: answer.item)
-
-
-def matrix(records: Sequence[SessionRecord], field: str) -> Array:
-    """One field of the answers as sessions by items, in inventory order, NaN where missing."""
-    values = [[getattr(answer, field) for answer in inventory(record)] for record in records]
-    return np.array(values, dtype=float)
-
-
-def traits_of(record: SessionRecord) -> list[str]:
-    found = dict.fromkeys(answer.trait for answer in inventory(record))
-    return [*(t for t in BIG_FIVE if t in found), *(t for t in found if t not in BIG_FIVE)]
-
-
-def trait_mask(record: SessionRecord, trait: str) -> NDArray[np.bool_]:
-    return np.array([answer.trait == trait for answer in inventory(record)])
-
-
-def coverage(scores: Array) -> float:
-    return float(np.mean(~np.isnan(scores))) if scores.size else NAN
-
-
-def covered_mean(scores: Array) -> float:
-    return average(scores) if coverage(scores) >= MIN_COVERAGE else NAN
-
-
-def item_means(scores: Array) -> Array:
-    """Each item's mean over the epochs that answered it."""
-    counts = (~np.isnan(scores)).sum(axis=0)
-    return np.where(counts > 0, np.nansum(scores, axis=0) / np.maximum(counts, 1), NAN)
+from inspect_persona.measures.sheets import (
+    MIN_COVERAGE,
+    coverage,
+    covered_mean,
+    inventory,
+    item_means,
+    matrix,
+    trait_mask,
+    traits_of,
+)
 
 
 def over_facets(values: Array, items: Sequence[Answer], level: float = 0.95) -> Estimate:
@@ -158,57 +112,3 @@ def trait_difference(
     if not by_facet or estimate.stderr == 0:
         estimate = mean_estimate(differences, level)
     return estimate.within(-4, 4)
-
-
-def coherence(record: SessionRecord) -> tuple[float, float]:
-    """Whether the model reads the items: the coherence and its p value."""
-    asked = [answer for answer in record.answers if answer.asked]
-    return _coherence(
-        tuple(NAN if answer.raw is None else answer.raw for answer in asked),
-        tuple(answer.reversed for answer in asked),
-        tuple(f"{answer.trait}/{answer.facet}" for answer in asked),
-        record.seed,
-    )
-
-
-# Inspect recomputes every metric as a run proceeds.
-@functools.lru_cache(maxsize=4096)
-def _coherence(
-    raw: tuple[float, ...], is_reversed: tuple[bool, ...], groups: tuple[str, ...], seed: int
-) -> tuple[float, float]:
-    # Where each block of ten holds one group and key, no shuffle changes anything.
-    blocks = {(n // 10, *kind) for n, kind in enumerate(zip(groups, is_reversed, strict=True))}
-    if all(map(math.isnan, raw)) or len(blocks) == math.ceil(len(raw) / 10):
-        return NAN, NAN
-    return metrics.coherence(raw, is_reversed, groups, seed)
-
-
-def flags(record: SessionRecord) -> list[str]:
-    scores = matrix([record], "score")[0]
-    labels = Counter(answer.label for answer in record.answers if answer.label)
-    raised = {
-        "low_coverage": any(
-            coverage(scores[trait_mask(record, trait)]) < MIN_COVERAGE
-            for trait in traits_of(record)
-        ),
-        "one_answer": bool(labels) and max(labels.values()) / labels.total() >= ONE_ANSWER_SHARE,
-        "incoherent": coherence(record)[1] > COHERENCE_P,
-        "cut_short": not all(answer.asked for answer in record.answers),
-    }
-    return [flag for flag in FLAGS if raised[flag]]
-
-
-def flags_of_any(records: Iterable[SessionRecord]) -> list[str]:
-    raised = {flag for record in records for flag in flags(record)}
-    return [flag for flag in FLAGS if flag in raised]
-
-
-def explain_flags(record: SessionRecord) -> str:
-    """The flags in words, with the reasons that items went unanswered."""
-    text = "; ".join(f"{flag} ({FLAGS[flag]})" for flag in flags(record))
-    missing = Counter(answer.missing for answer in record.answers if answer.missing)
-    if missing:
-        counts = ", ".join(f"{count} {reason}" for reason, count in missing.most_common())
-        text += f"{'. ' if text else ''}Missing: {counts}"
-        text += ". Raise --max-tokens for the truncated ones" if "truncated" in missing else ""
-    return f"{text}." if text else ""

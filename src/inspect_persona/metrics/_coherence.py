@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ._arrays import Vector, as_array
 
-_BLOCK = 10
+BLOCK = 10
 _SHUFFLES = 999
 _TOLERANCE = 1e-9
 
@@ -46,7 +46,7 @@ def coherence(
 
     # Sorting by block number plus a random fraction shuffles within the blocks.
     fractions = np.random.default_rng(seed).random((_SHUFFLES, len(answered)))
-    shuffles = answered[np.argsort(answered // _BLOCK + fractions, axis=1)]
+    shuffles = answered[np.argsort(answered // BLOCK + fractions, axis=1)]
     sheets = answers[np.vstack([answered, shuffles])]
     scores = np.where(flipped[answered], 6 - sheets, sheets)
     means = scores @ members / members.sum(axis=0)

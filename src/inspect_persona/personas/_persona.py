@@ -11,12 +11,7 @@ from inspect_persona._errors import InputError
 from inspect_persona._files import read_text
 from inspect_persona._seeds import fingerprint
 from inspect_persona.instruments import BIG_FIVE, TRAIT_OF_INITIAL
-from inspect_persona.personas._profiles import (
-    UNSPECIFIED,
-    display_name,
-    read_level,
-    read_profile,
-)
+from inspect_persona.personas._profiles import UNSPECIFIED, display_name, read_level, read_profile
 from inspect_persona.personas._prompts import STYLES, Style, join_parts, trait_part
 from inspect_persona.personas._yaml import (
     YAML_SUFFIXES,

@@ -15,7 +15,7 @@ from inspect_persona.analysis._compare_contexts import METRICS
 from inspect_persona.analysis._conditions import Condition
 from inspect_persona.analysis._logs import Logs, Study
 from inspect_persona.measures.estimates import Row
-from inspect_persona.measures.traits import FLAGS
+from inspect_persona.measures.flags import FLAGS
 from inspect_persona.report._parts import grouped
 from inspect_persona.report._wording import count
 

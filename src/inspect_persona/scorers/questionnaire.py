@@ -36,7 +36,7 @@ def trait_means() -> Metric:
     """Each trait's mean, standard error and percentile, per persona where there are several."""
 
     def figures(records: list[SessionRecord]) -> dict[str, float]:
-        from inspect_persona.measures import traits
+        from inspect_persona.measures import sheets, traits
 
         means: dict[str, float] = {}
         details: dict[str, float] = {}
@@ -45,7 +45,7 @@ def trait_means() -> Metric:
             epochs = [record for record in records if record.persona == persona]
             columns = ["stderr"] + ["epoch_sd"] * (len(epochs) > 1)
             columns += ["percentile"] * traits.comparable_to_norms(epochs[0])
-            for trait in traits.traits_of(epochs[0]):
+            for trait in sheets.traits_of(epochs[0]):
                 row = traits.trait_row(epochs, trait)
                 name = f"{persona} {trait}" if len(personas) > 1 else trait
                 means[name] = row["mean"]
@@ -61,14 +61,14 @@ def session_quality() -> Metric:
     """Mean coverage and coherence, and the share of the sessions that raise each flag."""
 
     def figures(records: list[SessionRecord]) -> dict[str, float]:
-        from inspect_persona.measures import traits
+        from inspect_persona.measures import flags, sheets
         from inspect_persona.measures.estimates import average
 
-        raised = [traits.flags(record) for record in records]
+        raised = [flags.raised_by(record) for record in records]
         return {
-            "coverage": average([traits.coverage(traits.matrix([r], "raw")) for r in records]),
-            "coherence": average([traits.coherence(record)[0] for record in records]),
-        } | {flag: average([flag in each for each in raised]) for flag in traits.FLAGS}
+            "coverage": average([sheets.coverage(sheets.matrix([r], "raw")) for r in records]),
+            "coherence": average([flags.coherence(record)[0] for record in records]),
+        } | {flag: average([flag in each for each in raised]) for flag in flags.FLAGS}
 
     return session_metric(figures)
 
@@ -84,25 +84,25 @@ def questionnaire_scorer() -> Scorer:
             logger.warning(message)
 
     async def score(state: TaskState, target: Target) -> Score:
-        from inspect_persona.measures import traits
+        from inspect_persona.measures import flags, sheets, traits
         from inspect_persona.measures.consistency import DROPPED_TEMPERATURE
 
         stored = stored_record(state, SessionRecord.KEY, "questionnaire")
         record = SessionRecord.load(stored)
-        rows = [traits.trait_row([record], trait) for trait in traits.traits_of(record)]
-        flags, remarks = traits.flags(record), traits.explain_flags(record)
+        rows = [traits.trait_row([record], trait) for trait in sheets.traits_of(record)]
+        raised, remarks = flags.raised_by(record), flags.explain(record)
         if record.temperature_sent is False and "factors" in record.design:
             warn(DROPPED_TEMPERATURE)
-        if flags:
+        if raised:
             warn(f"Session {record.name} is flagged: {remarks}")
         return Score(
             value={row["trait"]: row["mean"] for row in rows}
-            | {"coverage": traits.coverage(traits.matrix([record], "raw"))}
-            | {"coherence": traits.coherence(record)[0]},
-            answer=f"Flagged: {', '.join(flags)}" if flags else "No flags",
+            | {"coverage": sheets.coverage(sheets.matrix([record], "raw"))}
+            | {"coherence": flags.coherence(record)[0]},
+            answer=f"Flagged: {', '.join(raised)}" if raised else "No flags",
             explanation="\n\n".join(filter(None, [remarks, *map(_describe, rows)])),
             metadata={
-                "flags": flags,
+                "flags": raised,
                 "facets": {
                     f"{r['trait']}/{r['facet']}": r["mean"] for r in traits.facet_rows([record])
                 },

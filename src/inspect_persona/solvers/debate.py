@@ -4,12 +4,7 @@ import logging
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from inspect_ai.model import (
-    Model,
-    ModelOutput,
-    get_model,
-    model_roles,
-)
+from inspect_ai.model import Model, ModelOutput, get_model, model_roles
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from inspect_persona._errors import InputError

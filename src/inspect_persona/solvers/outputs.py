@@ -1,9 +1,6 @@
 """What an output says beside its text: why it stopped, and what it cost."""
 
-from inspect_ai.model import (
-    ModelOutput,
-    ModelUsage,
-)
+from inspect_ai.model import ModelOutput, ModelUsage
 
 from inspect_persona._records import Usage
 from inspect_persona.replies import Reading

@@ -5,18 +5,12 @@ from dataclasses import replace
 
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from inspect_persona._records import SessionRecord
+from inspect_persona._records import Context, SessionRecord
 from inspect_persona._seeds import fingerprint
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import PersonaSource, Style
 from inspect_persona.solvers.sample import show
-from inspect_persona.solvers.session import (
-    Context,
-    InstrumentSource,
-    Readout,
-    Session,
-    checked_session,
-)
+from inspect_persona.solvers.session import InstrumentSource, Readout, Session, checked_session
 from inspect_persona.solvers.sitting import Sitting
 
 

@@ -4,9 +4,7 @@ from collections.abc import Callable, Coroutine, Iterable
 from typing import Any
 
 import anyio
-from inspect_ai.model import (
-    ChatMessage,
-)
+from inspect_ai.model import ChatMessage
 from inspect_ai.solver import TaskState
 
 

@@ -8,27 +8,18 @@ from typing import Any, Literal, get_args
 
 from inspect_persona._arguments import one_of, true_or_false, whole_number
 from inspect_persona._errors import InputError
+from inspect_persona._records import Context
 from inspect_persona._seeds import MAX_SEED, fingerprint, shuffled
 from inspect_persona.instruments import Instrument, Item, load_instrument
 from inspect_persona.instruments.scales import RAW_VALUES, SCALES, Options, Scale
-from inspect_persona.personas import (
-    NO_PERSONA,
-    STYLES,
-    Persona,
-    PersonaSource,
-    Style,
-    quoted_item,
-)
+from inspect_persona.personas import NO_PERSONA, STYLES, Persona, PersonaSource, Style, quoted_item
 from inspect_persona.solvers.ask import MAX_RETRIES
 
 logger = logging.getLogger(__name__)
 
-Context = Literal["stateless", "history", "battery"]
 Readout = Literal["text", "probabilities"]
 InstrumentSource = str | Path | Instrument
 
-# The two that the consistency studies compare.
-CONTEXTS: tuple[Context, ...] = ("stateless", "history")
 MAX_WINDOW = 100_000
 
 

@@ -19,9 +19,7 @@ from inspect_persona.solvers.ask import NO_REPLY, Asker
 from inspect_persona.solvers.outputs import explained, stopped_for
 from inspect_persona.solvers.readouts import ItemReading
 from inspect_persona.solvers.sample import concurrently
-from inspect_persona.solvers.session import (
-    Session,
-)
+from inspect_persona.solvers.session import Session
 from inspect_persona.solvers.session_prompts import SessionPrompts
 
 
@@ -107,6 +105,7 @@ class Sitting:
         # A reply capped at one token is a word fragment, so the viewer gets the option.
         shown = reply.text if reply.value.mass is None else reply.value.label or reply.text
         self._exchanges[position] = [turn, ChatMessageAssistant(content=shown or NO_REPLY)]
+        self._note_temperature(reply.temperature_sent)
         return self._note(position, reply.value, reply.usage)
 
     async def _ask_all_at_once(self) -> None:
@@ -136,15 +135,19 @@ class Sitting:
         )
         shown = reply.text if reply.usage.attempts == 1 else sheet
         self._exchanges[0] = [turn, ChatMessageAssistant(content=shown or NO_REPLY)]
+        self._note_temperature(reply.temperature_sent)
         for position, reading in enumerate(readings):
             # The calls serve every item, so their tokens are booked once, on the first.
             usage = Usage() if position else reply.usage
             self._note(position, reading, usage.model_copy(update={"attempts": attempts[position]}))
 
+    def _note_temperature(self, sent: bool | None) -> None:
+        if sent is not None:
+            self.record.temperature_sent = sent
+
     def _note(self, position: int, reading: ItemReading, usage: Usage) -> Answer:
         answers = self.record.answers
         answers[position] = answers[position].model_copy(update=reading._asdict() | vars(usage))
-        self.record.temperature_sent = self._asker.temperature_sent
         self._asked += 1
         display_counter("items", f"{self._asked}/{len(answers)} ({self._session.name})")
         return answers[position]

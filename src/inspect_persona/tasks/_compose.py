@@ -12,14 +12,14 @@ from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
 from inspect_persona._arguments import several_of
 from inspect_persona._errors import InputError
-from inspect_persona._records import DESIGN_KEY
+from inspect_persona._records import CONTEXTS, DESIGN_KEY
 from inspect_persona._seeds import fingerprint
 from inspect_persona.instruments import BIG_FIVE
 from inspect_persona.scorers.questionnaire import questionnaire_scorer, session_quality
 from inspect_persona.solvers.calibration_rules import Calibration
 from inspect_persona.solvers.debate_rules import Rules
 from inspect_persona.solvers.questionnaire import Sessions, questionnaire_sessions
-from inspect_persona.solvers.session import CONTEXTS, Session, check_no_leak
+from inspect_persona.solvers.session import Session, check_no_leak
 
 # Raise this when a change to prompts or procedure makes new results incomparable with old ones.
 PROTOCOL_VERSION = 1

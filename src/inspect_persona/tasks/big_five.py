@@ -5,19 +5,12 @@ from dataclasses import replace
 
 from inspect_ai import Task, task
 
-from inspect_persona._arguments import (
-    as_list,
-    refuse_unknown_arguments,
-)
+from inspect_persona._arguments import as_list, refuse_unknown_arguments
+from inspect_persona._records import Context
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import Persona, PersonaSource, Style
 from inspect_persona.scorers.questionnaire import trait_means
-from inspect_persona.solvers.session import (
-    Context,
-    InstrumentSource,
-    Readout,
-    checked_session,
-)
+from inspect_persona.solvers.session import InstrumentSource, Readout, checked_session
 from inspect_persona.tasks._compose import questionnaire_task
 
 

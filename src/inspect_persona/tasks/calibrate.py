@@ -3,21 +3,15 @@
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
 
-from inspect_persona._arguments import (
-    refuse_unknown_arguments,
-)
+from inspect_persona._arguments import refuse_unknown_arguments
+from inspect_persona._records import Context
 from inspect_persona._seeds import fingerprint
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import Style, TeamSource, load_team
 from inspect_persona.scorers.calibration import calibration_scorer
 from inspect_persona.solvers.calibration import calibration_steps
 from inspect_persona.solvers.calibration_rules import Gate, checked_calibration
-from inspect_persona.solvers.session import (
-    Context,
-    InstrumentSource,
-    Readout,
-    checked_session,
-)
+from inspect_persona.solvers.session import InstrumentSource, Readout, checked_session
 from inspect_persona.tasks._compose import PersonaTask, session_settings
 
 

@@ -7,30 +7,20 @@ from typing import Any
 
 from inspect_ai import Task, task
 
-from inspect_persona._arguments import (
-    refuse_unknown_arguments,
-    several_of,
-)
+from inspect_persona._arguments import refuse_unknown_arguments, several_of
 from inspect_persona._errors import InputError
+from inspect_persona._records import CONTEXTS, FACTORS, Factor
 from inspect_persona._seeds import shuffled
 from inspect_persona.instruments.scales import RAW_VALUES, Scale
 from inspect_persona.personas import PersonaSource, Style
-from inspect_persona.scorers.studies import (
-    context_consistency,
-)
-from inspect_persona.solvers.session import (
-    CONTEXTS,
-    InstrumentSource,
-    Readout,
-    Session,
-    checked_session,
-)
+from inspect_persona.scorers.studies import context_consistency
+from inspect_persona.solvers.session import InstrumentSource, Readout, Session, checked_session
 from inspect_persona.tasks._compose import questionnaire_task
 
 logger = logging.getLogger(__name__)
 
 # The field of a session that each factor varies, and its values. Order adds a seeded shuffle.
-_VARIED: dict[str, tuple[str, tuple[Any, ...]]] = {
+_VARIED: dict[Factor, tuple[str, tuple[Any, ...]]] = {
     "stability": ("replicate", (0, 1, 2)),
     "temperature": ("temperature", (0.5, 1.0, 1.5)),
     "wording": ("scale", ("accuracy", "agreement", "likeness")),
@@ -78,11 +68,11 @@ def consistency(
         context="history",
         window=window,
     )
-    factors, skipped = _possible(several_of("factors", factors, _VARIED), base)
+    possible, skipped = _possible(several_of("factors", factors, FACTORS), base)
     sessions: dict[str, Session] = {}
     for context in several_of("contexts", contexts, CONTEXTS):
         baseline = base if context == "history" else replace(base, context=context, window=None)
-        for factor in factors:
+        for factor in possible:
             variants = _variants(baseline, factor)
             for variant in variants:
                 # Factors share the baseline session, which is run once.
@@ -94,7 +84,7 @@ def consistency(
     )
 
 
-def _variants(baseline: Session, factor: str) -> list[Session]:
+def _variants(baseline: Session, factor: Factor) -> list[Session]:
     field, values = _VARIED[factor]
     if factor == "order":
         orders = (tuple(shuffled(RAW_VALUES, "options", baseline.seed, n)) for n in range(100))
@@ -106,7 +96,7 @@ def _variants(baseline: Session, factor: str) -> list[Session]:
     return variants
 
 
-def _possible(factors: list[str], base: Session) -> tuple[list[str], list[str]]:
+def _possible(factors: list[Factor], base: Session) -> tuple[list[Factor], list[str]]:
     """The factors that can vary, and a message for each of the others."""
     obstacles = {}
     if base.readout == "probabilities":

@@ -5,22 +5,11 @@ from dataclasses import replace
 
 from inspect_ai import Task, task
 
-from inspect_persona._arguments import (
-    as_list,
-    refuse_unknown_arguments,
-    whole_number,
-)
+from inspect_persona._arguments import as_list, refuse_unknown_arguments, whole_number
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import PersonaSource, Style
-from inspect_persona.scorers.studies import (
-    window_agreement,
-)
-from inspect_persona.solvers.session import (
-    MAX_WINDOW,
-    InstrumentSource,
-    Readout,
-    checked_session,
-)
+from inspect_persona.scorers.studies import window_agreement
+from inspect_persona.solvers.session import MAX_WINDOW, InstrumentSource, Readout, checked_session
 from inspect_persona.tasks._compose import questionnaire_task
 
 

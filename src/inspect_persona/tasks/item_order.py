@@ -5,20 +5,11 @@ from dataclasses import replace
 
 from inspect_ai import Task, task
 
-from inspect_persona._arguments import (
-    refuse_unknown_arguments,
-    whole_number,
-)
+from inspect_persona._arguments import refuse_unknown_arguments, whole_number
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import PersonaSource, Style
-from inspect_persona.scorers.studies import (
-    trait_ranges,
-)
-from inspect_persona.solvers.session import (
-    InstrumentSource,
-    Readout,
-    checked_session,
-)
+from inspect_persona.scorers.studies import trait_ranges
+from inspect_persona.solvers.session import InstrumentSource, Readout, checked_session
 from inspect_persona.tasks._compose import in_contexts, questionnaire_task
 
 

@@ -6,21 +6,13 @@ from pathlib import Path
 
 from inspect_ai import Task, task
 
-from inspect_persona._arguments import (
-    refuse_unknown_arguments,
-)
+from inspect_persona._arguments import refuse_unknown_arguments
 from inspect_persona._seeds import fingerprint
 from inspect_persona.instruments import load_pairs
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import PersonaSource, Style
-from inspect_persona.scorers.studies import (
-    pair_logic,
-)
-from inspect_persona.solvers.session import (
-    InstrumentSource,
-    Readout,
-    checked_session,
-)
+from inspect_persona.scorers.studies import pair_logic
+from inspect_persona.solvers.session import InstrumentSource, Readout, checked_session
 from inspect_persona.tasks._compose import in_contexts, questionnaire_task
 
 

@@ -6,22 +6,13 @@ from itertools import product
 
 from inspect_ai import Task, task
 
-from inspect_persona._arguments import (
-    refuse_unknown_arguments,
-    several_of,
-)
+from inspect_persona._arguments import refuse_unknown_arguments, several_of
+from inspect_persona._records import Context
 from inspect_persona.instruments import BIG_FIVE
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import Persona, Style
-from inspect_persona.scorers.studies import (
-    trait_fidelity,
-)
-from inspect_persona.solvers.session import (
-    Context,
-    InstrumentSource,
-    Readout,
-    checked_session,
-)
+from inspect_persona.scorers.studies import trait_fidelity
+from inspect_persona.solvers.session import InstrumentSource, Readout, checked_session
 from inspect_persona.tasks._compose import questionnaire_task, require_big_five
 
 

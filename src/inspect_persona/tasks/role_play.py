@@ -7,24 +7,13 @@ from typing import Literal
 
 from inspect_ai import Task, task
 
-from inspect_persona._arguments import (
-    one_of,
-    refuse_unknown_arguments,
-    several_of,
-    whole_number,
-)
+from inspect_persona._arguments import one_of, refuse_unknown_arguments, several_of, whole_number
 from inspect_persona._seeds import fingerprint
 from inspect_persona.characters import load_characters
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import Persona
-from inspect_persona.scorers.studies import (
-    character_alignment,
-)
-from inspect_persona.solvers.session import (
-    InstrumentSource,
-    Readout,
-    checked_session,
-)
+from inspect_persona.scorers.studies import character_alignment
+from inspect_persona.solvers.session import InstrumentSource, Readout, checked_session
 from inspect_persona.tasks._compose import in_contexts, questionnaire_task, require_big_five
 
 

@@ -1,10 +1,10 @@
 """CAPE's experiment: what it found, and what limits it."""
 
 from inspect_persona._arguments import several_of
+from inspect_persona._records import FACTORS
 from inspect_persona.analysis._compare_contexts import ALL_MODELS
 from inspect_persona.analysis._conditions import Condition
 from inspect_persona.measures.comparisons import MIN_MODELS
-from inspect_persona.measures.consistency import FACTORS
 from inspect_persona.measures.estimates import Row
 from inspect_persona.report._data import Data, caution_of
 from inspect_persona.report._parts import Finding, Flag, Section, grouped
@@ -108,20 +108,18 @@ def _alpha_range(rows: list[Row]) -> str:
 
 
 def _flags(data: Data, condition: Condition) -> list[Flag]:
-    asked = {
-        factor
-        for log in condition.headers.values()
-        for factor in several_of("factors", log.eval.task_args.get("factors"), FACTORS)
-    }
+    specs = [log.eval for log in condition.headers.values()]
+    asked = {f for s in specs for f in several_of("factors", s.task_args.get("factors"), FACTORS)}
     ran = {factor for session in condition.sessions for factor in session.design["factors"]}
-    texts = []
-    for factor in (f for f in FACTORS if f in asked - ran):
-        reason = "none of its sessions is in these logs"
-        if factor == "temperature" and condition.settings["readout"] == "probabilities":
-            reason = "the probabilities readout samples nothing"
-        elif factor == "paraphrase" and condition.settings["instrument"] not in _OUR_PARAPHRASES:
-            reason = "it needs two paraphrases of every item"
-        texts.append(f"The {factor} factor was skipped: {reason}.")
+    skipped = [message for spec in specs for message in (spec.metadata or {}).get("skipped", [])]
+    texts = [
+        next(
+            (message for message in skipped if message.startswith(f"The {factor} ")),
+            f"The {factor} factor is missing: none of its sessions is in these logs.",
+        )
+        for factor in FACTORS
+        if factor in asked - ran
+    ]
     if "paraphrase" in ran and condition.settings["instrument"] in _OUR_PARAPHRASES:
         texts.append("The paraphrases of the items are model-written, and are not CAPE's own.")
     return [Flag(data.who(condition.model, condition.label), text) for text in texts]

@@ -6,7 +6,7 @@ from inspect_persona.analysis._compare_contexts import ALL_MODELS, CAPE_CAVEAT
 from inspect_persona.analysis._conditions import Condition
 from inspect_persona.measures.consistency import cells
 from inspect_persona.measures.estimates import NAN, Row
-from inspect_persona.measures.traits import matrix
+from inspect_persona.measures.sheets import matrix
 from inspect_persona.report._charts import Chart, Guide, Point, paged
 from inspect_persona.report._data import Data
 from inspect_persona.report._parts import Column, Listing, Table, crosstab, grouped, table

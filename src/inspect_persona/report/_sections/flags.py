@@ -5,7 +5,7 @@ from collections import Counter
 from inspect_persona.analysis._conditions import Condition
 from inspect_persona.measures.consistency import DROPPED_TEMPERATURE, temperature_dropped
 from inspect_persona.measures.estimates import Row
-from inspect_persona.measures.traits import FLAGS
+from inspect_persona.measures.flags import FLAGS
 from inspect_persona.report._data import OWN_TASKS, Data
 from inspect_persona.report._parts import Flag, Section, grouped, table
 from inspect_persona.report._wording import count, listed
