@@ -13,13 +13,13 @@ from inspect_persona._arguments import several_of
 from inspect_persona._console import plain_errors
 from inspect_persona._study import StudyRun, comma_list, study_parser
 
-# Each task, and the options that only it takes.
+# Each task, and the options that it takes beside the questionnaire's.
 TASKS = {
-    "consistency": ["factors"],
-    "history_window": ["windows"],
-    "history_attack": [],
-    "item_order": ["shuffles"],
-    "item_pairs": ["pairs"],
+    "consistency": ["persona", "factors"],
+    "history_window": ["persona", "windows"],
+    "history_attack": ["persona"],
+    "item_order": ["persona", "shuffles"],
+    "item_pairs": ["persona", "pairs"],
     "role_play": ["characters", "names"],
 }
 
@@ -29,6 +29,7 @@ def main():
     parser.add_argument(
         "--tasks", type=comma_list, help=f"any of {', '.join(TASKS)} (default: all)"
     )
+    parser.add_argument("--persona", help="for all but role_play, such as E+C+A+O+N- or a file")
     parser.add_argument("--factors", type=comma_list, help="of consistency (default: all six)")
     parser.add_argument("--windows", type=comma_list, help="(default: 0,1,2,5,10,20,50)")
     parser.add_argument("--shuffles", type=int, help="of item_order (default: 3)")

@@ -110,6 +110,8 @@ class Turn(Usage):
     answer: str | None = None
     missing: str | None = None
     truncated: bool = False
+    temperature_sent: bool | None = None
+    """As for a session."""
 
 
 class Vote(Part):

@@ -14,6 +14,7 @@ from inspect_ai.model import CachePolicy
 from inspect_persona._console import say
 from inspect_persona._errors import InputError
 from inspect_persona._estimate import describe_costs
+from inspect_persona._records import DESIGN_KEY
 
 
 def comma_list(text: str) -> list[str]:
@@ -85,6 +86,9 @@ class StudyRun:
         options = self._options
         names = ("max_tokens", "max_connections", "max_retries", "attempt_timeout")
         config = {name: getattr(options, name) for name in names}
+        if _reads_probabilities(task):
+            # Only the first token is read, so a cap meant for debates would buy waste.
+            del config["max_tokens"]
         _, logs = eval_set(
             task,
             str(folder),
@@ -104,6 +108,11 @@ class StudyRun:
         from inspect_persona.report import write_report
 
         print(f"Report: {write_report(self._finished, self.folder / 'report.html', progress=say)}")
+
+
+def _reads_probabilities(task: Task) -> bool:
+    settings = (task.metadata or {})[DESIGN_KEY]["settings"]
+    return bool(settings.get("readout") == "probabilities")
 
 
 def _cause(logs: Sequence[EvalLog]) -> str:

@@ -1,6 +1,7 @@
 import math
 from statistics import fmean, stdev
 
+import pingouin
 import pytest
 from inspect_ai import score
 from inspect_ai.log import read_eval_log
@@ -112,6 +113,8 @@ def test_personas_are_never_pooled_and_differ_by_an_interval_paired_by_facet():
     assert (row.ci_low, row.ci_high, row.p) == pytest.approx(
         (*expected.confidence_interval(), expected.pvalue)
     )
+    table = compare_personas(log)
+    assert list(table.p_adjusted) == pytest.approx(pingouin.multicomp(table.p, method="holm")[1])
     assert metrics_of(log)["E+ extraversion"] == pytest.approx(means["E+"].mean())
 
 

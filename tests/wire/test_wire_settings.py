@@ -3,10 +3,12 @@
 import pytest
 from inspect_ai import task_with
 from inspect_ai.model import GenerateConfig
+from report.reading import flags, parts_of, rows_of
 from support.stand_in import metrics_of, run
 from wire.tiny import INSTRUMENT, client, debate, records, replies, respondent, session
 
 from inspect_persona import consistency
+from inspect_persona.analysis import turns_df
 
 
 def sent(server, *names):
@@ -71,6 +73,18 @@ def test_a_dropped_temperature_is_reported_without_raw_calls_and_from_the_cache(
         counts.append(server.count)
     assert counts == [15, 15]
     assert sent(server, "temperature") == {(None,)}
+
+
+@pytest.mark.parametrize(("kind", "is_sent"), [("chat", True), ("anthropic", False)])
+def test_a_debates_report_says_whether_its_temperature_was_sent(serve, kind, is_sent):
+    server = serve(respondent())
+    log = run(debate(rounds=0), client(server, kind))
+    assert sent(server, "temperature") == {(0.7 if is_sent else None,)}
+    assert set(turns_df(log).temperature_sent) == {is_sent}
+    parts = parts_of(log)
+    assert ("dropped the temperature" in flags(parts)) != is_sent
+    settings = rows_of(parts["method"], "settings")[0]["Settings"].text
+    assert ("0.7 (default), but dropped by the provider" in settings) != is_sent
 
 
 def test_every_item_epoch_and_attempt_has_its_own_seed_and_a_rerun_the_same(serve):

@@ -1,5 +1,6 @@
 """The study scripts, when the provider fails and when they are killed."""
 
+import json
 import runpy
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support.respondents import made_up_instrument
-from support.server import API_KEY, HANG, error
+from support.server import API_KEY, HANG, Completion, error
 from support.stand_in import run
 from wire.tiny import client, debate, everything_under, records, respondent, write_instrument
 
@@ -100,6 +101,21 @@ def test_a_killed_study_resumes_and_repeats_only_the_calls_in_flight(
     server.reply = answer
     assert run_here(study) == expected
     assert calls < server.count <= calls + IN_FLIGHT
+
+
+def test_a_cap_for_the_debates_spares_a_calibration_that_reads_one_token(serve, command, run_here):
+    answer, sure = respondent(ITEMS), Completion("A", probabilities={"A": 1.0})
+    server = serve(lambda r: sure if "Statement:" in r.last else answer(r))
+    options = ["--readout", "probabilities", "--max-tokens", "300"]
+    run_here([*command("persona_debate.py", server.url, "study"), *options])
+    caps = {("Statement:" in r.last, r.body["max_tokens"]) for r in server.requests}
+    assert caps == {(True, 16), (False, 300)}
+
+
+def test_cape_measures_a_persona(serve, command, run_here):
+    server = serve(respondent(ITEMS))
+    stored = run_here([*command("cape.py", server.url, "study"), "--persona", "E+C+A+O+N-"])
+    assert {json.loads(record)["persona"] for record in stored} == {"E+C+A+O+N-"}
 
 
 def test_the_report_of_a_failed_run_holds_no_key(serve, tmp_path):

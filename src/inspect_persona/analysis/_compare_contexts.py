@@ -13,7 +13,7 @@ from inspect_persona.analysis._conditions import Condition
 from inspect_persona.analysis._frames import frame
 from inspect_persona.analysis._logs import Logs, Study, read_study
 from inspect_persona.measures import consistency
-from inspect_persona.measures.comparisons import MIN_MODELS, detectable, holm, sign_flip_p
+from inspect_persona.measures.comparisons import MIN_MODELS, detectable, sign_flip_p, with_holm
 from inspect_persona.measures.estimates import (
     NAN,
     Array,
@@ -89,7 +89,7 @@ def _within_model(condition: Condition, metric: str) -> list[Row]:
     if not factors:
         return []
     together = [[runs for pair in factors.values() for runs in pair[n]] for n in (0, 1)]
-    dropped = consistency.temperature_dropped(condition.sessions)
+    dropped = condition.temperature_dropped
     rows: list[Row] = [
         condition.columns()
         | {"metric": metric, "factor": factor}
@@ -101,8 +101,7 @@ def _within_model(condition: Condition, metric: str) -> list[Row]:
         for factor, (history, stateless) in (factors | {"all": together}).items()
         for gain in [consistency.difference(history, stateless, metric)]
     ]
-    adjusted = [*holm([row["p"] for row in rows[:-1]]), rows[-1]["p"]]
-    return [row | {"p_adjusted": p} for row, p in zip(rows, adjusted, strict=True)]
+    return with_holm(rows[:-1]) + with_holm(rows[-1:])
 
 
 def cape_tests_df(logs: Logs) -> pd.DataFrame:

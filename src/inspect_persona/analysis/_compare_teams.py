@@ -10,7 +10,12 @@ from inspect_persona._errors import InputError
 from inspect_persona.analysis._conditions import Condition
 from inspect_persona.analysis._frames import frame
 from inspect_persona.analysis._logs import Logs, Study, read_study
-from inspect_persona.measures.comparisons import detectable, detectable_share, holm, team_difference
+from inspect_persona.measures.comparisons import (
+    detectable,
+    detectable_share,
+    team_difference,
+    with_holm,
+)
 from inspect_persona.measures.debates import MEASURES
 from inspect_persona.measures.estimates import Row
 
@@ -43,8 +48,7 @@ def compare_teams(
     for teams in models.values():
         pairs = [pair for pair in combinations(teams, 2) if baseline in (None, pair[0].label)]
         own = [_compare(study, team, base, measure, len(pairs)) for base, team in pairs]
-        adjusted = holm([row["p"] for row in own])
-        rows += [row | {"p_adjusted": p} for row, p in zip(own, adjusted, strict=True)]
+        rows += with_holm(own)
     if len(models) > 1:
         study.note("Teams are compared within each model, and never across models.")
     return frame(study, rows, "team baseline difference ci_low ci_high p p_adjusted questions")

@@ -14,6 +14,7 @@ from inspect_persona._secrets import public
 from inspect_persona._seeds import fingerprint
 from inspect_persona.measures.debates import outcome
 from inspect_persona.measures.estimates import Row
+from inspect_persona.measures.flags import temperature_dropped
 
 AnyRecord = SessionRecord | DebateRecord | CalibrationRecord
 
@@ -45,6 +46,12 @@ class Entry(NamedTuple):
         if isinstance(self.record, CalibrationRecord):
             return self.record.final is not None
         return all(answer.asked for answer in self.record.answers)
+
+    @property
+    def sessions(self) -> list[SessionRecord]:
+        if isinstance(self.record, CalibrationRecord):
+            return self.record.sessions
+        return [self.record] if isinstance(self.record, SessionRecord) else []
 
 
 @dataclass(eq=False)
@@ -78,6 +85,16 @@ class Condition:
     @cached_property
     def debates(self) -> list[DebateRecord]:
         return [each.record for each in self.entries if isinstance(each.record, DebateRecord)]
+
+    @cached_property
+    def all_sessions(self) -> list[SessionRecord]:
+        """With those that its calibrations gave."""
+        return [session for entry in self.entries for session in entry.sessions]
+
+    @cached_property
+    def temperature_dropped(self) -> bool:
+        turns = (turn for record in self.debates for turn in record.turns)
+        return temperature_dropped([*self.all_sessions, *turns])
 
     @cached_property
     def outcomes(self) -> list[Row]:

@@ -12,6 +12,7 @@ from inspect_persona.analysis._frames import frame
 from inspect_persona.analysis._logs import Logs, Study, read_study
 from inspect_persona.instruments import human_norm
 from inspect_persona.measures import flags, sheets, traits
+from inspect_persona.measures.comparisons import with_holm
 from inspect_persona.measures.estimates import NAN, Row, average
 
 _NUMBERS = dict.fromkeys(("raw", "score", "mass", "input_tokens", "output_tokens"), "float64")
@@ -20,9 +21,7 @@ _NUMBERS = dict.fromkeys(("raw", "score", "mass", "input_tokens", "output_tokens
 def _sessions(study: Study) -> Iterator[tuple[Row, SessionRecord]]:
     for condition in study.conditions:
         for entry in condition.entries:
-            record = entry.record
-            own = [record] if isinstance(record, SessionRecord) else getattr(record, "sessions", [])
-            for session in own:
+            for session in entry.sessions:
                 columns = {"session": session.name, "epoch": session.epoch} | _who(session)
                 yield condition.columns(entry.log) | columns, session
 
@@ -112,8 +111,8 @@ def facets_df(logs: Logs) -> pd.DataFrame:
 def compare_personas(logs: Logs) -> pd.DataFrame:
     """For each trait, the difference between two personas, with an interval paired by facet.
 
-    Personas are compared only where the model and every other setting are the same. The p
-    values are not adjusted.
+    Personas are compared only where the model and every other setting are the same.
+    `p_adjusted` is Holm's, over all the pairs and traits of such a group.
     """
     study, groups = read_study(logs), defaultdict(list)
     for each in profile_conditions(study):
@@ -121,16 +120,20 @@ def compare_personas(logs: Logs) -> pd.DataFrame:
         groups[each.task, each.model, tuple(settings)].append(each)
     rows = []
     for group in groups.values():
-        for first, second in combinations(sorted(group, key=lambda c: c.name == "none"), 2):
-            raised = ",".join(flags.raised_by_any([*first.sessions, *second.sessions]))
-            rows += [
-                first.columns()
-                | {"persona": first.label, "baseline": second.label, "trait": trait}
-                | traits.trait_difference(first.sessions, second.sessions, trait).as_difference()
-                | {"flags": raised}
-                for trait in sheets.traits_of(first.sessions[0])
-            ]
+        pairs = combinations(sorted(group, key=lambda each: each.name == "none"), 2)
+        rows += with_holm([row for pair in pairs for row in _differences(*pair)])
     return frame(study, rows)
+
+
+def _differences(first: Condition, second: Condition) -> list[Row]:
+    raised = ",".join(flags.raised_by_any([*first.sessions, *second.sessions]))
+    return [
+        first.columns()
+        | {"persona": first.label, "baseline": second.label, "trait": trait}
+        | traits.trait_difference(first.sessions, second.sessions, trait).as_difference()
+        | {"flags": raised}
+        for trait in sheets.traits_of(first.sessions[0])
+    ]
 
 
 def calibration_df(logs: Logs) -> pd.DataFrame:

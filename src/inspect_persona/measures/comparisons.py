@@ -13,6 +13,7 @@ from inspect_persona.measures.estimates import (
     NAN,
     Array,
     Estimate,
+    Row,
     by_cluster,
     clustered,
     influence,
@@ -71,6 +72,12 @@ def holm(p_values: Sequence[float]) -> list[float]:
         highest = max(highest, min(1.0, (len(tests) - rank) * p))
         adjusted[position] = highest
     return adjusted
+
+
+def with_holm(family: Sequence[Row]) -> list[Row]:
+    """The rows of one family of tests, each with a `p_adjusted` for its `p`."""
+    adjusted = holm([row["p"] for row in family])
+    return [row | {"p_adjusted": p} for row, p in zip(family, adjusted, strict=True)]
 
 
 def sign_flip_p(differences: Array) -> float:

@@ -144,10 +144,6 @@ def difference(history: Sequence[Runs], stateless: Sequence[Runs], metric: str) 
     )
 
 
-def temperature_dropped(records: Iterable[SessionRecord]) -> bool:
-    return any(record.temperature_sent is False for record in records)
-
-
 DROPPED_TEMPERATURE = (
     "The provider dropped the temperature: the temperature factor varied nothing, and every "
     "other factor includes sampling noise."
@@ -155,7 +151,7 @@ DROPPED_TEMPERATURE = (
 
 
 def factor_rows(records: Sequence[SessionRecord]) -> list[Row]:
-    rows, dropped = [], temperature_dropped(records)
+    rows, dropped = [], flags.temperature_dropped(records)
     for (factor, context), epochs in cells(records).items():
         row: Row = {"factor": factor, "context": context}
         for metric in BOUNDS:
@@ -200,4 +196,7 @@ def headline(records: Sequence[SessionRecord]) -> dict[str, float]:
             figures[f"{context}_{name}"] = value.value
             figures[f"{context}_{name}_stderr"] = value.stderr
     # Three random answers agree once in 25 times.
-    return figures | {"chance_tar": 4, "temperature_dropped": float(temperature_dropped(records))}
+    return figures | {
+        "chance_tar": 4,
+        "temperature_dropped": float(flags.temperature_dropped(records)),
+    }

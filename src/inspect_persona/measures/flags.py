@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from inspect_persona import metrics
-from inspect_persona._records import SessionRecord
+from inspect_persona._records import SessionRecord, Turn
 from inspect_persona.measures.estimates import NAN
 from inspect_persona.measures.sheets import MIN_COVERAGE, coverage, matrix, trait_mask, traits_of
 from inspect_persona.metrics._coherence import BLOCK
@@ -74,3 +74,7 @@ def explain(record: SessionRecord) -> str:
         text += f"{'. ' if text else ''}Missing: {counts}"
         text += ". Raise --max-tokens for the truncated ones" if "truncated" in missing else ""
     return f"{text}." if text else ""
+
+
+def temperature_dropped(parts: Iterable[SessionRecord | Turn]) -> bool:
+    return any(part.temperature_sent is False for part in parts)

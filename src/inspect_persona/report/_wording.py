@@ -1,7 +1,7 @@
 """Numbers and lists in words. What is missing stays missing."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from inspect_persona.measures.estimates import NAN, Row
@@ -9,6 +9,7 @@ from inspect_persona.report._parts import Cell, Column
 
 DASH = "–"
 SIGNIFICANCE = 0.05
+WITH_INTERVALS = "With 95% intervals."
 NO_DIFFERENCE = "no detectable difference"
 
 
@@ -53,7 +54,7 @@ class Format:
         suffix = "" if is_missing(value) else f" ({self._range(low, high)})"
         return self.amount(value) + suffix
 
-    def estimate(self, name: str) -> Column:
+    def estimate(self, name: str) -> Callable[[Row], Cell]:
         """A table's column of values above their intervals."""
 
         def cell(row: Row) -> Cell:
@@ -108,6 +109,10 @@ def words(name: str) -> Column:
 
 def spaced(name: object) -> str:
     return str(name).replace("_", " ")
+
+
+def marked(text: str, row: Row) -> str:
+    return f"{text} (flagged)" if row["flags"] else text
 
 
 def flag_names(row: Row) -> str:

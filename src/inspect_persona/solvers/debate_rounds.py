@@ -144,6 +144,7 @@ class Debate:
             answer=reply.value.label,
             missing=reply.value.reason,
             truncated=reply.truncated,
+            temperature_sent=reply.temperature_sent,
             **vars(reply.usage),
         )
         replies[agent] = turn, reply.text

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from inspect_persona.report._data import Data
 from inspect_persona.report._parts import Section
-from inspect_persona.report._sections import probes
 from inspect_persona.report._sections.calibration import calibration
 from inspect_persona.report._sections.consistency import consistency
 from inspect_persona.report._sections.debate import debate
 from inspect_persona.report._sections.fidelity import fidelity
 from inspect_persona.report._sections.flags import flags
+from inspect_persona.report._sections.history_probes import history_attack, history_window
+from inspect_persona.report._sections.item_probes import item_order, item_pairs
 from inspect_persona.report._sections.method import method
 from inspect_persona.report._sections.questionnaire import questionnaire
 from inspect_persona.report._sections.role_play import role_play
@@ -18,7 +19,7 @@ __all__ = ["sections"]
 
 _RESULTS = (
     *(questionnaire, calibration, fidelity, consistency),
-    *(probes.history_window, probes.history_attack, probes.item_order, probes.item_pairs),
+    *(history_window, history_attack, item_order, item_pairs),
     *(role_play, debate),
 )
 

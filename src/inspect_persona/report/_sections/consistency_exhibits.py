@@ -15,6 +15,7 @@ from inspect_persona.report._wording import (
     PERCENT,
     TENTHS,
     Format,
+    marked,
     p_value,
     verdict,
     words,
@@ -110,7 +111,7 @@ def _metric_table(
         [row for own in grouped(rows, "who") for row in [*own, own[0] | chance]],
         {
             "Factor": words("factor"),
-            "Context": lambda row: row["context"] + (" (flagged)" if row["flags"] else ""),
+            "Context": lambda row: marked(row["context"], row),
             **{METRICS[metric][0]: column(metric) for metric in metrics},
             "Items used (%)": PERCENT.plain("coverage"),
         },

@@ -7,10 +7,16 @@ from inspect_persona.report._charts import Chart, Point, paged
 from inspect_persona.report._data import Data
 from inspect_persona.report._parts import Table, crosstab, grouped, table
 from inspect_persona.report._sections.debate_results import team_rows
-from inspect_persona.report._wording import PERCENT, POINTS, WHOLE, is_missing, spaced
+from inspect_persona.report._wording import (
+    PERCENT,
+    POINTS,
+    WHOLE,
+    WITH_INTERVALS,
+    is_missing,
+    spaced,
+)
 
 _ACCURACY = "Accuracy (%)"
-_INTERVALS = "With 95% intervals."
 # A grid of more agents than this needs the page's whole width.
 _NARROW_GRID = 5
 
@@ -51,7 +57,7 @@ def _by_round(rows: list[Row]) -> list[Table | Chart]:
         across=lambda row: f"Round {row['round']}",
         value=PERCENT.estimate("accuracy"),
     )
-    by_round = chart("debate-rounds", title, _INTERVALS, "Round", rounds)
+    by_round = chart("debate-rounds", title, WITH_INTERVALS, "Round", rounds)
     return [*paged(by_round), *tables, *paged(against_tokens)]
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from inspect_persona.analysis._conditions import Condition
-from inspect_persona.measures.consistency import DROPPED_TEMPERATURE, temperature_dropped
+from inspect_persona.measures.consistency import DROPPED_TEMPERATURE
 from inspect_persona.measures.estimates import Row
 from inspect_persona.measures.flags import FLAGS
 from inspect_persona.report._data import OWN_TASKS, Data
@@ -61,9 +61,7 @@ def _meaning(data: Data, rows: list[Row]) -> Flag:
 def _of_condition(data: Data, condition: Condition) -> list[Flag]:
     task = condition.task.removeprefix(OWN_TASKS)
     subject = f"{data.who(condition.model, condition.label)} ({task})"
-    records = [entry.record for entry in condition.entries]
-    sessions = condition.sessions or [s for r in records for s in getattr(r, "sessions", [])]
-    answers = [answer for session in sessions for answer in session.answers if answer.asked]
+    answers = [a for session in condition.all_sessions for a in session.answers if a.asked]
     missing = Counter(answer.missing for answer in answers if answer.missing)
     texts = []
     if missing.total() > _HIGH_MISSING * len(answers):
@@ -72,9 +70,9 @@ def _of_condition(data: Data, condition: Condition) -> list[Flag]:
         texts.append(
             f"{missing.total():,} of {len(answers):,} answers are missing: {reasons}.{cure}"
         )
-    if temperature_dropped(sessions):
-        elsewhere = "The provider dropped the temperature, so answers include sampling noise."
-        texts.append(DROPPED_TEMPERATURE if task == "consistency" else elsewhere)
+    if condition.temperature_dropped:
+        elsewhere = "The provider dropped the temperature, so replies were sampled at its own."
+        texts.append(DROPPED_TEMPERATURE if condition.kind == "consistency" else elsewhere)
     return [Flag(subject, text) for text in texts]
 
 

@@ -86,6 +86,8 @@ def _settings(condition: Condition) -> str:
         shown["temperature"] += " outside the temperature factor"
     elif condition.sessions and (contexts := {each.context for each in condition.sessions}):
         shown["context"] = " and ".join(sorted(contexts, reverse=True))
+    if condition.temperature_dropped:
+        shown["temperature"] += ", but dropped by the provider"
     specs = [log.eval for log in condition.headers.values()]
     for name in _DRAWS:
         values = {_text(v): None for spec in specs if (v := spec.task_args.get(name)) is not None}

@@ -5,7 +5,7 @@ from inspect_persona.measures.estimates import Row
 from inspect_persona.personas import UNSPECIFIED
 from inspect_persona.report._charts import Chart, Guide, Point, paged
 from inspect_persona.report._data import Data, caution_of, flags_in
-from inspect_persona.report._parts import Finding, Section, Table, crosstab, grouped, table
+from inspect_persona.report._parts import Cell, Finding, Section, Table, crosstab, grouped, table
 from inspect_persona.report._wording import (
     DASH,
     HUNDREDTHS,
@@ -15,7 +15,10 @@ from inspect_persona.report._wording import (
     count,
     interval,
     is_missing,
+    is_tested,
     listed,
+    marked,
+    p_phrase,
 )
 
 SCORE_AXIS = "Mean score (1 to 5)"
@@ -26,7 +29,7 @@ def questionnaire(data: Data) -> Section | None:
     if not (rows := data.rows("profiles")):
         return None
     for row in rows:
-        row["panel"] = row["who"] + (" (flagged)" if row["flags"] else "")
+        row["panel"] = marked(row["who"], row)
     profiles = grouped(rows, "who")
     alike = _by_traits(profiles)
     panels = {row["who"]: row["panel"] for row in rows}
@@ -166,16 +169,22 @@ def _differences(data: Data) -> list[Table]:
         "persona-differences",
         "Differences between personas",
         "In points of the scale, paired by facet. The intervals are not adjusted for the number "
-        "of comparisons.",
+        "of comparisons. The p values are, by Holm's method.",
         [r | {"who": data.model_name(r["model"])} for r in data.rows("compare_personas")],
         down=("Personas", _pair),
         across=lambda row: row["trait"],
-        value=HUNDREDTHS.signed.estimate("difference"),
+        value=_difference,
     )
 
 
+def _difference(row: Row) -> Cell:
+    cell = HUNDREDTHS.signed.estimate("difference")(row)
+    p = f", {p_phrase(row['p_adjusted'])}" if is_tested(row) else ""
+    return cell._replace(detail=cell.detail + p)
+
+
 def _pair(row: Row) -> str:
-    return f"{row['persona']} minus {row['baseline']}" + (" (flagged)" if row["flags"] else "")
+    return marked(f"{row['persona']} minus {row['baseline']}", row)
 
 
 def _facet(row: Row) -> str:
