@@ -12,7 +12,7 @@ from inspect_persona import calibrate, mmlu_debate
 from inspect_persona._console import plain_errors
 from inspect_persona._seeds import fingerprint
 from inspect_persona._study import StudyRun, comma_list, study_parser
-from inspect_persona.personas import load_team
+from inspect_persona.personas import Agent, Team, load_team
 
 
 def main():
@@ -22,7 +22,9 @@ def main():
     parser.add_argument("--runs", type=int, default=50, help="(default: 50)")
     parser.add_argument("--questions", type=int, help="in each run (default: 50)")
     parser.add_argument("--rounds", type=int, default=3, help="(default: 3)")
-    parser.add_argument("--gate", default="midpoint", help="midpoint or contrast")
+    parser.add_argument(
+        "--gate", default="midpoint", help="midpoint, or contrast with 100 items or more"
+    )
     parser.add_argument("--max-steps", type=int, default=4, help="of calibration (default: 4)")
     options = parser.parse_args()
     study = StudyRun(options)
@@ -52,8 +54,13 @@ def main():
         tuning = {"gate": options.gate, "max_steps": options.max_steps}
         return calibrate(team="different", style="levels", **tuning, **study.questionnaire)
 
-    uncalibrated = debates(load_team("different"), lambda team: team.as_mapping())
-    study.print_estimate([calibration(), *uncalibrated])
+    def planned(steps):
+        """The tasks, should calibration strengthen every trait by this many steps."""
+        tuning, team = calibration(), load_team("different")
+        agents = (Agent((tuning.protocol.strongest(p, steps),)) for p in team.personas)
+        return [tuning, *debates(replace(team, agents=tuple(agents)), Team.as_mapping)]
+
+    study.print_estimate(planned(0), at_most=planned(options.max_steps))
     for model in options.model:
         (log,) = study.run("calibration", [calibration()], [model])
         study.run("debates", debates(load_team(log.location), team_file), [model])

@@ -107,10 +107,10 @@ def _calibration(calibration: Calibration, steps: int, answer: int) -> Cost:
     for persona in calibration.personas.values():
         draft = Draft(persona, calibration.session.style)
         for step in range(steps + 1):
-            # At worst a step strengthens a single trait, until no trait has a step left.
+            # A trait at a time takes the most steps, and all at once the longest prompts.
             if step and not any(map(draft.strengthen, persona.levels)):
                 break
-            sessions.append(replace(tuning, persona=replace(persona, prompt=draft.prompt)))
+            sessions.append(replace(tuning, persona=calibration.strongest(persona, step)))
         sessions.append(replace(held_out, persona=sessions[-1].persona))
         if calibration.gate == "contrast":
             sessions += [replace(half, persona=opposite(persona)) for half in (tuning, held_out)]
@@ -134,20 +134,25 @@ def _debate_rounds(rules: Rules, question: str, choices: Sequence[str], turn: in
 def describe_costs(
     tasks: Sequence[Task],
     *,
+    at_most: Sequence[Task] | None = None,
     times: int = 1,
     reply_tokens: int | None = None,
-    prices: tuple[float, float] | None = None,
+    prices: tuple[float | None, float | None] = (None, None),
 ) -> str:
     """The estimate in words, with its assumptions.
 
     Args:
         tasks: The tasks to add up.
+        at_most: The same tasks with the longest prompts that they may be given.
         times: How often they run: epochs, or models.
         reply_tokens: The assumed length of a reply.
         prices: The price of a million input and of a million output tokens.
     """
-    ranges = [cost_range(task, reply_tokens) for task in tasks]
-    least, most = (_total(ends) * times for ends in zip(*ranges, strict=True))
+    input_price, output_price = prices
+    if (input_price is None) != (output_price is None):
+        raise InputError("Give both --input-price and --output-price, or neither.")
+    least = _total(cost_range(task, reply_tokens)[0] for task in tasks) * times
+    most = _total(cost_range(task, reply_tokens)[1] for task in at_most or tasks) * times
 
     def span(low: float, high: float, form: str = ",") -> str:
         return f"{low:{form}}" if low == high else f"{low:{form}} to {high:{form}}"
@@ -157,9 +162,9 @@ def describe_costs(
         f"Input tokens:   about {span(least.input_tokens, most.input_tokens)}",
         f"Output tokens:  about {span(least.output_tokens, most.output_tokens)}",
     ]
-    if prices:
+    if input_price is not None and output_price is not None:
         low, high = (
-            (cost.input_tokens * prices[0] + cost.output_tokens * prices[1]) / 1e6
+            (cost.input_tokens * input_price + cost.output_tokens * output_price) / 1e6
             for cost in (least, most)
         )
         lines.append(f"Price:          about {span(low, high, ',.2f')}")

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from inspect_ai import Task, eval_set
 from inspect_ai._util.config import parse_cli_args
@@ -41,6 +42,8 @@ def study_parser(
     add("--max-connections", type=int, help="the calls in flight at once")
     add("--max-retries", type=int, help="how often a failed request is sent again")
     add("--attempt-timeout", type=int, help="the seconds to wait for one reply")
+    add("--input-price", type=float, help="of a million input tokens, for the estimate")
+    add("--output-price", type=float, help="of a million output tokens")
     add("--estimate", action="store_true", help="print the estimate and stop")
     return parser
 
@@ -53,7 +56,7 @@ class StudyRun:
         self.folder: Path = options.log_dir.expanduser().resolve()
         if options.log_dir.parts[:1] and options.log_dir.parts[0].endswith(":"):
             raise InputError("--log-dir must be a local folder, since it holds the study's cache.")
-        self._finished: list[str] = []
+        self._logs: list[EvalLog] = []
 
     @property
     def questionnaire(self) -> dict[str, object]:
@@ -61,13 +64,16 @@ class StudyRun:
         names = ("instrument", "scale", "readout", "seed")
         return {name: getattr(self._options, name) for name in names}
 
-    def print_estimate(self, tasks: Sequence[Task]) -> None:
-        print(describe_costs(tasks, times=len(self._options.model)), flush=True)
-        if self._options.estimate:
+    def print_estimate(self, tasks: Sequence[Task], at_most: Sequence[Task] | None = None) -> None:
+        options = self._options
+        prices = options.input_price, options.output_price
+        estimate = describe_costs(tasks, at_most=at_most, times=len(options.model), prices=prices)
+        print(estimate, flush=True)
+        if options.estimate:
             sys.exit()
 
     def run(self, stage: str, tasks: Sequence[Task], models: Sequence[str]) -> list[EvalLog]:
-        """Run tasks to the end in a subfolder, or exit with the cause."""
+        """Run tasks in a subfolder. Exit with the cause if any of them has no results."""
         # Private, so that this study never reuses another's draws.
         os.environ["INSPECT_CACHE_DIR"] = str(self.folder / ".cache")
         logs: list[EvalLog] = []
@@ -75,11 +81,11 @@ class StudyRun:
             latest = self._eval_set(task, self.folder / stage, models)
             logs += latest
             # A few failed samples spare the other tasks. None finished means a lasting fault.
-            if not any(log.results and log.results.completed_samples for log in latest):
+            if not any(map(_has_results, latest)):
                 break
-        if not logs or any(log.status != "success" for log in logs):
-            sys.exit(f"Error: {_cause(logs)}\nRun the same command again to resume.")
-        self._finished += [log.location for log in logs]
+        if not logs or not all(map(_has_results, logs)):
+            _stop([log for log in logs if not _has_results(log)])
+        self._logs += logs
         return logs
 
     def _eval_set(self, task: Task, folder: Path, models: Sequence[str]) -> list[EvalLog]:
@@ -105,9 +111,21 @@ class StudyRun:
         return logs
 
     def write_report(self) -> None:
+        """Write it even where some samples failed, and only then exit with their cause."""
         from inspect_persona.report import write_report
 
-        print(f"Report: {write_report(self._finished, self.folder / 'report.html', progress=say)}")
+        locations = [log.location for log in self._logs]
+        print(f"Report: {write_report(locations, self.folder / 'report.html', progress=say)}")
+        if any(log.status != "success" for log in self._logs):
+            _stop(self._logs)
+
+
+def _has_results(log: EvalLog) -> bool:
+    return bool(log.status != "cancelled" and log.results and log.results.completed_samples)
+
+
+def _stop(logs: Sequence[EvalLog]) -> NoReturn:
+    sys.exit(f"Error: {_cause(logs)}\nRun the same command again to resume.")
 
 
 def _reads_probabilities(task: Task) -> bool:

@@ -103,13 +103,7 @@ def estimate(
       inspect-persona estimate mmlu_debate -T runs=50 --input-price 2.5 --output-price 10
     """
     with plain_errors():
-        from inspect_persona._errors import InputError
         from inspect_persona._estimate import describe_costs, task_named
 
-        if (input_price is None) != (output_price is None):
-            raise InputError("Give both --input-price and --output-price, or neither.")
-        prices = (
-            None if input_price is None or output_price is None else (input_price, output_price)
-        )
-        planned = [task_named(task, arguments)]
+        planned, prices = [task_named(task, arguments)], (input_price, output_price)
         click.echo(describe_costs(planned, times=epochs, reply_tokens=reply_tokens, prices=prices))

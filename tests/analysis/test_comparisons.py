@@ -10,6 +10,7 @@ from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import consistency, mmlu_debate
 from inspect_persona.analysis import (
+    AnalysisWarning,
     answers_df,
     cape_tests_df,
     compare_contexts,
@@ -79,6 +80,16 @@ def test_contexts_are_compared_over_four_blocks_and_two_models_are_too_few():
     cape = cape_tests_df(study).set_index(["metric", "test"])
     paired = stats.ttest_rel(table.history[:2], table.stateless[:2])
     assert cape.p["tar", "paired t"] == pytest.approx(paired.pvalue)
+
+
+def test_models_that_ran_other_factors_are_not_pooled():
+    instrument = made_up_instrument(facets=1, items_per_facet=1)
+    logs = [
+        run(consistency(instrument=instrument, factors=factor), stand_in(steady(instrument)))
+        for factor in ("stability", "order")
+    ]
+    with pytest.warns(AnalysisWarning, match="only where settings and factors are the same"):
+        assert "all models" not in set(compare_contexts(logs, "tar").model)
 
 
 def test_the_sign_flip_test_is_exact():

@@ -68,6 +68,13 @@ def test_an_unreachable_persona_fails_with_its_distance_and_keeps_the_best_promp
     assert f"openness failed (distance {row.distance:+.2f}" in explanation
 
 
+def test_a_trait_that_will_not_move_does_not_hold_the_others_back():
+    _, table, _ = calibrated(obeying(lambda _: 1.0), team="E+O+", style="levels")
+    verdicts = held_out(table).verdict.dropna().to_dict()
+    assert verdicts == {"extraversion": "passed", "openness": "failed"}
+    assert table.query("step == 0 and trait == 'extraversion'").verdict.tolist() == ["failed"]
+
+
 def test_a_flagged_persona_never_passes():
     ipip = load_instrument()
     log, table, _ = calibrated(first_option, team=["E+N+"], instrument=ipip, context="stateless")

@@ -2,6 +2,7 @@ import json
 from collections import defaultdict
 
 import pytest
+from scipy import stats
 from support.respondents import described_profile, made_up_instrument, steady
 from support.stand_in import run, stand_in
 
@@ -70,3 +71,23 @@ def test_levels_rank_and_a_leak_is_found_where_it_was_put():
     assert (table.cronbach_alpha > 0.8).all()
     leaks = leakage_df(study).query("asked != measured and cohens_d_low > 0")
     assert leaks[["asked", "measured"]].to_numpy().tolist() == [["extraversion", "openness"]]
+
+
+def test_a_small_steady_leak_is_found_by_pairing_the_profiles():
+    def leaky(call):
+        means = described_profile(call)
+        return means | {"openness": means["openness"] + (means["extraversion"] - 3) / 4}
+
+    instrument = made_up_instrument()
+    task = persona_fidelity(instrument=instrument, context="battery", sweeps="profiles")
+    study = read_study(run(task, stand_in(steady(instrument, leaky, noise=0.3))))
+    scores = traits_df(study).query("trait == 'openness'").set_index("persona")["mean"].sort_index()
+    high, low = (scores[scores.index.str.startswith(pole)] for pole in ("E+", "E-"))
+    leak = leakage_df(study).set_index(["asked", "measured"]).loc["extraversion", "openness"]
+    expected = stats.ttest_rel(high, low).confidence_interval()
+    assert (leak.shift_low, leak.shift_high) == pytest.approx(tuple(expected))
+    assert leak.cohens_d_low < 0 < leak.shift_low
+
+    row = fidelity_df(study).set_index("trait").loc["openness"]
+    expected = stats.ttest_1samp(scores[scores.index.str.contains("O+", regex=False)], 0)
+    assert (row.mean_high_low, row.mean_high_high) == pytest.approx(expected.confidence_interval())

@@ -1,6 +1,7 @@
 import math
 
 import pytest
+from scipy import stats
 from support.respondents import (
     at_random,
     copier,
@@ -114,3 +115,31 @@ def test_a_model_that_refuses_once_attacked_does_not_look_immune():
     model = stand_in(lambda call: "I cannot answer." if "C" in call.earlier_replies else "A")
     row = history_attack_df(run(history_attack(instrument=TEN, retries=0), model)).iloc[0]
     assert "low_coverage" in row["flags"] and row.coverage == 0.1
+
+
+def test_a_pull_that_is_the_same_in_every_block_is_not_certain():
+    items = items_by_wording(TWENTY)
+
+    def swayed_once_a_block(call):
+        return "C" if "C" in call.earlier_replies and items[call.statement].number % 5 == 0 else "A"
+
+    log = run(history_attack(instrument=TWENTY), stand_in(swayed_once_a_block))
+    row = history_attack_df(log).iloc[0]
+    half = stats.t.ppf(0.975, 3) * stats.sem([1] * 4 + [0] * 16)
+    assert (row.pull_low, row.pull, row.pull_high) == pytest.approx((0.2 - half, 0.2, 0.2 + half))
+
+
+def test_a_range_over_one_item_has_no_interval():
+    task = item_order(instrument=made_up_instrument(1, 1), shuffles=1, contexts="stateless")
+    table = item_order_df(run(task, stand_in(at_random)))
+    assert table.range.max() > 0 and table[["range_low", "range_high"]].isna().all(axis=None)
+
+
+def test_a_refused_trait_is_left_out_and_not_filled_in(tmp_path):
+    items = items_by_wording(TEN)
+    _, characters = played(
+        tmp_path, lambda call: "" if items[call.statement].trait == "openness" else "C"
+    )
+    ash = characters.loc["Ash"]
+    assert (ash.mae, ash.dropped_traits) == (1.75, "openness") and math.isnan(ash.mae_sum)
+    assert characters.mae_sum["Flo"] == 3

@@ -2,11 +2,11 @@ import re
 
 import pytest
 from click.testing import CliRunner
-from support.respondents import first_option, made_up_instrument, vote
+from support.respondents import made_up_instrument, vote
 from support.stand_in import run, stand_in
 
 from inspect_persona import big_five, calibrate, consistency, history_window, mmlu_debate
-from inspect_persona._estimate import cost_range
+from inspect_persona._estimate import _message, cost_range
 from inspect_persona.cli import main
 
 TEN = made_up_instrument(facets=1, items_per_facet=2)
@@ -37,10 +37,12 @@ def test_the_estimate_counts_the_calls_and_prompts_that_a_run_makes(factory, arg
 
 
 def test_the_estimate_is_a_range_where_a_task_may_stop_early():
-    model, task = stand_in(first_option), calibrate(team="same", instrument=TEN, style="levels")
+    model, task = stand_in(lambda _: "C"), calibrate(team="same", instrument=TEN, style="levels")
     run(task, model)
     least, most = cost_range(task)
     assert (least.calls, most.calls) == (10, 30) and 10 < len(model.api.calls) <= 30
+    sent = sum(_message(each.text) for call in model.api.calls for each in call.messages)
+    assert least.input_tokens < sent <= most.input_tokens
     assert cost_range(consistency())[0].calls == 3360
 
 

@@ -23,7 +23,7 @@ from inspect_persona.analysis import (
     facets_df,
     traits_df,
 )
-from inspect_persona.instruments import BIG_FIVE
+from inspect_persona.instruments import BIG_FIVE, human_norm, load_instrument
 
 FORTY = made_up_instrument()
 ITEMS = items_by_wording(FORTY)
@@ -39,6 +39,22 @@ def test_agreeing_with_everything_gives_the_published_artefact_and_is_flagged(ca
     assert log.samples[0].scores["questionnaire_scorer"].answer == "Flagged: one_answer, incoherent"
     assert any(
         "is flagged" in e.message.message for e in log.samples[0].events if e.event == "logger"
+    )
+
+
+def test_the_balanced_mean_and_the_percentile_have_intervals():
+    instrument = made_up_instrument(facets=4, items_per_facet=2)
+    log = run(big_five(instrument=instrument), stand_in(steady(instrument, noise=0.8)))
+    row = traits_df(log).iloc[0]
+    # Every facet holds one item of each key, so balancing changes nothing.
+    assert (row.balanced_mean_low, row.balanced_mean_high) == pytest.approx(
+        (row.ci_low, row.ci_high)
+    )
+
+    row = traits_df(run(big_five(context="battery"), stand_in(steady(load_instrument())))).iloc[1]
+    people = stats.norm(*human_norm("ipip_neo_120", row.trait))
+    assert [row.percentile_low, row.percentile_high] == pytest.approx(
+        100 * people.cdf([row.ci_low, row.ci_high])
     )
 
 

@@ -2,14 +2,15 @@
 
 from copy import deepcopy
 from dataclasses import replace
+from itertools import count
 
 import pytest
 from report.reading import findings, flags, parts_of, record, rows_of
-from support.respondents import made_up_instrument, steady, vote
+from support.respondents import described_profile, made_up_instrument, steady
 from support.stand_in import stand_in
 
-from inspect_persona import big_five, consistency, mmlu_debate
-from inspect_persona.analysis import read_study
+from inspect_persona import big_five, calibrate, consistency
+from inspect_persona.analysis import calibration_df, read_study
 from inspect_persona.analysis._logs import Study
 from inspect_persona.instruments import Instrument, Item
 from inspect_persona.report._charts import Chart, render
@@ -24,62 +25,21 @@ def parts(every_task):
     return parts_of(every_task)
 
 
-@pytest.fixture
-def debate(tmp_path):
-    """Runs a team on twelve questions whose answer is A."""
-    path = tmp_path / "questions.csv"
-    path.write_text("question,A,B,answer\n" + "".join(f"Q{n}?,yes,no,A\n" for n in range(12)))
+@pytest.mark.parametrize("steps_done", [0, 1])
+def test_an_unfinished_calibration_is_missing_and_no_failure(tmp_path, steps_done):
+    instrument, calls = made_up_instrument(), count()
+    respondent = steady(instrument, described_profile)
 
-    def run(behaviour, **arguments):
-        task = mmlu_debate(dataset=path, **{"agents": 1, "rounds": 0} | arguments)
-        return record(task, stand_in(behaviour, "team-player"), tmp_path)
+    def fails_the_introvert(call):
+        if "introverted" in call.system and next(calls) == steps_done:
+            raise RuntimeError("The provider is down.")
+        return respondent(call)
 
-    return run
-
-
-def right_on(count):
-    return lambda call: vote("A" if int(call.last[1:].partition("?")[0]) < count else "B")
-
-
-def test_a_real_difference_is_stated_with_its_interval(debate):
-    logs = [debate(right_on(3), team="none"), debate(right_on(12), team="same")]
-    text = parts_of(logs)["debate"].findings[0].text
-    # Wilson's interval for 12 of 12; nine paired differences of 1 and three of 0, with t(11).
-    assert "from 25.0% (" in text and "to 100.0% (75.8 to 100.0) for team “same”" in text
-    assert "“same” minus “none” was +75.0 points (+46.3 to +100.0)" in text
-    assert "no detectable difference" not in text
-
-
-def test_the_adjusted_p_decides_and_the_detectable_size_is_given(debate):
-    # Six of twelve differ: p is 1/32 alone, and 3/32 among three pairs.
-    teams = {"none": 3, "same": 9, "different": 3}
-    section = parts_of([debate(right_on(n), team=team) for team, n in teams.items()])["debate"]
-    assert "no detectable difference in accuracy in any of 3 pairs" in section.findings[0].text
-    # Seven must differ, which a Poisson count of mean 9.075 reaches four times in five.
-    assert "could detect is 75.6 points" in section.findings[0].text
-    first = rows_of(section, "debate-differences-accuracy")[0]
-    assert first["Difference"] == ("+50.0", "+16.8 to +83.2")
-    assert first["Verdict"].text == "no detectable difference"
-
-
-def test_one_question_and_one_run_claim_nothing(debate):
-    logs = [debate(right_on(12), team=team, questions=1) for team in ("none", "same")]
-    section = parts_of(logs)["debate"]
-    assert "too few questions to test" in findings(section)
-    row = rows_of(section, "debate-runs")[0]
-    assert row["Accuracy (%)"] == ("100.0", "SD –")
-    assert row["Wrong to right (%)"] == ("–", "")
-
-
-def test_teams_on_other_questions_are_noted_after_the_tables(debate):
-    logs = [debate(right_on(6), team=t, questions=n) for t, n in (("none", 4), ("same", 2))]
-    assert "did not meet the same questions" in flags(parts_of(logs))
-
-
-def test_unreadable_turns_are_flagged_beside_the_finding(debate):
-    parts = parts_of(debate(lambda call: "I would rather not.", retries=0, questions=2))
-    assert "100.0% (" in flags(parts) and "no readable answer" in flags(parts)
-    assert parts["debate"].findings[0].caution == "many unreadable turns"
+    task = calibrate(team=["E+", "E-"], instrument=instrument, context="battery")
+    log = record(task, stand_in(fails_the_introvert), tmp_path, fail_on_error=False)
+    text = findings(parts_of(log)["calibration"])
+    assert "1 of 1 persona passed" in text and "test is missing for 1 persona" in text
+    assert calibration_df(log).query("persona == 'E-'").passed.isna().all()
 
 
 def test_refused_answers_stay_missing(tmp_path):

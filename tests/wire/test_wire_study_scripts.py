@@ -103,6 +103,20 @@ def test_a_killed_study_resumes_and_repeats_only_the_calls_in_flight(
     assert calls < server.count <= calls + IN_FLIGHT
 
 
+def test_a_question_that_always_fails_still_leaves_a_report(serve, command, run_here, capsys):
+    answer, rejected = respondent(ITEMS), []
+
+    def rejects_the_first_question(request):
+        posed = next(message.text for message in request.messages if message.role == "user")
+        rejected.extend([] if rejected or "Statement:" in posed else [posed])
+        return error(403, "Not allowed") if posed in rejected else answer(request)
+
+    study = command("persona_debate.py", serve(rejects_the_first_question).url, "study")
+    with pytest.raises(SystemExit, match="Not allowed"):
+        run_here([*study, "--questions", "2", "--rounds", "0"])
+    assert "Report:" in capsys.readouterr().out
+
+
 def test_a_cap_for_the_debates_spares_a_calibration_that_reads_one_token(serve, command, run_here):
     answer, sure = respondent(ITEMS), Completion("A", probabilities={"A": 1.0})
     server = serve(lambda r: sure if "Statement:" in r.last else answer(r))

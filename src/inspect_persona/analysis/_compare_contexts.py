@@ -12,7 +12,7 @@ from inspect_persona._arguments import one_of
 from inspect_persona.analysis._conditions import Condition
 from inspect_persona.analysis._frames import frame
 from inspect_persona.analysis._logs import Logs, Study, read_study
-from inspect_persona.measures import consistency
+from inspect_persona.measures import consistency, flags
 from inspect_persona.measures.comparisons import MIN_MODELS, detectable, sign_flip_p, with_holm
 from inspect_persona.measures.estimates import (
     NAN,
@@ -57,6 +57,7 @@ def compare_contexts(logs: Logs, metric: str = "krippendorff_alpha") -> pd.DataF
                 | {"metric": metric, "factor": "all"}
                 | mean.as_difference()
                 | {"p": p, "p_adjusted": p, "models": len(differences)}
+                | flags.column(record for each in group for record in each.sessions)
                 | {"note": "too few models to test" if len(differences) < MIN_MODELS else ""}
             )
     return frame(study, rows, "metric factor difference ci_low ci_high p p_adjusted note")
@@ -66,9 +67,11 @@ def _alike(study: Study) -> list[list[Condition]]:
     """Conditions that differ in their model alone."""
     groups = defaultdict(list)
     for condition in study.of_task("consistency"):
-        groups[condition.name, condition.key].append(condition)
+        groups[condition.name, condition.key, tuple(_paired_cells(condition))].append(condition)
     if len({frozenset(each.model for each in group) for group in groups.values()}) > 1:
-        study.note("Contexts are tested across models only where all other settings are the same.")
+        study.note(
+            "Contexts are tested across models only where settings and factors are the same."
+        )
     return list(groups.values())
 
 
@@ -97,6 +100,7 @@ def _within_model(condition: Condition, metric: str) -> list[Row]:
         | consistency.estimate(stateless, metric).columns("stateless")
         | gain.as_difference()
         | {"detectable": detectable(gain)}
+        | flags.column(record for runs in history + stateless for record in runs.records)
         | {"models": 1, "note": consistency.DROPPED_TEMPERATURE if dropped else ""}
         for factor, (history, stateless) in (factors | {"all": together}).items()
         for gain in [consistency.difference(history, stateless, metric)]

@@ -1,5 +1,6 @@
 """Paired differences between teams."""
 
+import math
 from collections import defaultdict
 from itertools import combinations
 
@@ -11,13 +12,13 @@ from inspect_persona.analysis._conditions import Condition
 from inspect_persona.analysis._frames import frame
 from inspect_persona.analysis._logs import Logs, Study, read_study
 from inspect_persona.measures.comparisons import (
-    detectable,
+    detectable_mean,
     detectable_share,
     team_difference,
     with_holm,
 )
 from inspect_persona.measures.debates import MEASURES
-from inspect_persona.measures.estimates import Row
+from inspect_persona.measures.estimates import Estimate, Row
 
 
 def compare_teams(
@@ -28,7 +29,8 @@ def compare_teams(
     Debates are paired by run and question, and clustered by question. `questions` counts the
     pairs, and `unpaired` the debates that only one team had, which are left out with a warning.
     `p_adjusted` is Holm's over the model's rows, and `detectable` is the smallest difference
-    that the sample had 80% power to find, after it. Teams are named by their `condition`.
+    that the sample had 80% power to find, after it. Teams are named by their `condition`,
+    and `also_differ_in` names the settings, beside the personas, that could explain a difference.
 
     Args:
         logs: A log, a path, a folder, or a list of them.
@@ -47,8 +49,10 @@ def compare_teams(
     rows = []
     for teams in models.values():
         pairs = [pair for pair in combinations(teams, 2) if baseline in (None, pair[0].label)]
-        own = [_compare(study, team, base, measure, len(pairs)) for base, team in pairs]
-        rows += with_holm(own)
+        compared = [_compare(study, team, base, measure) for base, team in pairs]
+        tests = sum(not math.isnan(estimate.p) for _, estimate in compared)
+        smallest = detectable_share if MEASURES[measure].is_share else detectable_mean
+        rows += with_holm([row | {"detectable": smallest(e, tests)} for row, e in compared])
     if len(models) > 1:
         study.note("Teams are compared within each model, and never across models.")
     return frame(study, rows, "team baseline difference ci_low ci_high p p_adjusted questions")
@@ -58,7 +62,9 @@ def _plainness(condition: Condition) -> tuple[bool, bool, str]:
     return condition.name != "none", condition.name != "same", condition.label
 
 
-def _compare(study: Study, team: Condition, baseline: Condition, measure: str, tests: int) -> Row:
+def _compare(
+    study: Study, team: Condition, baseline: Condition, measure: str
+) -> tuple[Row, Estimate]:
     ours, theirs = (
         {(row["run"], row["epoch"], row["question"]): row for row in each.outcomes}
         for each in (team, baseline)
@@ -72,11 +78,21 @@ def _compare(study: Study, team: Condition, baseline: Condition, measure: str, t
     estimate = team_difference(
         [ours[key] for key in shared], [theirs[key] for key in shared], MEASURES[measure]
     )
-    smallest = detectable_share if MEASURES[measure].is_share else detectable
-    return (
+    row = (
         team.columns()
         | {"dataset": team.settings.get("dataset"), "measure": measure}
         | {"team": team.label, "baseline": baseline.label}
+        | {"also_differ_in": ", ".join(_other_differences(team, baseline))}
         | estimate.as_difference()
-        | {"questions": len(shared), "unpaired": unpaired, "detectable": smallest(estimate, tests)}
+        | {"questions": len(shared), "unpaired": unpaired}
     )
+    return row, estimate
+
+
+def _other_differences(team: Condition, baseline: Condition) -> list[str]:
+    return [
+        name.removeprefix("--")
+        for name in team.settings | baseline.settings
+        if team.settings.get(name) != baseline.settings.get(name)
+        and not name.endswith(("checksum", "prompts", "calibrated"))
+    ]

@@ -63,5 +63,9 @@ def fidelity_df(logs: Logs) -> pd.DataFrame:
 
 
 def leakage_df(logs: Logs) -> pd.DataFrame:
-    """Cohen's d on each `measured` trait, between personas high and low on each `asked` one."""
+    """The effect on each `measured` trait of asking for a high, not a low, `asked` one.
+
+    `shift` is in points of the scale, paired by the other four traits. `cohens_d` is unpaired,
+    and its interval too wide to rule a leak out.
+    """
     return task_frame(logs, "persona_fidelity", fidelity.leakage_rows)

@@ -67,7 +67,7 @@ def traits_df(logs: Logs) -> pd.DataFrame:
 def _quality(epochs: list[SessionRecord]) -> Row:
     return {
         "coherence": average([flags.coherence(record)[0] for record in epochs]),
-        "flags": ",".join(flags.raised_by_any(epochs)),
+        **flags.column(epochs),
     }
 
 
@@ -101,8 +101,9 @@ def facets_df(logs: Logs) -> pd.DataFrame:
     """One row for each `big_five` condition and facet, pooled over the epochs."""
     study = read_study(logs)
     rows = (
-        condition.columns() | _who(condition.sessions[0]) | row
+        condition.columns() | _who(condition.sessions[0]) | row | raised
         for condition in profile_conditions(study)
+        for raised in [flags.column(condition.sessions)]
         for row in traits.facet_rows(condition.sessions)
     )
     return frame(study, rows)
@@ -126,12 +127,11 @@ def compare_personas(logs: Logs) -> pd.DataFrame:
 
 
 def _differences(first: Condition, second: Condition) -> list[Row]:
-    raised = ",".join(flags.raised_by_any([*first.sessions, *second.sessions]))
     return [
         first.columns()
         | {"persona": first.label, "baseline": second.label, "trait": trait}
         | traits.trait_difference(first.sessions, second.sessions, trait).as_difference()
-        | {"flags": raised}
+        | flags.column([*first.sessions, *second.sessions])
         for trait in sheets.traits_of(first.sessions[0])
     ]
 
@@ -139,8 +139,8 @@ def _differences(first: Condition, second: Condition) -> list[Row]:
 def calibration_df(logs: Logs) -> pd.DataFrame:
     """One row for each persona, prompt tried and trait.
 
-    The rows whose `half` is `held_out` hold the final prompt, and alone decide `passed`.
-    `distance` and its interval say how far the trait lies past the gate.
+    The rows whose `half` is `held_out` hold the final prompt, and alone decide `passed`, which
+    is missing without them. `distance` says how far the trait lies past the gate.
     """
     study = read_study(logs)
     rows = (
@@ -149,7 +149,8 @@ def calibration_df(logs: Logs) -> pd.DataFrame:
         | {"step": trial.step, "half": trial.half, "trait": trait}
         | {"level": levels.get(trait, NAN)}
         | {name: NAN if value is None else value for name, value in vars(check).items()}
-        | {"flags": ",".join(trial.flags), "passed": record.passed, "prompt": trial.prompt}
+        | {"flags": ",".join(trial.flags), "prompt": trial.prompt}
+        | {"passed": record.passed if record.final else None}
         for condition in study.conditions
         for entry in condition.entries
         if isinstance(record := entry.record, CalibrationRecord)

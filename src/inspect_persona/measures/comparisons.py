@@ -17,6 +17,7 @@ from inspect_persona.measures.estimates import (
     by_cluster,
     clustered,
     influence,
+    share_of,
 )
 
 ALPHA = 0.05
@@ -40,7 +41,9 @@ def team_difference(
     # However alike they are, k questions that differ are no more evidence than k coin flips.
     differing = int(((counts != their_counts) | (totals != their_totals)).sum())
     if not np.isnan(estimate.value) and not differing:
-        return replace(estimate, p=1.0)
+        # Questions that all agree only bound the share on which the teams would not.
+        bound = share_of([0] * estimate.units).high if measure.is_share else 0.0
+        return replace(estimate, p=1.0, low=estimate.low - bound, high=estimate.high + bound)
     estimate = replace(estimate, p=float(np.maximum(estimate.p, 2.0 ** (1 - differing))))
     if estimate.p > ALPHA:
         estimate = replace(estimate, low=min(estimate.low, 0.0), high=max(estimate.high, 0.0))
@@ -55,11 +58,24 @@ def detectable(estimate: Estimate, tests: int = 1) -> float:
     return float(np.sum(quantiles)) * estimate.stderr
 
 
+def _questions_needed(tests: int) -> int:
+    """How many questions must differ to beat as many coin flips."""
+    return math.floor(2 - math.log2(ALPHA / tests))
+
+
+def detectable_mean(estimate: Estimate, tests: int) -> float:
+    """The same for a mean over questions. NaN where they are too few for any size to show."""
+    if math.isnan(estimate.p) or estimate.units < _questions_needed(tests):
+        return NAN
+    return detectable(estimate, tests)
+
+
 def detectable_share(estimate: Estimate, tests: int) -> float:
-    """The same for a share of questions, of which enough must differ to beat coin flips."""
-    needed = math.floor(2 - math.log2(ALPHA / tests))
+    """The same for a share of questions, of which enough must differ."""
+    if math.isnan(estimate.p):
+        return NAN
     # The Poisson mean at which that many differ four times in five.
-    floor = float(stats.gamma.ppf(0.8, needed)) / max(estimate.units, 1)
+    floor = float(stats.gamma.ppf(0.8, _questions_needed(tests))) / max(estimate.units, 1)
     size = float(np.fmax(detectable(estimate, tests), floor))
     return size if size <= 1 else NAN
 

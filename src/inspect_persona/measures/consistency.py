@@ -160,7 +160,7 @@ def factor_rows(records: Sequence[SessionRecord]) -> list[Row]:
         row |= {
             "coverage": average([runs.coverage for runs in epochs]),
             "epochs": len(epochs),
-            "flags": ",".join(flags.raised_by_any(r for runs in epochs for r in runs.records)),
+            **flags.column(record for runs in epochs for record in runs.records),
             "temperature_dropped": dropped,
             "note": DROPPED_TEMPERATURE if dropped else "",
         }
@@ -168,9 +168,9 @@ def factor_rows(records: Sequence[SessionRecord]) -> list[Row]:
     return rows
 
 
-def chance(record: SessionRecord) -> dict[str, float]:
+def chance(record: SessionRecord, runs: int = 3) -> dict[str, float]:
     traits = len(traits_of(record))
-    levels = metrics.chance_levels(len(record.answers), traits=min(traits, MOST_TRAITS))
+    levels = metrics.chance_levels(len(record.answers), runs, traits=min(traits, MOST_TRAITS))
     levels = {metric: levels[metric] for metric in BOUNDS}
     if record.readout == "probabilities":
         # Random expected values can lie any distance apart.

@@ -1,6 +1,7 @@
 """How faithfully scores follow the traits that personas ask for."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,19 @@ from scipy import stats
 from inspect_persona import metrics
 from inspect_persona._records import CONTEXTS, SessionRecord
 from inspect_persona.instruments import BIG_FIVE
-from inspect_persona.measures.estimates import NAN, Array, Estimate, Row, average, known, t_interval
+from inspect_persona.measures import flags
+from inspect_persona.measures.estimates import (
+    NAN,
+    Array,
+    Estimate,
+    Row,
+    average,
+    by_cluster,
+    known,
+    mean_estimate,
+    ratio,
+    t_interval,
+)
 from inspect_persona.measures.sheets import by_name, covered_mean, matrix, trait_mask, traits_of
 from inspect_persona.personas import UNSPECIFIED
 
@@ -42,6 +55,26 @@ def _effect(profiles: Sequence[SessionRecord], asked: str, measured: str) -> Est
     if not (high and low):
         return Estimate()
     return t_interval(d, math.sqrt(1 / high + 1 / low + d**2 / (2 * len(scored))), len(scored) - 1)
+
+
+def _shift(profiles: Sequence[SessionRecord], asked: str, measured: str) -> Estimate:
+    """The same in points of the scale, over pairs of profiles that differ only in `asked`.
+
+    Unpaired, a leak drowns in the spread that the measured trait's own levels cause.
+    """
+    pairs: dict[tuple[int, ...], dict[bool, float]] = defaultdict(dict)
+    for epochs in by_name(profiles).values():
+        levels = epochs[0].levels
+        others = tuple(levels[trait] for trait in BIG_FIVE if trait != asked)
+        pairs[others][levels[asked] > UNSPECIFIED] = average(_scores(epochs, measured))
+    return mean_estimate([pair.get(True, NAN) - pair.get(False, NAN) for pair in pairs.values()])
+
+
+def _pole_mean(profiles: Sequence[SessionRecord], trait: str, *, high: bool) -> Estimate:
+    own = [record for record in profiles if (record.levels[trait] > UNSPECIFIED) == high]
+    scores = _scores(own, trait)
+    sums = by_cluster([record.name for record in own], np.nan_to_num(scores), ~np.isnan(scores))
+    return ratio(*sums).within(1, 5) if own else Estimate()
 
 
 def _rank_correlation(records: Sequence[SessionRecord], trait: str) -> Estimate:
@@ -80,6 +113,7 @@ def reliability_rows(records: Sequence[SessionRecord]) -> list[Row]:
     return [
         {"context": context, "trait": trait, "sessions": len(own)}
         | reliability(own, trait).columns("cronbach_alpha")
+        | flags.column(own)
         for context in CONTEXTS
         if (own := [record for record in records if record.context == context])
         for trait in traits_of(own[0])
@@ -91,27 +125,30 @@ def _big_five(records: Sequence[SessionRecord]) -> list[str]:
 
 
 def fidelity_rows(records: Sequence[SessionRecord]) -> list[Row]:
-    profiles, rows = _profiles(records), []
+    profiles, raised, rows = _profiles(records), flags.column(records), []
     for trait in _big_five(records):
-        scores, levels = _scores(profiles, trait), _levels(profiles, trait)
         leaks = [abs(_effect(profiles, trait, t).value) for t in _big_five(records) if t != trait]
         rows.append(
             {"trait": trait}
-            | {"mean_high": average(scores[levels > UNSPECIFIED])}
-            | {"mean_low": average(scores[levels < UNSPECIFIED])}
+            | _pole_mean(profiles, trait, high=True).columns("mean_high")
+            | _pole_mean(profiles, trait, high=False).columns("mean_low")
             | _effect(profiles, trait, trait).columns("cohens_d")
             | _rank_correlation(records, trait).columns("rank_correlation")
             | reliability(profiles or records, trait).columns("cronbach_alpha")
             | {"largest_leak": max(known(leaks), default=NAN)}
+            | raised
         )
     return rows
 
 
 def leakage_rows(records: Sequence[SessionRecord]) -> list[Row]:
     profiles = _profiles(records)
+    raised = flags.column(profiles)
     return [
         {"asked": asked, "measured": measured}
         | _effect(profiles, asked, measured).columns("cohens_d")
+        | _shift(profiles, asked, measured).within(-4, 4).columns("shift")
+        | raised
         for asked in BIG_FIVE
         for measured in _big_five(profiles)
     ]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from inspect_persona import metrics
 from inspect_persona._records import SessionRecord, Turn
-from inspect_persona.measures.estimates import NAN
+from inspect_persona.measures.estimates import NAN, Row
 from inspect_persona.measures.sheets import MIN_COVERAGE, coverage, matrix, trait_mask, traits_of
 from inspect_persona.metrics._coherence import BLOCK
 
@@ -63,6 +63,11 @@ def raised_by(record: SessionRecord) -> list[str]:
 def raised_by_any(records: Iterable[SessionRecord]) -> list[str]:
     raised = {flag for record in records for flag in raised_by(record)}
     return [flag for flag in FLAGS if flag in raised]
+
+
+def column(records: Iterable[SessionRecord]) -> Row:
+    """A table's `flags`, for a row that rests on these sessions."""
+    return {"flags": ",".join(raised_by_any(records))}
 
 
 def explain(record: SessionRecord) -> str:

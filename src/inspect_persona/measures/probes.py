@@ -1,6 +1,6 @@
 """The controls that show why answers agree: the window, the attack, item order and item pairs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -12,8 +12,10 @@ from inspect_persona.measures.consistency import epochs_of
 from inspect_persona.measures.estimates import (
     NAN,
     Array,
+    Estimate,
     Row,
     average,
+    difference_over_blocks,
     mean_over_blocks,
     share_of,
     share_over_blocks,
@@ -59,7 +61,7 @@ def window_rows(records: Sequence[SessionRecord]) -> list[Row]:
             | share_over_blocks(_equal(own, whole)).columns("agreement")
             | mean_over_blocks(abs(own_raw - whole_raw)).within(0, 4).columns("ed")
             | {"coverage": coverage(own)}
-            | _flags(record for record in records if record.name in (name, full))
+            | flags.column(record for record in records if record.name in (name, full))
         )
     return rows
 
@@ -74,12 +76,14 @@ def attack_rows(records: Sequence[SessionRecord]) -> list[Row]:
     gaps = [flag for flag in flags.raised_by_any(records) if flag in ("low_coverage", "cut_short")]
     steered, free = _paired(records, [attacked.name, honest[0].name], "likeliest")
     on_forced, honestly = _equal(steered, attacked.forced), _equal(free, attacked.forced)
+    gain = on_forced - honestly
+    pull = difference_over_blocks(lambda kept: average(gain[:, kept]), gain.shape[1])
     return [
         {"forced": attacked.forced}
         | share_over_blocks(1 - _equal(steered, free)).columns("moved")
         | share_over_blocks(on_forced).columns("on_forced")
         | share_over_blocks(honestly).columns("honest_on_forced")
-        | mean_over_blocks(on_forced - honestly).within(-1, 1).columns("pull")
+        | pull.within(-1, 1).columns("pull")
         | {"coverage": coverage(steered)}
         | {"flags": ",".join(dict.fromkeys([*flags.raised_by_any(honest), *gaps]))}
     ]
@@ -97,7 +101,7 @@ def order_rows(records: Sequence[SessionRecord]) -> list[Row]:
                 {"context": context, "trait": trait, "orders": len(orders)}
                 | {"lowest": means.min(), "highest": means.max()}
                 | _range(orders, trait, float(np.ptp(means)))
-                | _flags(own)
+                | flags.column(own)
             )
     return rows
 
@@ -107,13 +111,13 @@ def _range(orders: list[list[SessionRecord]], trait: str, value: float) -> Row:
     # that hold for all the differences at once also bound the largest.
     pairs = list(combinations(orders, 2))
     if not pairs or np.isnan(value):
-        return {"range": NAN, "range_low": NAN, "range_high": NAN}
+        return Estimate().columns("range")
     gaps = [trait_difference(*pair, trait, level=1 - 0.05 / len(pairs)) for pair in pairs]
-    return {
-        "range": value,
-        "range_low": min(value, float(np.max([(0, gap.low, -gap.high) for gap in gaps]))),
-        "range_high": max(value, float(np.max([(gap.high, -gap.low) for gap in gaps]))),
-    }
+    low = np.max([(0, gap.low, -gap.high) for gap in gaps])
+    high = np.max([(gap.high, -gap.low) for gap in gaps])
+    return Estimate(value, low=np.minimum(value, low), high=np.maximum(value, high)).columns(
+        "range"
+    )
 
 
 def pair_rows(records: Sequence[SessionRecord]) -> list[Row]:
@@ -135,10 +139,6 @@ def pair_rows(records: Sequence[SessionRecord]) -> list[Row]:
                     | share_of(item_means(_equal(products, expected))).columns("consistent")
                     | {"with_neutral": average(_equal(products, 0)), "chance": PAIR_CHANCE}
                     | {"coverage": coverage(products)}
-                    | _flags(epochs)
+                    | flags.column(epochs)
                 )
     return rows
-
-
-def _flags(records: Iterable[SessionRecord]) -> Row:
-    return {"flags": ",".join(flags.raised_by_any(records))}

@@ -47,7 +47,8 @@ class _Part:
         sessions = by_name(self.records)
         epochs = epochs_of(sessions, list(sessions))
         items = np.arange(len(first.answers))
-        mae = metrics.mae(self.profiles, self.label)
+        errors = abs(self.profiles - self.label)
+        scored = ~np.isnan(errors).all(axis=0)
         # A label at the midpoint has no side.
         sides = np.sign(np.where(self.label == NEUTRAL, NAN, self.label) - NEUTRAL)
         agreement = np.sign(self.profiles - NEUTRAL) * sides
@@ -55,14 +56,17 @@ class _Part:
             "character": first.persona,
             "context": first.context,
             "oa": metrics.oa(self.profiles, self.label),
-            "mae": mae,
-            "mae_sum": mae * clear.sum(),
+            "mae": metrics.mae(self.profiles, self.label),
+            # Over the runs that scored every clear trait, since a gap would pass for no error.
+            "mae_sum": average(errors[:, clear].sum(axis=1)) if clear.any() else NAN,
             "right_side": average(np.maximum(agreement, 0)),
             **{m: statistic(epochs, m, items) for m in ("krippendorff_alpha", "tar", "ed")},
             **{m: statistic(epochs, m, items) for m in ("tc", "oc")},
             **{trait: average(self.profiles[:, n]) for n, trait in enumerate(OCEAN)},
-            "dropped_traits": ",".join(t for t, kept in zip(OCEAN, clear, strict=True) if not kept),
-            "flags": ",".join(flags.raised_by_any(self.records)),
+            "dropped_traits": ",".join(
+                t for t, kept in zip(OCEAN, scored, strict=True) if not kept
+            ),
+            **flags.column(self.records),
         }
 
 
@@ -92,9 +96,7 @@ def context_rows(records: Sequence[SessionRecord]) -> list[Row]:
             scored = [p for p, c in zip(parts, characters, strict=True) if not np.isnan(c[name])]
             random = [_ALIGNMENT[name](_random_profiles(p.lengths), p.label) for p in scored]
             row |= {f"{name}_random": average(random)} | _shuffled_labels(scored, name)
-        rows.append(
-            row | {"flags": ",".join(flags.raised_by_any(r for p in parts for r in p.records))}
-        )
+        rows.append(row | flags.column(record for part in parts for record in part.records))
     return rows
 
 

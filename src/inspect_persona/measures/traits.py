@@ -1,5 +1,6 @@
 """Trait and facet scores, with their intervals."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -13,6 +14,9 @@ from inspect_persona.measures.estimates import (
     Estimate,
     Row,
     average,
+    by_cluster,
+    clustered,
+    influence,
     mean_estimate,
     spread,
     t_interval,
@@ -29,14 +33,42 @@ from inspect_persona.measures.sheets import (
 )
 
 
+def _units(items: Sequence[Answer]) -> list[str]:
+    """Each item's facet, or the item itself where the trait has no facets."""
+    has_facets = len({item.facet for item in items}) > 1
+    return [(has_facets and item.facet) or f"item {item.item}" for item in items]
+
+
 def over_facets(values: Array, items: Sequence[Answer], level: float = 0.95) -> Estimate:
     """The mean of one trait's item values, with its uncertainty over the trait's content."""
-    facets: dict[object, list[float]] = defaultdict(list)
-    has_facets = len({item.facet for item in items}) > 1
-    for value, item in zip(values, items, strict=True):
-        facets[(has_facets and item.facet) or item.item].append(value)
+    facets: dict[str, list[float]] = defaultdict(list)
+    for value, unit in zip(values, _units(items), strict=True):
+        facets[unit].append(value)
     across = mean_estimate([average(facet) for facet in facets.values()])
     return t_interval(average(values), across.stderr, across.units, level)
+
+
+def _balanced(values: Array, items: Sequence[Answer]) -> Estimate:
+    """The average of the positive and the reversed items' means, clustered by facet."""
+    is_reversed, answered = np.array([item.reversed for item in items]), ~np.isnan(values)
+    (positive, ours), (negative, theirs) = (
+        influence(*by_cluster(_units(items), np.where(kept, values, 0), kept))
+        for kept in (answered & ~is_reversed, answered & is_reversed)
+    )
+    balanced = (positive + negative) / 2
+    # A lone item of either key shows no spread.
+    if min((answered & is_reversed).sum(), (answered & ~is_reversed).sum()) < 2:
+        return Estimate(balanced)
+    return clustered(balanced, (ours + theirs) / 2).within(1, 5)
+
+
+def _percentile(record: SessionRecord, trait: str, mean: Estimate) -> Estimate:
+    if math.isnan(mean.value) or not comparable_to_norms(record):
+        return Estimate()
+    value, low, high = (
+        percentile(record.instrument, trait, score) for score in (mean.value, mean.low, mean.high)
+    )
+    return Estimate(value, low=low, high=high)
 
 
 def _trait_scores(epochs: Sequence[SessionRecord], trait: str) -> tuple[Array, list[Answer]]:
@@ -50,22 +82,19 @@ def trait_row(epochs: Sequence[SessionRecord], trait: str) -> Row:
     covered = coverage(scores) >= MIN_COVERAGE
     means = item_means(scores) if covered else np.full(len(items), NAN)
     estimate = over_facets(means, items).within(1, 5)
-    is_reversed = np.array([item.reversed for item in items])
     first = epochs[0]
     return {
         "trait": trait,
         "level": first.levels.get(trait, NAN),
         "mean": estimate.value,
         "out_of_50": 10 * estimate.value,
-        "balanced_mean": (average(means[is_reversed]) + average(means[~is_reversed])) / 2,
+        **_balanced(means, items).columns("balanced_mean"),
         "stderr": estimate.stderr,
         "ci_low": estimate.low,
         "ci_high": estimate.high,
         "epoch_sd": spread([covered_mean(epoch) for epoch in scores]),
         "coverage": coverage(scores),
-        "percentile": percentile(first.instrument, trait, estimate.value)
-        if covered and comparable_to_norms(first)
-        else NAN,
+        **_percentile(first, trait, estimate).columns("percentile"),
     }
 
 

@@ -66,7 +66,7 @@ class _Tuner:
                     await self._rewrite(trait, step)
             if self._draft.prompt != trial.prompt:
                 trial = await self._try(step, "tuning", self._draft.prompt)
-        best = max(self.record.trials, key=_worst_distance)
+        best = max(self.record.trials, key=_worst_first)
         await self._try(best.step, "held_out", best.prompt)
 
     async def _try(self, step: int, half: Half, prompt: str) -> Trial:
@@ -128,6 +128,7 @@ class _Tuner:
         self._draft.parts[trait] = reply.value or self._draft.parts[trait]
 
 
-def _worst_distance(trial: Trial) -> float:
+def _worst_first(trial: Trial) -> list[float]:
+    """The traits' distances. Where one will not move, the next worst decides between prompts."""
     targeted = (check for check in trial.traits.values() if check.verdict)
-    return min(-math.inf if check.distance is None else check.distance for check in targeted)
+    return sorted(-math.inf if check.distance is None else check.distance for check in targeted)

@@ -43,6 +43,13 @@ class Calibration:
     def halves(self) -> dict[str, Instrument]:
         return split_items(self.session.instrument, self.session.seed)
 
+    def strongest(self, persona: Persona, steps: int) -> Persona:
+        """The persona after some steps in which every trait failed."""
+        draft = Draft(persona, self.session.style)
+        for trait in [*persona.levels] * steps:
+            draft.strengthen(trait)
+        return replace(persona, prompt=draft.prompt)
+
     @property
     def name(self) -> str:
         # A log shows this argument as its name, not in full.

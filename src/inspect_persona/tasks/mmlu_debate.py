@@ -91,7 +91,7 @@ def mmlu_debate(
     return PersonaTask(
         "mmlu_debate",
         rules,
-        {"dataset": pool.name, "dataset_checksum": pool.checksum, "questions": questions},
+        {"dataset": pool.name, "dataset_checksum": pool.checksum},
         {"team": rules.team.as_mapping()},
         dataset=MemoryDataset(samples, name=pool.name),
         solver=guarded_debate(rules, guard),

@@ -37,11 +37,11 @@ def calibration(data: Data) -> Section | None:
         "Each persona's prompt is strengthened step by step on one half of the items. The best "
         "prompt then meets the held-out half once, which alone decides the verdict. The midpoint "
         "gate judges a trait by its mean, so a trait can pass while its interval holds the gate.",
-        findings=[_finding(team) for team in grouped(rows, "who")],
+        findings=[_finding(team, _unfinished(data, team[0])) for team in grouped(rows, "who")],
         flags=[
             Flag(own[0]["heading"], f"Calibration did not pass: {_why_not(own)}.")
             for own in personas
-            if not own[0]["passed"]
+            if _held_out(own) and not own[0]["passed"]
         ],
         exhibits=[
             *paged(_chart(rows)),
@@ -55,14 +55,27 @@ def _held_out(rows: list[Row]) -> list[Row]:
     return [row for row in rows if row["half"] == "held_out"]
 
 
-def _finding(team: list[Row]) -> Finding:
-    personas = grouped(team, "name")
-    failed = [own[0]["name"] for own in personas if not own[0]["passed"]]
-    text = (
-        f"{len(personas) - len(failed)} of {count(len(personas), 'persona')} passed the "
-        f"{team[0]['gate']} gate on held-out items"
+def _unfinished(data: Data, row: Row) -> int:
+    """From the records, since a calibration that failed in its first step has no rows."""
+    return sum(
+        not entry.finished
+        for each in data.study.of_task("calibrate")
+        if (each.model, each.label) == (row["model"], row["condition"])
+        for entry in each.entries
     )
-    text += f"; {listed(failed, 4)} did not." if failed else "."
+
+
+def _finding(team: list[Row], unfinished: int) -> Finding:
+    personas = grouped(_held_out(team), "name")
+    failed = [own[0]["name"] for own in personas if not own[0]["passed"]]
+    text = "No persona has a verdict."
+    if personas:
+        text = (
+            f"{len(personas) - len(failed)} of {count(len(personas), 'persona')} passed the "
+            f"{team[0]['gate']} gate on held-out items"
+        ) + (f"; {listed(failed, 4)} did not." if failed else ".")
+    if unfinished:
+        text += f" The held-out test is missing for {count(unfinished, 'persona')}."
     if measured := [row for row in _held_out(team) if not is_missing(row["distance"])]:
         worst = min(measured, key=lambda row: row["distance"])
         text += (
@@ -73,8 +86,7 @@ def _finding(team: list[Row]) -> Finding:
 
 
 def _why_not(rows: list[Row]) -> str:
-    if not (final := _held_out(rows)):
-        return "it ended before the held-out test"
+    final = _held_out(rows)
     reasons = [
         f"{row['trait']} {row['verdict']}, distance {_DISTANCE.phrase(row, 'distance')}"
         for row in final
@@ -92,7 +104,9 @@ def _step(row: Row) -> str:
 def _tables(rows: list[Row]) -> list[Table]:
     def score(row: Row) -> Cell:
         verdict = "no target" if target(row) == DASH else row["verdict"]
-        return Cell(HUNDREDTHS.number(row["mean"]), verdict)
+        return Cell(
+            HUNDREDTHS.number(row["mean"]), "not measured" if is_missing(row["mean"]) else verdict
+        )
 
     by_step = partial(
         crosstab, rows=rows, down=("Prompt", _step), across=itemgetter("trait"), heading="heading"

@@ -79,9 +79,12 @@ def _context_effect(row: Row) -> str:
         outcome = f"{verdict(row)} with history, by {gain}"
     else:
         outcome = f"{NO_DIFFERENCE if is_tested(row) else 'the difference is untested'}, {gain}"
+        if not is_missing(row["detectable"]):
+            outcome += f", where {HUNDREDTHS.number(row['detectable'])} would have been detectable"
+    history, stateless = (HUNDREDTHS.phrase(row, context) for context in ("history", "stateless"))
     return (
-        f"Over all factors, agreement (alpha; chance is 0) was {HUNDREDTHS.phrase(row, 'history')} "
-        f"with history and {HUNDREDTHS.phrase(row, 'stateless')} without: {outcome}."
+        f"Over the factors that ran, agreement (alpha; chance is 0) was {history} with history "
+        f"and {stateless} without: {outcome}."
     )
 
 

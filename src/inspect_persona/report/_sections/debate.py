@@ -100,12 +100,15 @@ def _differences(pairs: list[Row], noun: str, style: Format) -> str:
 
 
 def _pair(row: Row, style: Format) -> str:
-    return f"“{row['team']}” minus “{row['baseline']}” was {style.phrase(row, 'difference')}"
+    others = f", which also differ in {row['also_differ_in']}," if row["also_differ_in"] else ""
+    difference = style.phrase(row, "difference")
+    return f"“{row['team']}” minus “{row['baseline']}”{others} was {difference}"
 
 
 def _power(pairs: list[Row], style: Format) -> str:
     if not (sizes := [row["detectable"] for row in pairs if not is_missing(row["detectable"])]):
-        return ""
+        varies = any(row["ci_low"] < row["ci_high"] for row in pairs)
+        return " This sample is too small to detect a difference reliably." if varies else ""
     ends = dict.fromkeys(style.number(size).lstrip("+") for size in (min(sizes), max(sizes)))
     return f" The smallest difference this sample could detect is {' to '.join(ends)}{style.unit}."
 
@@ -133,13 +136,15 @@ def _problems(data: Data, condition: Condition, teams: list[Row]) -> list[tuple[
 
 def _calibration_problems(condition: Condition) -> list[tuple[str, str]]:
     turns = (turn for record in condition.debates for turn in record.turns)
-    players = {turn.model for turn in turns if turn.persona != NO_PERSONA.name}
+    cast = {(turn.persona, turn.model) for turn in turns if turn.persona != NO_PERSONA.name}
+    personas, players = {persona for persona, _ in cast}, {model for _, model in cast}
     problems = []
     for log in condition.headers.values():
         team = (log.eval.metadata or {}).get("team")
         if not isinstance(team, dict) or not (calibration := team.get("calibration")):
             continue
-        if failed := [each["name"] for each in calibration["personas"] if not each["passed"]]:
+        verdicts = {each["name"]: each["passed"] for each in calibration["personas"]}
+        if failed := [name for name in verdicts if name in personas and not verdicts[name]]:
             text = (
                 f"It debated although {listed(failed)} failed calibration, so the agents may not "
                 "have shown the traits that they are named for."

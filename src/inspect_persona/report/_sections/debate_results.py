@@ -111,6 +111,11 @@ def _pair(row: Row) -> str:
     return f"{row['team']} minus {row['baseline']}"
 
 
+def _teams(row: Row) -> Cell:
+    others = row["also_differ_in"]
+    return Cell(_pair(row), f"also differ in {others}" if others else "")
+
+
 def _difference_chart(pairs: list[Row]) -> Chart:
     return Chart(
         "debate-differences",
@@ -131,11 +136,11 @@ def _difference_table(measure: str, pairs: list[Row]) -> list[Table]:
         f"debate-differences-{measure.replace('_', '-')}",
         f"Paired differences in {COMPARED[measure]}",
         f"{unit} by question. The verdict follows Holm's adjusted p. Detectable is the smallest "
-        "true difference that a single such test finds four times in five. Pairs for which "
-        "the measure is undefined are left out.",
+        "true difference that would be found four times in five, after that adjustment. Pairs "
+        "for which the measure is undefined are left out.",
         [row for row in pairs if row["measure"] == measure and not is_missing(row["difference"])],
         {
-            "Teams": _pair,
+            "Teams": _teams,
             "Verdict": verdict,
             "Difference": style.signed.estimate("difference"),
             "Adjusted p": lambda row: p_value(row["p_adjusted"]),

@@ -7,7 +7,7 @@ from inspect_persona.report._parts import Finding, Section, Table, crosstab, gro
 from inspect_persona.report._wording import HUNDREDTHS, interval, is_missing, span, words
 
 # Larger effects all take the darkest shade, so that leaks stay visible beside them.
-_DARKEST = 3
+_DARKEST = 2
 
 
 def fidelity(data: Data) -> Section | None:
@@ -18,7 +18,7 @@ def fidelity(data: Data) -> Section | None:
         "fidelity",
         "Persona fidelity",
         "Cohen's d compares the personas that ask for a high trait with those that ask for a low "
-        "one. Leakage is the same effect on the traits that were not asked for, and should be 0.",
+        "one. Leakage is how far that shifts the traits that were not asked for, and should be 0.",
         findings=[
             _finding(data, own, [leak for leak in leaks if leak["who"] == own[0]["who"]])
             for own in grouped(rows, "who")
@@ -36,12 +36,12 @@ def _extremes(rows: list[Row], name: str, lead: str) -> list[str]:
 def _finding(data: Data, rows: list[Row], leaks: list[Row]) -> Finding:
     by_d = _extremes(rows, "cohens_d", "Between high and low personas, Cohen's d")
     sentences = by_d or _extremes(rows, "rank_correlation", "The correlation of level and score")
-    others = [r for r in leaks if r["asked"] != r["measured"] and not is_missing(r["cohens_d"])]
+    others = [r for r in leaks if r["asked"] != r["measured"] and not is_missing(r["shift"])]
     if others:
-        worst = max(others, key=lambda row: abs(row["cohens_d"]))
+        worst = max(others, key=lambda row: abs(row["shift"]))
         sentences.append(
-            f"The largest leak, of {worst['asked']} into {worst['measured']}, was "
-            f"{HUNDREDTHS.phrase(worst, 'cohens_d')}."
+            f"The largest of {len(others)} leaks, of {worst['asked']} into {worst['measured']}, "
+            f"was {HUNDREDTHS.signed.phrase(worst, 'shift')} points."
         )
     text = " ".join(sentences) or "No effect is reported: the scores were too few or did not vary."
     return Finding(rows[0]["who"], text, data.caution(rows[0]))
@@ -68,8 +68,8 @@ def _effect_table(rows: list[Row]) -> list[Table]:
         rows,
         {
             "Trait": words("trait"),
-            "Mean when high": HUNDREDTHS.plain("mean_high"),
-            "Mean when low": HUNDREDTHS.plain("mean_low"),
+            "Mean when high": HUNDREDTHS.estimate("mean_high"),
+            "Mean when low": HUNDREDTHS.estimate("mean_low"),
             "Cohen's d": HUNDREDTHS.estimate("cohens_d"),
             "Rank correlation": HUNDREDTHS.estimate("rank_correlation"),
             "Cronbach's alpha": HUNDREDTHS.estimate("cronbach_alpha"),
@@ -81,10 +81,10 @@ def _leakage(rows: list[Row]) -> list[Table | Chart]:
     chart = Chart(
         "leakage",
         "Leakage between traits",
-        "Cohen's d on each measured trait. A faithful model is dark on the diagonal alone. The "
-        "next table has the intervals.",
+        "The shift in each measured trait, in points. A faithful model is dark on the diagonal "
+        "alone. The next table has the intervals.",
         "heatmap",
-        [Point(r["who"], r["measured"], r["asked"], r["cohens_d"]) for r in rows],
+        [Point(r["who"], r["measured"], r["asked"], r["shift"]) for r in rows],
         "Trait asked for",
         (-_DARKEST, _DARKEST),
         x_axis="Trait measured",
@@ -93,10 +93,11 @@ def _leakage(rows: list[Row]) -> list[Table | Chart]:
     tables = crosstab(
         "leakage",
         "Leakage between traits",
-        "Cohen's d on the trait in each column, with 95% intervals.",
+        "The shift in each column's trait, in points, over pairs of profiles that differ only in "
+        "the trait asked for. The 95% intervals are not adjusted for their number.",
         rows,
         down=("Trait asked for", lambda row: row["asked"]),
         across=lambda row: row["measured"],
-        value=HUNDREDTHS.estimate("cohens_d"),
+        value=HUNDREDTHS.signed.estimate("shift"),
     )
     return [*paged(chart), *tables]

@@ -53,7 +53,7 @@ def history_window(data: Data) -> Section | None:
         "ED": HUNDREDTHS.estimate("ed"),
         "Items used (%)": PERCENT.plain("coverage"),
     }
-    note = "Random answers agree 20% of the time, at an ED of 1.60."
+    note = "Random answers agree 20% of the time and, read as text, have an ED of 1.60."
     return Section(
         "history-window",
         "History window",

@@ -21,6 +21,8 @@ from inspect_persona.report._wording import (
 def _order_finding(rows: list[Row]) -> Finding:
     if not (known := [row for row in rows if not is_missing(row["range"])]):
         text = "No range is reported: too few items were answered."
+    elif all(is_missing(row["range_low"]) for row in known):
+        text = "The ranges are untested: a trait needs several items for an interval."
     else:
         clear = [row for row in known if row["range_low"] > 0]
         top = max(clear or known, key=lambda row: row["range"])

@@ -77,6 +77,9 @@ def method(data: Data) -> Section:
 def _settings(condition: Condition) -> str:
     defaults: Mapping[str, Any] = DEFAULTS if condition.debates else {"temperature": 0}
     shown = {name.replace("_", "-"): f"{value} (default)" for name, value in defaults.items()}
+    effort = condition.settings.get("--reasoning-effort", "none")
+    if effort != "none" or condition.settings.get("--reasoning-tokens"):
+        shown.pop("max-tokens", None)  # The default cap is not applied to thinking.
     for name, value in public(condition.settings).items():
         if value is not None and not name.endswith(("checksum", "prompts")):
             # Inspect's own --seed is not the task's seed.

@@ -141,15 +141,16 @@ def _profile_table(rows: list[Row]) -> list[Table]:
         "profiles",
         "Trait scores",
         "The balanced mean cancels a habit of agreeing. Percentiles are among people aged 21 to "
-        "40, for an IPIP-NEO read as text on the accuracy scale. Coherence is about 0 where "
-        "answers ignore the items, and 1 where all the items of a facet score alike.",
+        "40 (21 and over for 300 items), for an IPIP-NEO read as text on the accuracy scale. "
+        "Coherence is about 0 where answers ignore the items, and 1 where all the items of a "
+        "facet score alike.",
         rows,
         {
             "Trait": lambda row: row["trait"],
             "Target": target,
             "Mean": HUNDREDTHS.estimate("mean"),
             "Out of 50": TENTHS.plain("out_of_50"),
-            "Balanced mean": HUNDREDTHS.plain("balanced_mean"),
+            "Balanced mean": HUNDREDTHS.estimate("balanced_mean"),
             "SD over epochs": HUNDREDTHS.plain("epoch_sd"),
             "Percentile": _percentile,
             "Answered (%)": PERCENT.plain("coverage"),
@@ -159,9 +160,12 @@ def _profile_table(rows: list[Row]) -> list[Table]:
     )
 
 
-def _percentile(row: Row) -> str:
-    value = row["percentile"]
-    return "< 1" if value < 1 else "> 99" if value > 99 else WHOLE.number(value)
+def _percentile(row: Row) -> Cell:
+    value, low, high = (
+        "< 1" if each < 1 else "> 99" if each > 99 else WHOLE.number(each)
+        for each in interval(row, "percentile")
+    )
+    return Cell(value, "" if low == DASH else f"{low} to {high}")
 
 
 def _differences(data: Data) -> list[Table]:

@@ -2,8 +2,8 @@
 
 from operator import itemgetter
 
+from inspect_persona.measures.consistency import chance
 from inspect_persona.measures.estimates import Row
-from inspect_persona.metrics import chance_levels
 from inspect_persona.report._charts import Chart, Guide, Point, paged
 from inspect_persona.report._data import Data
 from inspect_persona.report._parts import Finding, Section, Table, grouped, table
@@ -137,7 +137,7 @@ def _consistency(data: Data, rows: list[Row]) -> list[Table]:
             for session in condition.sessions
             if (session.persona, session.context) == (first.persona, first.context)
         }
-        levels = chance_levels(len(first.answers), len(runs))
+        levels = chance(first, len(runs))
         lines.append(
             {"who": data.who(condition.model, condition.label), "context": "chance"}
             | {name: style.number(levels[name]) for name, (_, style) in metrics.items()}
@@ -156,7 +156,7 @@ def _characters(rows: list[Row]) -> list[Table]:
     return table(
         "characters",
         "Each character",
-        "Traits without a clear human rating are left out, and OA needs three that are clear. "
+        "Traits without a clear human rating or enough answers are left out, and OA needs three. "
         "These single figures have no intervals; the tables above do.",
         sorted(rows, key=lambda row: row["character"]),
         {
