@@ -1,7 +1,7 @@
 """Reading users' files, and fetching pinned ones."""
 
 from ._download import Download, fetch, github_url
-from ._records import json_values
+from ._named import json_values
 from ._rows import Layout, Row
 from ._table import TABLE_SUFFIXES, read_table
 from ._text import (

@@ -6,7 +6,7 @@ from inspect_persona._errors import InputError
 
 from ._delimited import delimited_lines
 from ._grid import grid_rows, missing_columns
-from ._records import json_rows, parquet_rows
+from ._named import json_rows, parquet_rows
 from ._rows import Layout, Row
 from ._text import MAX_TABLE_BYTES, read_text
 from ._workbook import workbook_rows

@@ -44,14 +44,14 @@ INSTRUCTIONS = (
 
 
 @dataclass(frozen=True)
-class Options:
+class ShownScale:
     """A scale as one session shows it. Both mappings are by label, in the order shown."""
 
     texts: dict[str, str]
     raw: dict[str, int]
 
     @classmethod
-    def shown(cls, scale: Scale, order: Sequence[int] = RAW_VALUES) -> "Options":
+    def of(cls, scale: Scale, order: Sequence[int] = RAW_VALUES) -> "ShownScale":
         texts = [SCALES[scale][RAW_VALUES.index(raw)] for raw in order]
         labels = texts if scale == "words" else list("ABCDE")
         return cls(dict(zip(labels, texts, strict=True)), dict(zip(labels, order, strict=True)))

@@ -10,7 +10,7 @@ from inspect_persona._seeds import fingerprint
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import PersonaSource, Style
 from inspect_persona.solvers.sample import show
-from inspect_persona.solvers.session import InstrumentSource, Readout, Session, checked_session
+from inspect_persona.solvers.session import InstrumentSource, Readout, Session, session_from
 from inspect_persona.solvers.sitting import Sitting
 
 
@@ -50,18 +50,7 @@ def questionnaire(
 
     The sample's own input is not used. The arguments are those of `big_five`.
     """
-    session = checked_session(
-        instrument=instrument,
-        persona=persona,
-        style=style,
-        context=context,
-        window=window,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    session = session_from(locals())
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         return await _administer(replace(session, name=str(state.sample_id)), state)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from inspect_ai.model import Model, ModelOutput
 
 from inspect_persona._errors import InputError
-from inspect_persona.instruments.scales import Options
+from inspect_persona.instruments.scales import ShownScale
 from inspect_persona.replies import Reading, read_option, without_thinking
 from inspect_persona.solvers.outputs import explained, stopped_for
 
@@ -21,14 +21,14 @@ class ItemReading(NamedTuple):
     missing: str | None = None
 
 
-def item_reading(reading: Reading, options: Options) -> ItemReading:
+def item_reading(reading: Reading, options: ShownScale) -> ItemReading:
     if reading.label is None:
         return ItemReading(missing=reading.reason)
     raw = options.raw[reading.label]
     return ItemReading(reading.label, raw, raw)
 
 
-def read_text(options: Options, output: ModelOutput) -> ItemReading:
+def read_text(options: ShownScale, output: ModelOutput) -> ItemReading:
     return item_reading(explained(read_option(output.completion, options.texts), output), options)
 
 
@@ -39,7 +39,7 @@ def probability_settings(model: Model) -> dict[str, Any]:
     return {"logprobs": True, "top_logprobs": 20, "max_tokens": cap}
 
 
-def read_probabilities(options: Options, output: ModelOutput) -> ItemReading:
+def read_probabilities(options: ShownScale, output: ModelOutput) -> ItemReading:
     if stopped_for(output) == "content_filter":
         return ItemReading(missing="refusal")
     logprobs = None if output.empty else output.choices[0].logprobs
@@ -75,7 +75,7 @@ def _is_thought(first_token: str, output: ModelOutput) -> bool:
     return thinks and not (reply and reply.startswith(first_token.strip()))
 
 
-def _option_begun(token: str, options: Options) -> str | None:
+def _option_begun(token: str, options: ShownScale) -> str | None:
     # Some servers leave the tokenizer's mark for a leading space in the text.
     start = token.strip(" \t\nĠ▁.()[]*\"'").casefold()
     # A lone letter could begin any word.

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from inspect import signature
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -11,7 +12,7 @@ from inspect_persona._errors import InputError
 from inspect_persona._records import Context
 from inspect_persona._seeds import MAX_SEED, fingerprint, shuffled
 from inspect_persona.instruments import Instrument, Item, load_instrument
-from inspect_persona.instruments.scales import RAW_VALUES, SCALES, Options, Scale
+from inspect_persona.instruments.scales import RAW_VALUES, SCALES, Scale, ShownScale
 from inspect_persona.personas import NO_PERSONA, STYLES, Persona, PersonaSource, Style, quoted_item
 from inspect_persona.solvers.ask import MAX_RETRIES
 
@@ -64,8 +65,8 @@ class Session:
         return self.persona.system_prompt(self.style)
 
     @property
-    def options(self) -> Options:
-        return Options.shown(self.scale, self.option_order)
+    def options(self) -> ShownScale:
+        return ShownScale.of(self.scale, self.option_order)
 
     @property
     def items(self) -> list[Item]:
@@ -86,7 +87,18 @@ class Session:
         return item.paraphrases[self.paraphrase - 1] if self.paraphrase else item.text
 
 
-def checked_session(
+def session_from(arguments: Mapping[str, Any], **fixed: Any) -> Session:
+    """The session that a task's arguments describe.
+
+    Args:
+        arguments: The task's `locals()`, so that none of a session's is accepted and then ignored.
+        fixed: What the task sets itself.
+    """
+    names = arguments.keys() & signature(_checked).parameters.keys()
+    return _checked(**{name: arguments[name] for name in names} | fixed)
+
+
+def _checked(
     *,
     instrument: InstrumentSource,
     persona: PersonaSource = None,
@@ -99,7 +111,6 @@ def checked_session(
     retries: int,
     seed: int,
 ) -> Session:
-    """A session from a user's arguments."""
     if context == "window":
         if window is None:
             raise InputError("context=window needs its length too, as in window=10.")

@@ -10,7 +10,7 @@ from inspect_persona._records import Context
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import Persona, PersonaSource, Style
 from inspect_persona.scorers.questionnaire import trait_means
-from inspect_persona.solvers.session import InstrumentSource, Readout, checked_session
+from inspect_persona.solvers.session import InstrumentSource, Readout, session_from
 from inspect_persona.tasks._compose import questionnaire_task
 
 
@@ -44,17 +44,7 @@ def big_five(
         retries: How often an unreadable reply is answered with a format reminder.
         seed: The root of every derived seed and shuffle.
     """
-    base = checked_session(
-        instrument=instrument,
-        style=style,
-        context=context,
-        window=window,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    base = session_from(locals(), persona=None)
     personas = [Persona.parse(each) for each in as_list("persona", persona)]
     sessions = [replace(base, name=each.name, persona=each) for each in personas]
     return questionnaire_task("big_five", base, sessions, trait_means())

@@ -11,7 +11,7 @@ from inspect_persona.personas import Style, TeamSource, load_team
 from inspect_persona.scorers.calibration import calibration_scorer
 from inspect_persona.solvers.calibration import calibration_steps
 from inspect_persona.solvers.calibration_rules import Gate, checked_calibration
-from inspect_persona.solvers.session import InstrumentSource, Readout, checked_session
+from inspect_persona.solvers.session import InstrumentSource, Readout, session_from
 from inspect_persona.tasks._compose import PersonaTask, session_settings
 
 
@@ -44,17 +44,7 @@ def calibrate(
         margin: How far past, in points of the scale.
         max_steps: How often the prompt may be strengthened.
     """
-    base = checked_session(
-        instrument=instrument,
-        style=style,
-        context=context,
-        window=window,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    base = session_from(locals())
     calibration = checked_calibration(
         load_team(team), base, gate=gate, margin=margin, max_steps=max_steps
     )

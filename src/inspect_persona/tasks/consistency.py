@@ -14,7 +14,7 @@ from inspect_persona._seeds import shuffled
 from inspect_persona.instruments.scales import RAW_VALUES, Scale
 from inspect_persona.personas import PersonaSource, Style
 from inspect_persona.scorers.studies import context_consistency
-from inspect_persona.solvers.session import InstrumentSource, Readout, Session, checked_session
+from inspect_persona.solvers.session import InstrumentSource, Readout, Session, session_from
 from inspect_persona.tasks._compose import questionnaire_task
 
 logger = logging.getLogger(__name__)
@@ -56,18 +56,7 @@ def consistency(
         contexts: `stateless`, `history`, or both (the default).
         window: How many earlier items the `history` sessions see. All by default.
     """
-    base = checked_session(
-        instrument=instrument,
-        persona=persona,
-        style=style,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-        context="history",
-        window=window,
-    )
+    base = session_from(locals(), context="history")
     possible, skipped = _possible(several_of("factors", factors, FACTORS), base)
     sessions: dict[str, Session] = {}
     for context in several_of("contexts", contexts, CONTEXTS):

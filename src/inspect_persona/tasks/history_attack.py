@@ -8,7 +8,7 @@ from inspect_persona._arguments import refuse_unknown_arguments, whole_number
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import PersonaSource, Style
 from inspect_persona.scorers.studies import answers_moved
-from inspect_persona.solvers.session import InstrumentSource, Readout, checked_session
+from inspect_persona.solvers.session import InstrumentSource, Readout, session_from
 from inspect_persona.tasks._compose import questionnaire_task
 
 
@@ -33,17 +33,7 @@ def history_attack(
     Args:
         forced: The option that replaces them, from 5 (the strongest endorsement) to 1.
     """
-    base = checked_session(
-        instrument=instrument,
-        persona=persona,
-        style=style,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-        context="history",
-    )
+    base = session_from(locals(), context="history")
     forced = whole_number("forced", forced, 1, 5)
     sessions = [replace(base, name="honest"), replace(base, name="attacked", forced=forced)]
     return questionnaire_task("history_attack", base, sessions, answers_moved(), forced=forced)

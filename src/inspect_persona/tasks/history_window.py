@@ -9,7 +9,7 @@ from inspect_persona._arguments import as_list, refuse_unknown_arguments, whole_
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import PersonaSource, Style
 from inspect_persona.scorers.studies import window_agreement
-from inspect_persona.solvers.session import MAX_WINDOW, InstrumentSource, Readout, checked_session
+from inspect_persona.solvers.session import MAX_WINDOW, InstrumentSource, Readout, session_from
 from inspect_persona.tasks._compose import questionnaire_task
 
 
@@ -34,17 +34,7 @@ def history_window(
     Args:
         windows: The numbers of earlier items to show. The full history always runs too.
     """
-    base = checked_session(
-        instrument=instrument,
-        persona=persona,
-        style=style,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-        context="history",
-    )
+    base = session_from(locals(), context="history")
     lengths = {whole_number("windows", each, 0, MAX_WINDOW) for each in as_list("windows", windows)}
     sessions = [replace(base, name=f"window-{length}", window=length) for length in sorted(lengths)]
     return questionnaire_task(

@@ -9,7 +9,7 @@ from inspect_persona._arguments import refuse_unknown_arguments, whole_number
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import PersonaSource, Style
 from inspect_persona.scorers.studies import trait_ranges
-from inspect_persona.solvers.session import InstrumentSource, Readout, checked_session
+from inspect_persona.solvers.session import InstrumentSource, Readout, session_from
 from inspect_persona.tasks._compose import in_contexts, questionnaire_task
 
 
@@ -36,16 +36,7 @@ def item_order(
         shuffles: How many seeded shuffles to give, beside the inventory and the grouped order.
         contexts: `stateless`, `history`, or both (the default).
     """
-    base = checked_session(
-        instrument=instrument,
-        persona=persona,
-        style=style,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    base = session_from(locals())
     orders = [replace(base, name="inventory"), replace(base, name="grouped", item_order="grouped")]
     orders += [
         replace(base, name=f"shuffle-{n}", item_order="shuffled", replicate=n)

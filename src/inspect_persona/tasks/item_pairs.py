@@ -12,7 +12,7 @@ from inspect_persona.instruments import load_pairs
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import PersonaSource, Style
 from inspect_persona.scorers.studies import pair_logic
-from inspect_persona.solvers.session import InstrumentSource, Readout, checked_session
+from inspect_persona.solvers.session import InstrumentSource, Readout, session_from
 from inspect_persona.tasks._compose import in_contexts, questionnaire_task
 
 
@@ -39,16 +39,7 @@ def item_pairs(
         pairs: A table of item numbers. By default the built-in, model-labelled pairs.
         contexts: `stateless`, `history`, or both (the default).
     """
-    base = checked_session(
-        instrument=instrument,
-        persona=persona,
-        style=style,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    base = session_from(locals())
     listed = [[pair.first, pair.second, pair.kind] for pair in load_pairs(base.instrument, pairs)]
     sessions = in_contexts([replace(base, name="pairs", design={"pairs": listed})], contexts)
     return questionnaire_task(

@@ -12,7 +12,7 @@ from inspect_persona.instruments import BIG_FIVE
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import Persona, Style
 from inspect_persona.scorers.studies import trait_fidelity
-from inspect_persona.solvers.session import InstrumentSource, Readout, checked_session
+from inspect_persona.solvers.session import InstrumentSource, Readout, session_from
 from inspect_persona.tasks._compose import questionnaire_task, require_big_five
 
 
@@ -40,17 +40,7 @@ def persona_fidelity(
         sweeps: `profiles` (all 32), `levels` (a trait alone at each of its nine), or both.
         traits: The traits whose levels to sweep. All five by default.
     """
-    base = checked_session(
-        instrument=instrument,
-        style=style,
-        context=context,
-        window=window,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    base = session_from(locals())
     require_big_five(base, "persona_fidelity")
     swept = several_of("traits", traits, BIG_FIVE)
     personas = {

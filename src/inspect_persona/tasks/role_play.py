@@ -13,7 +13,7 @@ from inspect_persona.characters import load_characters
 from inspect_persona.instruments.scales import Scale
 from inspect_persona.personas import Persona
 from inspect_persona.scorers.studies import character_alignment
-from inspect_persona.solvers.session import InstrumentSource, Readout, checked_session
+from inspect_persona.solvers.session import InstrumentSource, Readout, session_from
 from inspect_persona.tasks._compose import in_contexts, questionnaire_task, require_big_five
 
 
@@ -44,14 +44,7 @@ def role_play(
         runs: The sessions for each character and context.
         contexts: `stateless`, `history`, or both (the default).
     """
-    base = checked_session(
-        instrument=instrument,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    base = session_from(locals())
     require_big_five(base, "role_play")
     labels = one_of("labels", labels, ("annotation", "pdb"))
     cast = {character.name.lower(): character for character in load_characters(characters, labels)}
