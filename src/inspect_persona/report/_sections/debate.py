@@ -28,8 +28,10 @@ _RATES = {
         "many truncated turns",
     ),
 }
+_TOKENS = Format(0, unit=" tokens").signed
 _FURTHER = {
-    "total_tokens": ("cost per question", Format(0, unit=" tokens").signed),
+    "output_tokens": ("output per question", _TOKENS),
+    "total_tokens": ("cost per question (prompts included)", _TOKENS),
     "correct_change_rate": ("how often agents changed from wrong to right", POINTS),
     "incorrect_change_rate": ("how often agents changed from right to wrong", POINTS),
 }
