@@ -8,7 +8,7 @@ from support.server import error
 from support.stand_in import run
 from wire.tiny import APIS, client, debate, errors, history, respondent
 
-from inspect_persona.solvers import ask, outage, tap
+from inspect_persona.solvers import call, outage, tap
 
 WRONG_KEY = error(401, "Incorrect API key provided", code="invalid_api_key")
 
@@ -47,7 +47,7 @@ def test_a_dead_endpoint_is_named(dead_url, task, name):
 
 
 def test_a_rate_limit_that_has_lasted_long_gets_no_second_round(serve, monkeypatch):
-    monkeypatch.setattr(ask, "_LONGEST_RATE_LIMIT", 0)
+    monkeypatch.setattr(call, "_LONGEST_RATE_LIMIT", 0)
     server = serve(lambda request: error(429, "Rate limit reached"))
     run(history(), client(server))
     assert server.count == 15

@@ -90,7 +90,8 @@ def _header(text: str, is_text: bool) -> str:
 def _cell(cell: Cell) -> str:
     if not cell.detail:
         return escaped(cell.text)
-    return _stack([escaped(cell.text), rf"\scriptsize {escaped(cell.detail)}"])
+    details = (rf"\scriptsize {escaped(line)}" for line in cell.detail.splitlines())
+    return _stack([escaped(cell.text), *details])
 
 
 def _column(table: Table, number: int) -> str:

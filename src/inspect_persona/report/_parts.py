@@ -34,7 +34,7 @@ class Listing(NamedTuple):
 class Cell(NamedTuple):
     text: str
     detail: str = ""
-    """A second, smaller line, such as an interval."""
+    """Smaller lines below it, such as an interval."""
 
 
 @dataclass

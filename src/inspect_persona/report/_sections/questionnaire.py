@@ -183,7 +183,7 @@ def _differences(data: Data) -> list[Table]:
 
 def _difference(row: Row) -> Cell:
     cell = HUNDREDTHS.signed.estimate("difference")(row)
-    p = f", {p_phrase(row['p_adjusted'])}" if is_tested(row) else ""
+    p = f"\n{p_phrase(row['p_adjusted'])}" if is_tested(row) else ""
     return cell._replace(detail=cell.detail + p)
 
 
