@@ -151,8 +151,10 @@ def describe_costs(
     input_price, output_price = prices
     if (input_price is None) != (output_price is None):
         raise InputError("Give both --input-price and --output-price, or neither.")
-    least = _total(cost_range(task, reply_tokens)[0] for task in tasks) * times
-    most = _total(cost_range(task, reply_tokens)[1] for task in at_most or tasks) * times
+    ranges = [cost_range(task, reply_tokens) for task in tasks]
+    longest = [cost_range(task, reply_tokens) for task in at_most] if at_most else ranges
+    least = _total(low for low, _ in ranges) * times
+    most = _total(high for _, high in longest) * times
 
     def span(low: float, high: float, form: str = ",") -> str:
         return f"{low:{form}}" if low == high else f"{low:{form}} to {high:{form}}"

@@ -127,11 +127,12 @@ def compare_personas(logs: Logs) -> pd.DataFrame:
 
 
 def _differences(first: Condition, second: Condition) -> list[Row]:
+    raised = flags.column([*first.sessions, *second.sessions])
     return [
         first.columns()
         | {"persona": first.label, "baseline": second.label, "trait": trait}
         | traits.trait_difference(first.sessions, second.sessions, trait).as_difference()
-        | flags.column([*first.sessions, *second.sessions])
+        | raised
         for trait in sheets.traits_of(first.sessions[0])
     ]
 

@@ -113,9 +113,10 @@ def reliability_rows(records: Sequence[SessionRecord]) -> list[Row]:
     return [
         {"context": context, "trait": trait, "sessions": len(own)}
         | reliability(own, trait).columns("cronbach_alpha")
-        | flags.column(own)
+        | raised
         for context in CONTEXTS
         if (own := [record for record in records if record.context == context])
+        for raised in [flags.column(own)]
         for trait in traits_of(own[0])
     ]
 
