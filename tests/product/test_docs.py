@@ -32,7 +32,7 @@ def test_the_readmes_python_runs(monkeypatch):
 
 
 def test_the_example_of_a_users_task_builds():
-    assert len(run_python_of("docs/debates.md")["task"].dataset) == 1
+    assert len(run_python_of("docs/reference/debates.md")["task"].dataset) == 1
 
 
 def test_the_features_list_every_task_and_table_that_is_public():
@@ -46,22 +46,22 @@ def test_the_features_list_every_task_and_table_that_is_public():
 
 @pytest.mark.parametrize("task", TASKS)
 def test_every_task_argument_is_documented(task):
-    page = "\n".join(path.read_text() for path in sorted(ROOT.glob("docs/*.md")))
+    page = "\n".join(path.read_text() for path in sorted(ROOT.glob("docs/**/*.md")))
     if section := re.search(rf"## `{task}`\n(.*?)\n## ", page, re.DOTALL):
         text = section[1]
     else:
-        page = (ROOT / "docs" / "tasks.md").read_text()
+        page = (ROOT / "docs/reference/tasks.md").read_text()
         text = re.search(r"All take .*", page)[0] + re.search(rf"\| `{task}` \|.*", page)[0]
     parameters = inspect.signature(getattr(inspect_persona, task)).parameters
     assert [name for name in parameters if f"`{name}`" not in text] == ["_unknown"]
 
 
 def test_every_table_is_documented():
-    page = (ROOT / "docs" / "reading-results.md").read_text()
+    page = (ROOT / "docs/reference/reading-results.md").read_text()
     assert [name for name in analysis.__all__ if name not in page] == []
 
 
 def test_links_between_pages_lead_somewhere():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("datasets/*.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("datasets/*.md")]
     links = [(p, to) for p in pages for to in re.findall(r"\]\((?!http)([^)#]+)", p.read_text())]
     assert links and [link for link in links if not (link[0].parent / link[1]).exists()] == []
