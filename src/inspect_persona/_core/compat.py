@@ -1,11 +1,12 @@
 """Every use of a private part of Inspect. A newer Inspect may move or drop any of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI
+from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput
 from inspect_ai.solver import TaskState
 
 
@@ -55,3 +56,29 @@ def replace_generate(api: ModelAPI, generate: Callable[..., Any]) -> None:
     if not hasattr(api, "__dict__"):
         raise _lacking("ModelAPI.generate to be replaceable")
     vars(api)["generate"] = generate
+
+
+@contextmanager
+def replaced_cache_storage(
+    get: Callable[[str], ModelOutput | None], put: Callable[[str, ModelOutput], bool]
+) -> Iterator[None]:
+    """Have Inspect keep cached outputs through two functions of their keys.
+
+    What they do not find or do not keep is left to Inspect's own files. So is everything, should a
+    newer Inspect lack these parts, since that costs only disk space.
+    """
+    names = vars(import_module("inspect_ai.model._model"))
+    own = {name: names[name] for name in ("cache_fetch", "cache_store") if name in names}
+
+    def fetch(entry: Any) -> Any:
+        return get(entry.key) or own["cache_fetch"](entry)
+
+    def store(entry: Any, output: ModelOutput) -> Any:
+        return put(entry.key, output) or own["cache_store"](entry, output)
+
+    if len(own) == 2:
+        names.update(cache_fetch=fetch, cache_store=store)
+    try:
+        yield
+    finally:
+        names.update(own)

@@ -1,6 +1,5 @@
 """A study's estimate, its resumable run, and its report."""
 
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ from inspect_persona._core.cost import Cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import DESIGN_KEY
 from inspect_persona._estimate import cost_range, describe_costs
+from inspect_persona._model.reply_cache import replies_cached_in
 
 
 class StudyRun:
@@ -51,11 +51,10 @@ class StudyRun:
 
         The `defaults` are options of Inspect, and the user's own options override them.
         """
-        # Private, so that this study never reuses another's draws.
-        os.environ["INSPECT_CACHE_DIR"] = str(self.folder / ".cache")
         logs: list[EvalLog] = []
         for task in tasks:
-            latest = self._eval_set(task, self.folder / stage, models, defaults)
+            with replies_cached_in(self.folder / ".cache"):
+                latest = self._eval_set(task, self.folder / stage, models, defaults)
             logs += latest
             # A few failed samples spare the other tasks. None finished means a lasting fault.
             if not any(map(_has_results, latest)):
@@ -85,6 +84,8 @@ class StudyRun:
             # The folder also holds the other tasks, and perhaps runs of another size.
             log_dir_allow_dirty=True,
             log_realtime=False,
+            # Inspect would keep five raw requests in every sample. It still keeps those that fail.
+            log_model_api=False,
             **config,
         )
         return logs

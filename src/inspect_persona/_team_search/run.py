@@ -2,10 +2,8 @@
 
 import inspect
 import logging
-import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,6 +20,7 @@ from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.personas import TeamSource
 from inspect_persona._inputs.questions import Question
 from inspect_persona._logs.reading import AnalysisWarning, Study, read_study
+from inspect_persona._model.reply_cache import replies_cached_in
 from inspect_persona._model.settings import DELIVERY
 from inspect_persona._stats.estimates import Array, average
 from inspect_persona._team_search.algorithm import Numbers, choose_finalist
@@ -118,7 +117,7 @@ class SearchRun:
             raise InputError("log_dir must be a local folder, since it holds the search's cache.")
         _check_options(search, options)
         self.search, self.folder = search, Path(log_dir).expanduser().resolve()
-        self._options = {"log_realtime": False, **options, "model": model}
+        self._options = {"log_realtime": False, "log_model_api": False, **options, "model": model}
         self._name = fingerprint(
             *(search.members, search.settings, search.pool.checksum, len(search.questions)),
             _identity(model, options),
@@ -193,7 +192,7 @@ class SearchRun:
             left.sort(key=lambda id: places[debates[id][1].id] // _QUESTIONS_AT_ONCE)
             ledger = Ledger(list(self._records.values()), ceiling, self.search.dearest)
             rung = Rung(self._name, number, self.search.settings, debates, ledger)
-            with _cache_in(self.folder / ".cache"):
+            with replies_cached_in(self.folder / ".cache"):
                 logs = inspect_ai.eval(
                     rung_task(rung, self.search.pool, left),
                     log_dir=str(self.folder / f"rung-{number}"),
@@ -251,17 +250,6 @@ def _read_quietly(logs: list[str]) -> Study:
     """A rung that is still under way has gaps, which are no news."""
     with warnings.catch_warnings(action="ignore", category=AnalysisWarning):
         return read_study(logs)
-
-
-@contextmanager
-def _cache_in(folder: Path) -> Iterator[None]:
-    before = os.environ.get("INSPECT_CACHE_DIR")
-    os.environ["INSPECT_CACHE_DIR"] = str(folder)
-    try:
-        yield
-    finally:
-        del os.environ["INSPECT_CACHE_DIR"]
-        os.environ.update({"INSPECT_CACHE_DIR": before} if before else {})
 
 
 def _cause(log: EvalLog) -> str:
