@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.metadata import version
+from io import BytesIO
 from typing import TYPE_CHECKING, Any
+from zipfile import ZipFile
 
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput
 from inspect_ai.solver import TaskState
@@ -82,3 +84,15 @@ def replaced_cache_storage(
         yield
     finally:
         names.update(own)
+
+
+def stored_samples(location: str) -> Iterator[bytes]:
+    """The JSON of each sample in an `.eval` log, which may be remote."""
+    with _private("inspect_ai._util.file", "file")(location, "rb") as stream:
+        # One download, where the archive's own reads would each be a request.
+        source = BytesIO(stream.read()) if "://" in location else stream
+        with ZipFile(source) as archive:
+            # A sample that was logged again has two members of one name, and the last counts.
+            for name in dict.fromkeys(archive.namelist()):
+                if name.startswith("samples/") and name.endswith(".json"):
+                    yield archive.read(name)

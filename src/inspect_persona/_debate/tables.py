@@ -1,15 +1,15 @@
 """Tables of turns, debates and teams."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
 
 import pandas as pd
 
+from inspect_persona._core.grouping import group_by
 from inspect_persona._debate import dynamics
 from inspect_persona._debate.compare import COMPARED, compare_teams, plainness
 from inspect_persona._debate.measures import MEASURES, debates_of, outcomes_of, per_run, pooled
-from inspect_persona._debate.record import DebateRecord
+from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._debate.replays import replay_rows
 from inspect_persona._debate.texts import with_texts
 from inspect_persona._logs.conditions import Condition
@@ -35,19 +35,25 @@ def turns_df(logs: Logs) -> pd.DataFrame:
         for entry, record in zip(condition.entries, with_texts(condition, logs), strict=True):
             place = {"run": record.run, "epoch": record.epoch, "question": record.question}
             columns = team_columns(condition, entry.log) | place
-            rows += [
-                {**vars(turn), **columns}
-                | {"agent_model": turn.model, "correct": record.is_right(turn.answer)}
-                | {"saw": tuple(dynamics.seen_by(record, turn)), "seat": turn.place}
-                | {"confidence": NAN if turn.confidence is None else turn.confidence}
-                | {"role": record.settings["decision"] if turn is record.verdict else "agent"}
-                | {"wording": record.wording}
-                for turn in record.all_turns
-            ]
+            rows += [_turn_row(record, turn, columns) for turn in record.all_turns]
     names = "team run question round agent persona answer correct input_tokens output_tokens"
     table = frame(study, rows, f"{names} text saw confidence")
     first = ["log", "model", "task", "condition", *names.split()]
     return table[[*first, *(name for name in table.columns if name not in first)]]
+
+
+def _turn_row(record: DebateRecord, turn: Turn, columns: Row) -> Row:
+    return {
+        **vars(turn),
+        **columns,
+        "agent_model": turn.model,
+        "correct": record.is_right(turn.answer),
+        "saw": tuple(dynamics.seen_by(record, turn)),
+        "seat": turn.place,
+        "confidence": NAN if turn.confidence is None else turn.confidence,
+        "role": record.settings["decision"] if turn is record.verdict else "agent",
+        "wording": record.wording,
+    }
 
 
 def debates_df(logs: Logs) -> pd.DataFrame:
@@ -75,16 +81,14 @@ def teams_df(logs: Logs) -> pd.DataFrame:
     """
 
     def rows(condition: Condition) -> Iterable[Row]:
+        outcomes = condition.derived(outcomes_of)
         for name, measure in MEASURES.items():
-            estimate, runs = (
-                pooled(condition.derived(outcomes_of), measure),
-                per_run(condition.derived(outcomes_of), measure),
-            )
+            estimate, runs = pooled(outcomes, measure), per_run(outcomes, measure)
             yield (
                 {"measure": name, "value": estimate.value, "stderr": estimate.stderr}
                 | {"ci_low": estimate.low, "ci_high": estimate.high}
                 | {"run_mean": average(runs), "run_sd": spread(runs), "runs": len(runs)}
-                | {"debates": len(condition.derived(outcomes_of))}
+                | {"debates": len(outcomes)}
                 | {setting: condition.settings[setting] for setting in ("agents", "rounds")}
             )
 
@@ -95,9 +99,7 @@ def subjects_df(logs: Logs) -> pd.DataFrame:
     """One row for each team and subject, with its `accuracy`."""
 
     def rows(condition: Condition) -> Iterable[Row]:
-        subjects = defaultdict(list)
-        for outcome in condition.derived(outcomes_of):
-            subjects[outcome["subject"] or "unknown"].append(outcome)
+        subjects = group_by(condition.derived(outcomes_of), lambda row: row["subject"] or "unknown")
         for subject, own in sorted(subjects.items()):
             accuracy = pooled(own, MEASURES["accuracy"])
             yield {"subject": subject, "debates": len(own)} | accuracy.columns("accuracy")

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from inspect_ai.log import EvalLog, EvalSample
+from inspect_ai.log import EvalLog
 from inspect_ai.model import GenerateConfig
 
 from inspect_persona._core.records import DESIGN_KEY, Record
 from inspect_persona._core.seeds import fingerprint
+from inspect_persona._logs.opening import Sample
 from inspect_persona._model.settings import DELIVERY
 from inspect_persona._stats.estimates import Row
 
@@ -93,6 +94,10 @@ class Condition:
     def temperature_dropped(self) -> bool:
         return any(entry.record.temperature_dropped for entry in self.entries)
 
+    @cached_property
+    def _locations(self) -> str:
+        return ";".join(sorted({entry.log for entry in self.entries}))
+
     def derived(self, compute: Callable[["Condition"], T]) -> T:
         """The result of a function of it, which is worked out once however many tables ask."""
         if compute not in self._derived:
@@ -102,7 +107,7 @@ class Condition:
 
     def columns(self, log: str | None = None) -> Row:
         """The columns that every table starts with."""
-        logs = log or ";".join(sorted({entry.log for entry in self.entries}))
+        logs = log or self._locations
         return {"log": logs, "model": self.model, "task": self.task, "condition": self.label}
 
 
@@ -136,7 +141,7 @@ def _users_design(log: EvalLog) -> dict[str, Any]:
     return {"kind": "", "settings": own | spec.task_args}
 
 
-def describe(log: EvalLog, sample: EvalSample, record: Record, more: dict[str, Any]) -> Condition:
+def describe(log: EvalLog, sample: Sample, record: Record, more: dict[str, Any]) -> Condition:
     """The condition, as yet empty, that a record belongs to, given its model's settings."""
     design = sample.metadata.get(DESIGN_KEY) or _users_design(log)
     name, own = record.condition(design)

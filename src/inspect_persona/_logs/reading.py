@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from inspect_ai.log import EvalLog, EvalLogInfo, EvalSample, list_eval_logs, read_eval_log
+from inspect_ai.log import EvalLog, EvalLogInfo, list_eval_logs
 
 from inspect_persona._core.errors import InputError
+from inspect_persona._core.grouping import group_by
 from inspect_persona._core.records import ADDRESS_KEY, Record
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._logs.conditions import (
@@ -21,9 +22,8 @@ from inspect_persona._logs.conditions import (
     name_subjects,
 )
 from inspect_persona._logs.labels import label_conditions
+from inspect_persona._logs.opening import OpenLog, Sample, from_file, from_memory
 from inspect_persona._logs.servers import by_server
-
-_BULK = {"events", "events_data", "messages", "attachments", "timelines", "output", "scores"}
 
 
 class AnalysisWarning(UserWarning):
@@ -73,9 +73,9 @@ def read_study(logs: Logs) -> Study:
         return logs
     study = Study()
     conditions: dict[str, Condition] = {}
-    for log in _open_all(logs, study):
+    for log, samples in _open_all(logs, study):
         of_model = model_settings(log)
-        found = [(s, *each) for s in log.samples or [] for each in _entries(log, s)]
+        found = [(s, *each) for s in samples for each in _entries(log, s)]
         for sample, step, entry in found:
             # A solver that ran twice in one sample measured two different things.
             more = of_model | ({"step": step} if step > 1 else {})
@@ -86,7 +86,6 @@ def read_study(logs: Logs) -> Study:
             condition.entries.append(entry)
         if not found:
             study.note(f"Left out {_name(log.location)}: {_why_empty(log)}.")
-        log.samples = None
     apart = [each for condition in conditions.values() for each in _per_server(condition, study)]
     _keep_best(apart, study)
     study.conditions = [each for each in apart if each.entries]
@@ -99,14 +98,14 @@ def _name(location: str) -> str:
     return "/".join(location.split("/")[-3 if ".shards/" in location else -1 :])
 
 
-def _open_all(logs: Log | Iterable[Log], study: Study) -> Iterator[EvalLog]:
+def _open_all(logs: Log | Iterable[Log], study: Study) -> Iterator[OpenLog]:
     for source in [logs] if isinstance(logs, str | Path | EvalLog | EvalLogInfo) else logs:
         if isinstance(source, EvalLog) and (source.samples is not None or not source.location):
-            yield source.model_copy()
+            yield from_memory(source)
             continue
         for location in _locations(source):
             try:
-                log = read_eval_log(location, exclude_fields=_BULK)
+                log = from_file(location)
             except Exception as error:  # A damaged archive fails in many ways.
                 study.note(f"Left out {_name(location)}: it cannot be read ({error}).")
                 continue
@@ -130,9 +129,10 @@ def _locations(source: Any) -> list[str]:
     return found
 
 
-def _entries(log: EvalLog, sample: EvalSample) -> Iterator[tuple[int, Entry]]:
+def _entries(log: EvalLog, sample: Sample) -> Iterator[tuple[int, Entry]]:
     """Each of a sample's records, with its place among those of its kind."""
-    for kind in () if sample.invalidation else Record.KINDS.values():
+    held = set() if sample.invalidation else {key.partition("#")[0] for key in sample.store}
+    for kind in (kind for name, kind in Record.KINDS.items() if name in held):
         for step, key in enumerate(kind.keys_in(sample.store), 1):
             try:
                 record = kind.load(sample.store[key])
@@ -183,15 +183,15 @@ def _keep_best(conditions: list[Condition], study: Study) -> None:
     left_out: Counter[tuple[str, str]] = Counter()
     finished: dict[str, set[tuple[str, int]]] = defaultdict(set)
     for condition in conditions:
-        copies = defaultdict(list)
-        for entry in condition.entries:
-            copies[entry.sample].append(entry)
+        copies = group_by(condition.entries, lambda entry: entry.sample)
         done = {entry.sample for entry in condition.entries if entry.finished}
         for location in condition.headers:
             finished[location] |= done
         condition.entries = []
         for sample in sorted(copies):
-            *others, best = sorted(copies[sample], key=_merit)
+            own = copies[sample]
+            # Merit goes through every reply, so a single copy is spared it.
+            *others, best = sorted(own, key=_merit) if len(own) > 1 else own
             left_out.update((other.log, _why_displaced(other, best)) for other in others)
             if best.finished or best.record.COUNTS_UNFINISHED:
                 condition.entries.append(best)

@@ -14,6 +14,8 @@ from inspect_persona._logs.secrets import without_url_credentials
 def by_server(entries: list[Entry]) -> dict[str, list[Entry]]:
     """A condition's entries in groups that may be pooled, by a label that is empty for just one."""
     server_of = _server_finder(entries)
+    if len(set(map(server_of, entries))) < 2:
+        return {"": entries}
     answered = defaultdict(set)
     for entry in entries:
         if entry.finished and entry.record.readable_answers:
