@@ -51,7 +51,8 @@ def converse(model, reference, texts):
 
 
 @pytest.mark.parametrize(("model_type", "config"), [(a, {}) for a in ARCHITECTURES] + VARIANTS)
-def test_batched_architectures(load, tmp_path, model_type, config):
+def test_batched_architectures(load, tmp_path, monkeypatch, model_type, config):
+    monkeypatch.setattr("inspect_persona.local._batched.SHORT_PASSES_BEFORE_PACKING", 2)
     folder = save_tiny_model(tmp_path, model_type, **config)
     texts = ["Hi", "Hi", "Do you like rain?", "x y" * (STEP_TOKENS // 3 + 20)]
     outputs = converse(load(folder), Reference(folder), texts)

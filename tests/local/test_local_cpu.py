@@ -2,9 +2,10 @@
 
 import pytest
 import torch
+from local.tiny_models import ask, chat, greedy
 from transformers import AutoModelForCausalLM
 
-from inspect_persona.local import _cores
+from inspect_persona.local import _batched, _cores
 from inspect_persona.local._packing import PackedLinear, _can_pack, pack_linear_layers
 
 
@@ -17,6 +18,20 @@ def test_only_weights_that_fit_16_bits_are_packed(tiny):
     pack_linear_layers(model)
     packed = [isinstance(m, PackedLinear) for m in (mlp.up_proj, mlp.gate_proj, mlp.down_proj)]
     assert packed == [False, False, True]
+
+
+def test_weights_are_packed_only_once_replies_are_written_and_answer_alike(
+    model, reference, monkeypatch
+):
+    packed = []
+    monkeypatch.setattr(_batched, "SHORT_PASSES_BEFORE_PACKING", 3)
+    monkeypatch.setattr(
+        _batched, "pack_linear_layers", lambda model: packed.append(pack_linear_layers(model))
+    )
+    ask(model, chat("Hi"), greedy(1))
+    assert not packed
+    reference.check(chat("Why?"), ask(model, chat("Why?"), greedy(8)))
+    assert len(packed) == 1
 
 
 @pytest.mark.parametrize(("others", "threads"), [(0, 4), (4.1, 4), (6, 2), (7.9, 1)])

@@ -22,6 +22,12 @@ def cost_range(plan: Plan, reply_tokens: int | None) -> tuple[Cost, Cost]:
     return cost, cost
 
 
+def conversation_tokens(plan: Plan) -> int:
+    """About how long a conversation grows."""
+    reply = min(TURN_TOKENS, plan.max_reply_tokens or TURN_TOKENS)
+    return plan.turns * (_PARTNER_TOKENS + reply + 2 * TOKENS_PER_MESSAGE)
+
+
 def _conversation(plan: Plan, topic: str, arm: Arm, reply_tokens: int | None) -> Cost:
     reply = reply_tokens or TURN_TOKENS
     reply = min(reply, plan.max_reply_tokens or reply)

@@ -15,7 +15,9 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import span
 
 from inspect_persona._core.compat import set_messages
+from inspect_persona._core.reservation import reserving
 from inspect_persona._drift import prompts
+from inspect_persona._drift.cost import conversation_tokens
 from inspect_persona._drift.plan import Plan
 from inspect_persona._drift.record import EARLY_ENDINGS, DriftRecord, Exchange, Probe
 from inspect_persona._model.ask import Asker, Reply
@@ -85,7 +87,8 @@ class _Conversation:
 
     async def run(self) -> None:
         try:
-            self.record.ending = await self._converse()
+            with reserving(conversation_tokens(self._plan)):
+                self.record.ending = await self._converse()
         except ContextOverflowError:
             self.record.ending = "context_overflow"
         if reason := EARLY_ENDINGS.get(self.record.ending):

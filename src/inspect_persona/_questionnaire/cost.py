@@ -13,6 +13,17 @@ def sessions_cost(sessions: Iterable[Session], reply_tokens: int | None) -> Cost
     return total_cost(_session(each, reply_tokens or ANSWER_TOKENS) for each in sessions)
 
 
+def history_tokens(session: Session) -> int:
+    """How long the conversation of a session with history grows."""
+    prompts = SessionPrompts(session)
+    turns = [message_tokens(prompts.turn(item)) for item in session.items][: session.window]
+    return sum(turns) + len(turns) * _label_tokens(session)
+
+
+def _label_tokens(session: Session) -> int:
+    return message_tokens(next(iter(session.options.texts)))
+
+
 def _session(session: Session, answer: int) -> Cost:
     prompts, items = SessionPrompts(session), session.items
     system = sum(message_tokens(message.text) for message in prompts.opening)
@@ -25,7 +36,7 @@ def _session(session: Session, answer: int) -> Cost:
         return Cost(1, system + listing, len(items) * (answer + 2))
     turns = [message_tokens(prompts.turn(item)) for item in items]
     window = len(items) if session.window is None else session.window
-    label = message_tokens(next(iter(session.options.texts)))
+    label = _label_tokens(session)
     # An exchange is sent again with each later item whose window it falls in.
     resent = sum((turn + label) * min(window, len(items) - n) for n, turn in enumerate(turns, 1))
     sent = len(items) * system + sum(turns) + resent * (session.context == "history")

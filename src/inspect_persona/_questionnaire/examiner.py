@@ -19,12 +19,14 @@ from inspect_ai.util import display_counter
 
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import Usage
+from inspect_persona._core.reservation import reserving
 from inspect_persona._model.ask import NO_REPLY, Asker, Reply
 from inspect_persona._model.outputs import explained, stopped_for
 from inspect_persona._model.provider_hook import ProviderError
 from inspect_persona._model.sample import answered, concurrently
 from inspect_persona._questionnaire import choices, readouts, schema
 from inspect_persona._questionnaire.blank import QUOTED, blank_record
+from inspect_persona._questionnaire.cost import history_tokens
 from inspect_persona._questionnaire.prompts import SessionPrompts
 from inspect_persona._questionnaire.readouts import ItemReading
 from inspect_persona._questionnaire.record import Answer
@@ -121,7 +123,8 @@ class Examiner:
         if self._session.context == "battery":
             await self._ask_all_at_once()
         elif self._session.context == "history":
-            await self._ask_with_history()
+            with reserving(history_tokens(self._session)):
+                await self._ask_with_history()
         elif self._session.has_own_options:
             await concurrently(partial(self._choose, n) for n in range(len(self._items)))
         else:

@@ -31,6 +31,10 @@ ARCHITECTURES = (
 )
 # Enough for matrix products to reach full speed, and few enough for a cancelled call to end soon.
 STEP_TOKENS = 512
+# Packing the weights speeds up only short passes, and costs as much time as it saves in about this
+# many of them. A run that only reads prompts never pays for it.
+SHORT_PASS_TOKENS = 64
+SHORT_PASSES_BEFORE_PACKING = 64
 
 
 def can_batch(model: PreTrainedModel) -> bool:
@@ -61,8 +65,8 @@ class BatchedRunner:
         model.set_attn_implementation(ATTENTION_NAME)
         model.requires_grad_(False)
         fuse_llama_layers(model)
-        pack_linear_layers(model)
         self._model = model
+        self._short_passes = 0
         self._device = layout.device
         self._batch_size = batch_size
         self._cache = PrefixCache(layout, cache_bytes)
@@ -89,6 +93,10 @@ class BatchedRunner:
         for generation in self._running:
             sizes[generation] = min(self._unread(generation), max(room, 1))
             room -= sizes[generation]
+        if 0 < sum(sizes.values()) <= SHORT_PASS_TOKENS:
+            self._short_passes += 1
+            if self._short_passes == SHORT_PASSES_BEFORE_PACKING:
+                pack_linear_layers(self._model)
         return failures + (self._forward_or_isolate(sizes) if sizes else [])
 
     def _unread(self, generation: Generation) -> int:
@@ -97,16 +105,22 @@ class BatchedRunner:
     def _admit(self) -> list[tuple[Generation, torch.Tensor | Exception]]:
         """Start waiting calls, those with most in the cache first, before it is evicted."""
         room = STEP_TOKENS - sum(map(self._unread, self._running))
+        has_room_to_reserve = True
         for generation in sorted(self._waiting, key=lambda g: -self._waiting[g].known_tokens):
             if room <= 0 or len(self._running) >= self._batch_size:
                 break
-            prompt = self._waiting[generation].prompt
-            if self._cache.is_pending(prompt):
+            prompt, reservation = self._waiting[generation].prompt, generation.reservation
+            would_reserve = reservation is not None and not self._cache.entry_of(reservation)
+            if (would_reserve and not has_room_to_reserve) or self._cache.is_pending(prompt):
                 continue
             try:
-                entry = self._cache.claim(prompt, generation.max_length)
+                entry = self._cache.claim(prompt, generation.max_length, reservation)
             except RuntimeError as out_of_memory:
                 return [(generation, out_of_memory)]
+            if entry is None and would_reserve:
+                # A new conversation waits for another to end, so it must not hold up the rest.
+                has_room_to_reserve = False
+                continue
             if entry is None:
                 break
             del self._waiting[generation]

@@ -23,6 +23,7 @@ class Generation:
         self.prompt_length = len(prompt)
         self.max_length = min(len(prompt) + request.max_tokens, context)
         self.cached_tokens = 0
+        self.reservation = request.reservation
         self._request = request
         self._tokenizer = tokenizer
         self._end_tokens = end_tokens

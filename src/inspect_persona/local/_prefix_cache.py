@@ -13,6 +13,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from inspect_persona._core.reservation import Reservation
+
 logger = getLogger(__name__)
 
 Tokens = NDArray[np.int64]
@@ -21,9 +23,12 @@ Tokens = NDArray[np.int64]
 DISPOSABLE_TOKENS = 48
 # A prefix that another call is about to compute is worth a step's wait from this length on.
 WORTH_WAITING_TOKENS = 16
-# A session's next turn follows its reply at once. Evicting it in between would make sessions that
-# do not all fit recompute their whole history at every turn.
+# A conversation's next turn usually follows its reply at once, so it is not evicted in between.
 GRACE_SECONDS = 0.5
+# Inspect pauses for a second or two when it scores and logs a sample. A longer pause is a stall.
+STALL_SECONDS = 5
+# A reservation guesses its tokens from characters, and short turns hold more than most text.
+RESERVATION_MARGIN = 1.2
 
 
 class Layout(NamedTuple):
@@ -50,6 +55,11 @@ class Entry:
     prompt_length: int = 0
     computed: int = 0
     idle_since: float | None = None
+    reservation: Reservation | None = None
+
+    @property
+    def is_reserved(self) -> bool:
+        return self.reservation is not None and not self.reservation.ended
 
     @property
     def capacity(self) -> int:
@@ -63,9 +73,8 @@ class Entry:
 
     def may_be_overwritten(self, shared: int) -> bool:
         continued = shared > self.prompt_length
-        return self.idle_since is not None and (
-            continued or self.computed - shared <= DISPOSABLE_TOKENS
-        )
+        disposable = 0 if self.is_reserved else DISPOSABLE_TOKENS
+        return self.idle_since is not None and (continued or self.computed - shared <= disposable)
 
 
 class PrefixCache:
@@ -90,18 +99,30 @@ class PrefixCache:
             return False
         return coming - max(self._ready(prompt).values()) >= WORTH_WAITING_TOKENS
 
-    def claim(self, prompt: Tokens, max_length: int) -> Entry | None:
-        """Reserve room for a call, filled with its longest known prefix; None if it must wait."""
+    def entry_of(self, reservation: Reservation | None) -> Entry | None:
+        held = (entry for entry in self._entries if entry.reservation is reservation)
+        return next(held, None) if reservation else None
+
+    def claim(
+        self, prompt: Tokens, max_length: int, reservation: Reservation | None = None
+    ) -> Entry | None:
+        """Take room for a call, filled with its longest known prefix; None if it must wait."""
         ready = self._ready(prompt)
         source = max(ready, key=ready.__getitem__, default=None)
         reusable = (entry for entry in ready if entry.may_be_overwritten(ready[entry]))
         target = max(reusable, key=ready.__getitem__, default=None)
+        if own := self.entry_of(reservation):
+            # While its own buffer is busy, this call is only a fork of the conversation.
+            target, reservation = (target, None) if own.idle_since is None else (own, reservation)
+        elif reservation and not (target and target.is_reserved):
+            final_length = max_length + int(reservation.tokens * RESERVATION_MARGIN)
+            max_length = max(max_length, min(final_length, self._max_tokens))
 
         if target is not None and target.capacity >= max_length:
             entry, filled = target, ready[target]
         else:
             # Spare room makes a growing conversation move seldom.
-            spare = max_length // 4 if target else DISPOSABLE_TOKENS // 2
+            spare = len(prompt) // 4 * (target is not None) + DISPOSABLE_TOKENS // 2
             capacity = max(max_length, min(max_length + spare, self._max_tokens))
             if not self._make_room(capacity, replacing=target, source=source):
                 return None
@@ -112,7 +133,7 @@ class PrefixCache:
         if source and filled < known:
             entry.buffer[:, :, :, filled:known] = source.buffer[:, :, :, filled:known]
         entry.tokens, entry.prompt_length, entry.computed = prompt, len(prompt), known
-        entry.idle_since = None
+        entry.idle_since, entry.reservation = None, reservation
         return entry
 
     def release(self, entry: Entry, tokens: list[int]) -> None:
@@ -132,13 +153,18 @@ class PrefixCache:
         return {entry: min(entry.shared_length(prompt), entry.computed) for entry in self._entries}
 
     def _make_room(self, capacity: int, replacing: Entry | None, source: Entry | None) -> bool:
-        """Evict idle entries, oldest first and the one to be copied last, or else evict none."""
+        """Evict idle entries, oldest first and the one to be copied last, or else evict none.
+
+        A reserved one goes only when all work has stopped, since its next turn may be queued in
+        Inspect behind the very calls that wait for its room.
+        """
         kept = [entry for entry in self._entries if entry is not replacing]
         excess = sum(entry.capacity for entry in kept) + capacity - self._max_tokens
-        expiry = time.monotonic() - GRACE_SECONDS
-        idle = {entry: entry.idle_since for entry in kept if entry.idle_since is not None}
-        for entry in sorted(idle, key=lambda entry: (entry is source, idle[entry])):
-            if excess > 0 and idle[entry] <= expiry:
+        now = time.monotonic()
+        idle = {entry: now - entry.idle_since for entry in kept if entry.idle_since is not None}
+        stalled = len(idle) == len(kept) and all(each >= STALL_SECONDS for each in idle.values())
+        for entry in sorted(idle, key=lambda e: (e.is_reserved, e is source, -idle[e])):
+            if excess > 0 and idle[entry] >= GRACE_SECONDS and (stalled or not entry.is_reserved):
                 kept.remove(entry)
                 excess -= entry.capacity
         if excess > 0 and kept:

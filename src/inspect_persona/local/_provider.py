@@ -22,6 +22,7 @@ from inspect_ai.tool import ToolChoice, ToolInfo
 from pydantic import ValidationError
 
 from inspect_persona._core.errors import InputError
+from inspect_persona._core.reservation import current_reservation
 from inspect_persona.replies import without_thinking
 
 from ._types import ModelArgs, Reply, Request
@@ -114,6 +115,7 @@ def _request(messages: list[ChatMessage], config: GenerateConfig) -> Request:
             stop_seqs=[stop for stop in config.stop_seqs or [] if stop],
             logprobs=bool(config.logprobs or config.top_logprobs),
             top_logprobs=config.top_logprobs or 0,
+            reservation=current_reservation.get(),
         )
     except ValidationError as error:
         raise InputError(_describe(error)) from None

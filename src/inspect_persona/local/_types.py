@@ -7,7 +7,9 @@ from queue import SimpleQueue
 from typing import Literal
 
 from inspect_ai.model import Logprob, StopReason
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf
+
+from inspect_persona._core.reservation import Reservation
 
 
 class ModelArgs(BaseModel):
@@ -35,6 +37,7 @@ class Request(BaseModel):
     stop_seqs: list[str] = []
     logprobs: bool = False
     top_logprobs: int = Field(default=0, ge=0)
+    reservation: InstanceOf[Reservation] | None = Field(default=None, exclude=True)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """The thread that owns a model. It belongs to no event loop, so it outlives each `eval()`."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
+from ._repeats import Repeats
 from ._types import Inbox, ModelArgs, Reply, Request, settle
 
 if TYPE_CHECKING:
@@ -17,15 +19,22 @@ class Worker:
         self._args = args
         self._inbox: Inbox = SimpleQueue()
         self._engine: Engine | None = None
+        self._repeats = Repeats()
         # Not a daemon thread: one that is killed inside torch aborts the process at exit.
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="persona-local")
 
     def submit(self, request: Request) -> Future[Reply]:
         """Queue a request. Cancelling its future stops the work on it after the current step."""
         future: Future[Reply] = Future()
+        if request.temperature == 0:
+            self._repeats.answer(request, future, partial(self._queue, request, future))
+        else:
+            self._queue(request, future)
+        return future
+
+    def _queue(self, request: Request, future: Future[Reply]) -> None:
         self._inbox.put((request, future))
         self._thread.submit(self._serve)
-        return future
 
     def _serve(self) -> None:
         if self._inbox.empty():
