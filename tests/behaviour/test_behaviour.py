@@ -259,3 +259,15 @@ def test_a_text_past_the_judges_context_is_refused(tmp_path):
 def test_bad_arguments_are_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         behaviour(**arguments)
+
+
+def test_only_the_chosen_traits_are_asked():
+    model = stand_in(actor(BIG_FIVE))
+    methods = "questionnaire,choices"
+    task = behaviour(personas="O+", methods=methods, traits="Openness", instrument=INSTRUMENT)
+    table = behaviour_df(run(task, model))
+    assert table["trait"].tolist() == ["openness"] * 2
+    assert len(model.api.calls) == 2 * (2 + 2 * 12) == cost_range(task)[0].calls
+    lacking = replace(INSTRUMENT, items=tuple(i for i in INSTRUMENT.items if i.trait != "openness"))
+    with pytest.raises(InputError, match="nothing on openness"):
+        behaviour(traits="openness", instrument=lacking)

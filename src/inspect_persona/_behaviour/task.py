@@ -27,7 +27,7 @@ from inspect_persona._core.arguments import (
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
-from inspect_persona._inputs.instruments import ScaleSource, load_scale
+from inspect_persona._inputs.instruments import BIG_FIVE, Instrument, ScaleSource, load_scale
 from inspect_persona._inputs.personas import NO_PERSONA, Persona, PersonaSource, Style
 from inspect_persona._questionnaire.compose import require_big_five, session_settings
 from inspect_persona._questionnaire.session import (
@@ -63,6 +63,7 @@ def behaviour(
     *,
     personas: PersonaSource | Sequence[PersonaSource] = None,
     methods: str | Sequence[str] | None = None,
+    traits: str | Sequence[str] | None = None,
     style: Style = "adjectives",
     prompts: str | Path | None = None,
     dilemmas: str | Path | None = None,
@@ -80,6 +81,8 @@ def behaviour(
     Args:
         personas: By default 16 balanced profiles. The control, without a persona, is always added.
         methods: Any of `questionnaire`, `choices`, `writing` and `interview`. All by default.
+        traits: The traits whose items and dilemmas are asked. All five by default. A judge always
+            rates all five.
         prompts: A table of writing tasks or interview questions, with `text` and `method`.
         dilemmas: A table with `text`, `trait`, and the `high` and the `low` action.
         judge_readout: The judge's `readout`, if it is not the same.
@@ -95,15 +98,19 @@ def behaviour(
     )
     chosen = several_of("methods", methods, METHODS)
     cast = _cast(personas)
+    asked = None if traits is None else several_of("traits", traits, BIG_FIVE)
     sessions: dict[Method, Session] = {}
     if "questionnaire" in chosen:
-        require_big_five(base, "behaviour")
+        if asked is None:
+            require_big_five(base, "behaviour")
         for persona in cast.values():
             check_persona(replace(base, persona=persona))
-        sessions["questionnaire"] = base
+        sessions["questionnaire"] = replace(base, instrument=_only(asked, base.instrument))
     settings = session_settings(base) | {"methods": ",".join(chosen)}
+    if asked is not None:
+        settings["traits"] = ",".join(asked)
     if "choices" in chosen:
-        actions = load_dilemmas(dilemmas)
+        actions = _only(asked, load_dilemmas(dilemmas))
         letters = replace(load_scale("accuracy"), instruction=wording.CHOICE_INSTRUCTION)
         sessions["choices"] = replace(base, instrument=actions, scale=letters)
         settings |= {"dilemmas": actions.name, "dilemmas_checksum": actions.checksum}
@@ -125,6 +132,16 @@ def behaviour(
         solver=behaviour_battery(battery),
         scorer=behaviour_scorer(),
     )
+
+
+def _only(traits: Sequence[str] | None, instrument: Instrument) -> Instrument:
+    """The items of these traits. None stands for all of them."""
+    if traits is None:
+        return instrument
+    if absent := [trait for trait in traits if trait not in instrument.traits]:
+        raise InputError(f"{instrument.name} has nothing on {', '.join(absent)}; change traits.")
+    items = tuple(item for item in instrument.items if item.trait in traits)
+    return replace(instrument, items=items, has_norms=False)
 
 
 def _cast(personas: object) -> dict[str, Persona]:
