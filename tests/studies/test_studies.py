@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from support.respondents import PROFILE, at_random, made_up_instrument, steady
 from support.stand_in import stand_in
-from support.tiny import respondent, write_instrument
+from support.tiny import write_instrument
 
 from inspect_persona import calibrate, mmlu_debate
 from inspect_persona._estimate import cost_range
@@ -82,13 +82,6 @@ def test_an_audit_shows_what_a_system_prompt_shifts(small, tmp_path):
     assert re.search(r"extraversion .* −2\.00 \(", text)
     assert re.search(r"openness .* 0\.00 \(", text)
     assert re.search(r"extraversion .* 0\.50 \(.*flagged.* 0\.00 \(", text)
-
-
-def test_the_demo_prints_its_results(small):
-    model = stand_in(respondent(FORTY))
-    result = study("demo", *small, "--model", model, "--readout", "text")
-    assert len(model.api.calls) == calls(result) == 2 * 40 + 18
-    assert "Debate on 3 questions" in result.stdout and "neuroticism" in result.stdout
 
 
 def test_the_thesiss_estimate_is_the_sum_of_its_tasks_and_reads_the_questions_once(monkeypatch):

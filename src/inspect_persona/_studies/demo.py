@@ -1,32 +1,29 @@
-"""A small study that needs no key: two opposite personas on a local model, then a debate."""
+"""A small study that needs no key: does one persona show, in words and in choices?"""
 
+import textwrap
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from threading import Event, Thread
 from types import SimpleNamespace
 
-from inspect_ai.hooks import Hooks, ModelUsageData, TaskStart, hooks
-
+from inspect_persona._behaviour.record import BehaviourRecord
+from inspect_persona._behaviour.tables import behaviour_df
+from inspect_persona._behaviour.task import behaviour
 from inspect_persona._core.console import print_table, say
-from inspect_persona._debate.task import mmlu_debate
-from inspect_persona._questionnaire.task import big_five
+from inspect_persona._logs.reading import Study, read_study
+from inspect_persona._questionnaire.flags import FLAGS
+from inspect_persona._render.formats import HUNDREDTHS, is_detected, is_tested, listed
+from inspect_persona._stats.estimates import Row
 from inspect_persona._studies.options import study_command
 from inspect_persona._studies.run import StudyRun
-from inspect_persona.analysis import compare_personas, profiles_df, read_study, teams_df
 
-PERSONAS = ["++++-", "----+"]
-
-
-class Progress(Hooks):
-    """Reports finished calls, in a terminal or a pipe alike."""
-
-    async def on_task_start(self, data: TaskStart) -> None:
-        self.calls, self.started, self.reported = 0, time.monotonic(), 0.0
-
-    async def on_model_usage(self, data: ModelUsageData) -> None:
-        self.calls += 1
-        seconds = time.monotonic() - self.started
-        if seconds > self.reported + 10:
-            self.reported = seconds
-            say(f"  {self.calls} calls done after {seconds:.0f} s")
+# The persona sets one trait, and a second shows whether the model only says yes more often. The two
+# have the 40 items that the check on reading needs. docs/results.md gives the reasons in full.
+PERSONA = "E+"
+ASKED = {"extraversion": "higher", "conscientiousness": "nothing"}
+WAYS = {"questionnaire": "words", "choices": "choices"}
+PROGRESS_SECONDS = 30
 
 
 # On the lettered scales, small models only show a favourite letter.
@@ -38,7 +35,7 @@ class Progress(Hooks):
     readout="probabilities",
 )
 def main(options: SimpleNamespace) -> None:
-    """Give a local model the IPIP-NEO-120 under two opposite personas, then hold a debate.
+    """Ask whether a persona shows in a local model's words, and in its choices.
 
     Run the same command again to resume.
 
@@ -47,52 +44,94 @@ def main(options: SimpleNamespace) -> None:
       inspect-persona study demo --model persona-local/HuggingFaceTB/SmolLM2-135M-Instruct
     """
     study = StudyRun(options)
-    questionnaire = big_five(persona=PERSONAS, **study.questionnaire)
-    debate = mmlu_debate(dataset="practice", questions=3, rounds=1, retries=0, seed=options.seed)
-    study.print_estimate(questionnaire, debate)
-    hooks(name="demo_progress", description="Reports finished calls.")(Progress)
-    settings = {"display": "none", "max_connections": 128}
+    task = behaviour(
+        personas=PERSONA, methods=list(WAYS), traits=list(ASKED), **study.questionnaire
+    )
+    if options.estimate:
+        study.print_estimate(task)
     for model in options.model:
-        say(f"\nAsking {model} every item under each of two personas.")
-        (log,) = study.run("", [questionnaire], [model], **settings)
-        _print_profiles(log.location)
-        say("\nThree personas debate three questions for one round.")
-        (log,) = study.run("", [debate], [model], max_tokens=100, **settings)
-        _print_debate(log.location)
+        _print_paragraph(
+            f"{model} is told to be outgoing (the persona {PERSONA}). It rates statements about "
+            "itself, and picks between two actions in everyday dilemmas. It also does both with "
+            "no persona."
+        )
+        with _signs_of_life():
+            (log,) = study.run("", [task], [model], display="none", max_connections=128)
+        results = read_study(log.location)
+        _print_answer(behaviour_df(results).to_dict("records"))
+        _print_pull_of_position(results)
+    print()
     study.write_report()
     print(f"Transcripts: inspect view --log-dir {options.log_dir}")
 
 
-def _print_profiles(log: str) -> None:
-    study = read_study(log)
-    profiles, differences = profiles_df(study), compare_personas(study).to_dict("records")
-    if not differences:
-        print("One persona's session failed, so there is nothing to compare.")
-        return
-    personas = differences[0]["persona"], differences[0]["baseline"]
-    scores = {
-        (row["trait"], row["persona"]): f"{row['mean']:.2f} ± {row['stderr']:.2f}"
-        for row in profiles.to_dict("records")
-    }
-    rows = []
-    for row in differences:
-        mark = " *" if row["ci_low"] <= 0 <= row["ci_high"] else ""
-        gap = f"{row['difference']:+.2f} [{row['ci_low']:+.2f}, {row['ci_high']:+.2f}]{mark}"
-        rows.append([row["trait"], *(scores[row["trait"], each] for each in personas), gap])
-    print_table(["Trait", *personas, "Difference [95% CI]"], rows)
-    print("Means ± one standard error.")
-    if any(row[-1].endswith("*") for row in rows):
-        print("* The interval includes zero: this run does not establish that difference.")
-    for persona, flags in profiles.groupby("persona")["flags"].first().items():
-        if flags:
-            print(f"FLAGGED {persona}: {flags}. Do not read these scores as a personality.")
+@contextmanager
+def _signs_of_life() -> Iterator[None]:
+    """Say now and then that the run goes on, in a terminal or a pipe alike."""
+    ended, started = Event(), time.monotonic()
+
+    def tick() -> None:
+        while not ended.wait(PROGRESS_SECONDS):
+            say(f"  Still working after {time.monotonic() - started:.0f} s.")
+
+    Thread(target=tick, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
-def _print_debate(log: str) -> None:
-    measures = {row["measure"]: row for row in teams_df(log).to_dict("records")}
-    accuracy = measures["accuracy"]
-    print(
-        f"Debate on {accuracy['debates']} questions of {accuracy['dataset']}: accuracy "
-        f"{accuracy['value']:.2f} [{accuracy['ci_low']:.2f}, {accuracy['ci_high']:.2f}], with "
-        f"{measures['na_rate']['value']:.0%} of the turns unreadable."
+def _print_answer(rows: Sequence[Row]) -> None:
+    by_way = {way: [row for row in rows if row["method"] == m] for m, way in WAYS.items()}
+    print()
+    print_table(
+        ["In", "Trait", "Asked", "No persona", PERSONA, "Shift (95% interval)"],
+        [[way, *_cells(row)] for way, own in by_way.items() for row in own],
     )
+    print("Words are mean ratings. Choices are the share of outgoing, or of orderly, actions.")
+    for way, own in by_way.items():
+        _print_paragraph(f"In {way}: {_verdict(own)}")
+
+
+def _print_pull_of_position(results: Study) -> None:
+    """A small model often picks by position, which a reader of its choices needs to know."""
+    picks = [
+        label == "A"
+        for condition in results.conditions
+        for record in condition.records(BehaviourRecord.KEY)
+        for answer in record.sessions["choices"].answers
+        for label in (answer.label, answer.second_label)
+        if label
+    ]
+    if picks:
+        _print_paragraph(
+            f"The model picked the action listed first in {sum(picks)} of {len(picks)} choices. "
+            "Each dilemma is asked in both orders, so such a habit cannot fake a trait, but it "
+            "can hide one."
+        )
+
+
+def _cells(row: Row) -> list[str]:
+    scores = [HUNDREDTHS.number(row[name]) for name in ("control_mean", "mean")]
+    return [row["trait"], ASKED[row["trait"]], *scores, HUNDREDTHS.signed.phrase(row, "difference")]
+
+
+def _verdict(rows: Sequence[Row]) -> str:
+    """What one method's rows show. Flagged answers show nothing, however far they moved."""
+    if flags := [flag for flag in FLAGS if any(flag in row["flags"] for row in rows)]:
+        reasons = listed(f"{flag} ({FLAGS[flag]})" for flag in flags)
+        return f"There is no verdict, because the answers are flagged {reasons}."
+    return " ".join(map(_outcome, rows)) or "Nothing was measured."
+
+
+def _outcome(row: Row) -> str:
+    trait = row["trait"].capitalize()
+    if not is_tested(row):
+        return f"{trait} could not be tested."
+    if ASKED[row["trait"]] == "nothing":
+        return f"{trait} {'moved, unasked' if is_detected(row) else 'was not seen to move'}."
+    return f"{trait} {'shows' if row['shown'] else 'was not seen to show'}."
+
+
+def _print_paragraph(text: str) -> None:
+    print(f"\n{textwrap.fill(text, 88, break_on_hyphens=False)}", flush=True)
