@@ -30,3 +30,4 @@ bench: install
 	$(BIN)/python benchmarks/error_rates.py
 	$(BIN)/python benchmarks/metric_speed.py
 	$(BIN)/python benchmarks/local_speed.py
+	$(BIN)/python benchmarks/local_shortcuts.py

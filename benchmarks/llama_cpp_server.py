@@ -10,8 +10,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
-def write_gguf(model_name: str, path: Path, precision: str) -> None:
-    """Convert the checkpoint, with its matrices as `float32` or `float16`."""
+def write_q8_0(model_name: str, folder: Path) -> Path:
+    """Convert the checkpoint, and quantise it with llama.cpp's own program."""
+    unquantised, quantised = folder / "f16.gguf", folder / "q8_0.gguf"
+    _write_gguf(model_name, unquantised)
+    command = ["llama-quantize", unquantised, quantised, "Q8_0"]
+    subprocess.run(command, check=True, capture_output=True)
+    return quantised
+
+
+def _write_gguf(model_name: str, path: Path) -> None:
     import gguf
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
@@ -51,7 +59,7 @@ def write_gguf(model_name: str, path: Path, precision: str) -> None:
             # transformers rotates feature i of a head with i + half; llama.cpp rotates neighbours.
             halves = weight.unflatten(0, (-1, 2, config.head_dim // 2))
             weight = halves.transpose(1, 2).flatten(0, 2)
-        array = weight.numpy().astype(precision if weight.dim() == 2 else "float32")
+        array = weight.numpy().astype("float16" if weight.dim() == 2 else "float32")
         writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), array)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
