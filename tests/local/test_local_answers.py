@@ -15,6 +15,7 @@ from local.tiny_models import (
 
 from inspect_persona.local._batched import ARCHITECTURES, STEP_TOKENS
 
+DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
 WINDOWED = {"sliding_window": 24, "layer_types": ["sliding_attention", "full_attention"]}
 VARIANTS = [
     ("llama", {"attention_bias": True, "mlp_bias": True, "head_dim": 16}),
@@ -50,19 +51,21 @@ def converse(model, reference, texts):
     return outputs
 
 
+@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(("model_type", "config"), [(a, {}) for a in ARCHITECTURES] + VARIANTS)
-def test_batched_architectures(load, tmp_path, monkeypatch, model_type, config):
+def test_batched_architectures(load, tmp_path, monkeypatch, model_type, config, device):
     monkeypatch.setattr("inspect_persona.local._batched.SHORT_PASSES_BEFORE_PACKING", 2)
     folder = save_tiny_model(tmp_path, model_type, **config)
     texts = ["Hi", "Hi", "Do you like rain?", "x y" * (STEP_TOKENS // 3 + 20)]
-    outputs = converse(load(folder), Reference(folder), texts)
+    outputs = converse(load(folder, device=device), Reference(folder), texts)
     assert all(output.usage.input_tokens < 60 for output in outputs)
 
 
+@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(("model_type", "config"), UNBATCHED)
-def test_other_architectures_take_the_plain_path(load, tmp_path, model_type, config):
+def test_other_architectures_take_the_plain_path(load, tmp_path, model_type, config, device):
     folder = save_tiny_model(tmp_path, model_type, **config)
-    outputs = converse(load(folder), Reference(folder), ["Hi", "Do you like rain?"])
+    outputs = converse(load(folder, device=device), Reference(folder), ["Hi", "Do you like rain?"])
     assert [output.usage.input_tokens_cache_read for output in outputs] == [0, 0]
 
 
@@ -85,8 +88,9 @@ def test_concurrent_calls_compute_their_shared_prefix_once(model):
     assert sum(output.usage.input_tokens > 30 for output in outputs) == 1
 
 
-def test_bfloat16_stays_close(load, tiny, reference):
-    output = ask(load(tiny, dtype="bfloat16"), chat("Hi"), greedy(1))
+@pytest.mark.parametrize("device", DEVICES)
+def test_bfloat16_stays_close(load, tiny, reference, device):
+    output = ask(load(tiny, device=device, dtype="bfloat16"), chat("Hi"), greedy(1))
     expected = reference.logprobs(reference.prompt(chat("Hi"))).max()
     assert output.choices[0].logprobs.content[0].logprob == pytest.approx(float(expected), abs=0.3)
 
