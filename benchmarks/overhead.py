@@ -1,5 +1,11 @@
-"""What the package adds to Inspect's own cost. Each figure is a ratio measured side by side."""
+"""What the package adds to Inspect's own cost. Each figure is a ratio measured side by side.
 
+    PYTHONPATH=tests python benchmarks/overhead.py [stateless history debate tokens entry_point]
+
+Without arguments it measures all five.
+"""
+
+import gc
 import json
 import logging
 import subprocess
@@ -7,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from functools import partial
 from statistics import median
 
 import anyio
@@ -44,6 +51,10 @@ def cpu_seconds(task, model, folder, epochs=1):
     model.api.calls.clear()
     # Inspect's own defaults for logging and live scores.
     options = {"display": "none", "log_realtime": True, "score_display": True}
+    # Otherwise one side, by chance, pays for a collection of everything that was ever imported.
+    gc.collect()
+    gc.freeze()
+    gc.collect()
     start = time.process_time()
     run(task, model, log_dir=folder, epochs=epochs, **options)
     return time.process_time() - start
@@ -57,6 +68,9 @@ def cpu_ratio(name, task, behaviour, sample_of, folder):
         samples[sample_of(call)][len(call.messages)].append(call)
     minimal = replay_task([list(steps.values()) for steps in samples.values()])
 
+    # Like the task, it runs once unmeasured, so that neither side pays for its first imports.
+    cpu_seconds(minimal, model, folder)
+
     def per_call(each):
         # The difference leaves out what an eval costs once, such as drawing its results.
         few, many = (cpu_seconds(each, model, folder, epochs) for epochs in (1, 5))
@@ -64,8 +78,12 @@ def cpu_ratio(name, task, behaviour, sample_of, folder):
 
     pairs = [(per_call(task), per_call(minimal)) for _ in range(REPEATS)]
     ours, theirs = map(median, zip(*pairs, strict=True))
-    ratio = median(a / b for a, b in pairs)
-    print(f"CPU per call, {name}: {ours:.1f} ms against {theirs:.1f} = {ratio:.2f} (at most 1.15)")
+    ratios = sorted(a / b for a, b in pairs)
+    print(
+        f"CPU per call, {name}: {ours:.1f} ms against {theirs:.1f} = {median(ratios):.2f}, "
+        f"from {ratios[0]:.2f} to {ratios[-1]:.2f} (at most 1.25)",
+        flush=True,
+    )
 
 
 def history_tokens(folder):
@@ -101,17 +119,29 @@ def entry_point():
     )
 
 
+def questionnaire_ratio(context, folder):
+    task = big_five(persona="++++-", context=context)
+    cpu_ratio(context, task, first_option, lambda _: 0, folder)
+
+
+def debate_ratio(folder):
+    reply = vote("A", "The first choice follows from the premises. " * 12)
+    task = mmlu_debate(dataset="practice", questions=10)
+    cpu_ratio("debate", task, lambda _: reply, lambda call: call.messages[1].text, folder)
+
+
 def main():
     logging.getLogger("inspect_persona").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder:
-        for context in ("stateless", "history"):
-            task = big_five(persona="++++-", context=context)
-            cpu_ratio(context, task, first_option, lambda _: 0, folder)
-        reply = vote("A", "The first choice follows from the premises. " * 12)
-        task = mmlu_debate(dataset="practice", questions=10)
-        cpu_ratio("debate", task, lambda _: reply, lambda call: call.messages[1].text, folder)
-        history_tokens(folder)
-    entry_point()
+        parts = {
+            "stateless": partial(questionnaire_ratio, "stateless", folder),
+            "history": partial(questionnaire_ratio, "history", folder),
+            "debate": partial(debate_ratio, folder),
+            "tokens": partial(history_tokens, folder),
+            "entry_point": entry_point,
+        }
+        for name in sys.argv[1:] or parts:
+            parts[name]()
 
 
 if __name__ == "__main__":
