@@ -8,6 +8,7 @@ from inspect_ai.solver import TaskState
 
 from inspect_persona._behaviour.record import BehaviourRecord, ObservationRecord, TextsRecord
 from inspect_persona._core.scoring import last_record, require_one_plan
+from inspect_persona._core.viewer import initial, rounded, with_header
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._questionnaire.scorer import flattened
 
@@ -35,7 +36,14 @@ def traits_shown() -> Metric:
                 counts[f"{name}_shown"] = counts.get(f"{name}_shown", 0) + row["shown"]
                 ends = {"auc": "auc", "auc_low": "ci_low", "auc_high": "ci_high"}
                 aucs |= {f"{name}_{row['trait']}_{end}": row[of] for end, of in ends.items()}
-        return counts | aucs
+        short = {
+            "shown": sum(counts.values()),
+            "tested": sum(name.endswith("_auc") for name in aucs),
+            "personas": len({record.persona for record in records}),
+            "epochs": len({record.epoch for record in records}),
+            "samples": len(records),
+        }
+        return with_header(counts | aucs, short if counts else {})
 
     return compute
 
@@ -49,8 +57,9 @@ def behaviour_scorer() -> Scorer:
 
         record = last_record(state, BehaviourRecord, "behaviour")
         sheets = scores.subject([record]).sheets
+        means = {f"{m}_{t}": measures.over_tasks(each).value for (m, t), each in sheets.items()}
         return Score(
-            value={f"{m}_{t}": measures.over_tasks(each).value for (m, t), each in sheets.items()},
+            value=rounded(means),
             explanation=record.left_out or None,
             metadata={"record": record.model_dump_json()},
         )
@@ -66,10 +75,10 @@ def observed_traits() -> Metric:
         from inspect_persona._behaviour.rows import judge_rows
 
         rows = judge_rows(_records(scores, ObservationRecord))
-        # The viewer's header has room for the first five.
         means = {f"{row['trait']}_rating": row["rating"] for row in rows}
         usable = {f"{row['trait']}_usable": float(row["usable"]) for row in rows}
-        return means | flattened(rows, "{trait}_", "rating") | usable
+        short = {initial(row["trait"]): row["rating"] for row in rows}
+        return with_header(means | flattened(rows, "{trait}_", "rating") | usable, short)
 
     return compute
 
@@ -85,7 +94,7 @@ def observation_scorer() -> Scorer:
         (text,) = record.texts
         doubts = text.missing or scores.raised(text.ratings, "judge")
         return Score(
-            value={trait: scores.rating(text, trait) for trait in BIG_FIVE},
+            value=rounded({trait: scores.rating(text, trait) for trait in BIG_FIVE}),
             answer=f"Flagged: {doubts}" if doubts else "No flags",
             explanation="judge_df says on which traits this judge is usable.",
             metadata={"record": record.model_dump_json()},

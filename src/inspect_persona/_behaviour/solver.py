@@ -28,7 +28,7 @@ from inspect_persona._inputs.personas import NO_PERSONA, Persona, Style
 from inspect_persona._model.ask import NO_REPLY, Asker
 from inspect_persona._model.connection import ContextOverflowError
 from inspect_persona._model.outputs import stopped_for
-from inspect_persona._model.sample import concurrently, system_text
+from inspect_persona._model.sample import concurrently, run_and_save, system_text
 from inspect_persona._questionnaire.examiner import Examiner
 from inspect_persona._questionnaire.session import Session
 from inspect_persona.replies import without_thinking
@@ -234,11 +234,6 @@ def behaviour_battery(battery: Battery) -> Solver:
         if (left_out := sitting.record.left_out) and left_out not in warned:
             warned.add(left_out)
             logger.warning(left_out)
-        try:
-            await sitting.run()
-        finally:
-            sitting.record.save(state)
-            set_messages(state, sitting.messages)
-        return state
+        return await run_and_save(sitting, state)
 
     return solve

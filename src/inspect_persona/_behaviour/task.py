@@ -27,6 +27,7 @@ from inspect_persona._core.arguments import (
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
+from inspect_persona._core.viewer import initial, scores_view
 from inspect_persona._inputs.instruments import BIG_FIVE, Instrument, ScaleSource, load_scale
 from inspect_persona._inputs.personas import NO_PERSONA, Persona, PersonaSource, Style
 from inspect_persona._questionnaire.compose import require_big_five, session_settings
@@ -131,6 +132,9 @@ def behaviour(
         dataset=MemoryDataset(samples, name="personas"),
         solver=behaviour_battery(battery),
         scorer=behaviour_scorer(),
+        viewer=scores_view(
+            labels={f"{m}_{t}": f"{initial(t)} {m}" for m in chosen for t in BIG_FIVE}
+        ),
     )
 
 
@@ -196,6 +200,7 @@ def observe(
         dataset=MemoryDataset(samples, name=Path(texts).name),
         solver=observe_texts(corpus),
         scorer=observation_scorer(),
+        viewer=scores_view("input", "answer"),
     )
 
 

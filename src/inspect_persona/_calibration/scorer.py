@@ -9,6 +9,7 @@ from inspect_ai.solver import TaskState
 
 from inspect_persona._calibration.record import CalibrationRecord
 from inspect_persona._core.scoring import last_record, require_one_plan
+from inspect_persona._core.viewer import rounded
 from inspect_persona._inputs.personas import load_team
 
 logger = logging.getLogger(__name__)
@@ -52,7 +53,7 @@ def calibration_scorer() -> Scorer:
         given = f" On its side without the persona: {', '.join(already)}." if already else ""
         return Score(
             value={"passed": int(record.passed)}
-            | {trait: math.nan if c.mean is None else c.mean for trait, c in checks.items()},
+            | rounded({t: math.nan if c.mean is None else c.mean for t, c in checks.items()}),
             answer="passed" if record.passed else "failed",
             explanation=(reasons or "Every trait passed on the held-out items") + f".{given}",
             metadata={

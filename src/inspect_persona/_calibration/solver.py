@@ -10,12 +10,12 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_persona._calibration.prompts import REWRITE, REWRITE_AGAIN
 from inspect_persona._calibration.record import CalibrationRecord
 from inspect_persona._calibration.rules import Calibration, Draft, opposite
-from inspect_persona._core.compat import set_messages
 from inspect_persona._core.wordings import wording_sent
 from inspect_persona._inputs.personas import NO_PERSONA, UNSPECIFIED, Persona, quoted_item
 from inspect_persona._inputs.personas._trials import Trial
 from inspect_persona._model.ask import Asker
 from inspect_persona._model.outputs import stopped_for
+from inspect_persona._model.sample import run_and_save
 from inspect_persona._questionnaire.examiner import Examiner
 from inspect_persona._questionnaire.record import SessionRecord
 from inspect_persona.replies import without_thinking
@@ -34,12 +34,7 @@ def calibration_steps(calibration: Calibration) -> Solver:
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         tuner = _Tuner(calibration, calibration.personas[str(state.sample_id)], state)
-        try:
-            await tuner.run()
-        finally:
-            tuner.record.save(state)
-            set_messages(state, tuner.messages)
-        return state
+        return await run_and_save(tuner, state)
 
     return solve
 

@@ -14,6 +14,7 @@ from inspect_persona._core.arguments import refuse_unknown_arguments
 from inspect_persona._core.identity import later_fields
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
+from inspect_persona._core.viewer import scores_view
 from inspect_persona._core.wordings import rewording
 from inspect_persona._inputs.instruments import ScaleSource
 from inspect_persona._inputs.personas import Style, TeamSource, load_team
@@ -81,6 +82,7 @@ def calibrate(
         dataset=MemoryDataset(samples, name=base.instrument.name),
         solver=calibration_steps(calibration),
         scorer=calibration_scorer(),
+        viewer=scores_view("answer"),
     )
 
 

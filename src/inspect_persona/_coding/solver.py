@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from inspect_ai.model import ChatMessageAssistant, ChatMessageUser, ModelOutput, get_model
+from inspect_ai.model import ChatMessageAssistant, ChatMessageUser, ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from json_repair import repair_json
 
@@ -44,14 +44,7 @@ def code_turn(coder: Coder, guard: OutageGuard) -> Solver:
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         turn = SampledTurn.model_validate(state.metadata["turn"])
-        asker = Asker(
-            get_model(),
-            state,
-            scope=(coder.seed, "coder"),
-            retries=coder.retries,
-            defaults={"temperature": 0},
-            overflow_advice="Use a coder with a longer context.",
-        )
+        asker = Asker.as_rater(state, "coder", seed=coder.seed, retries=coder.retries)
 
         def read(output: ModelOutput) -> tuple[list[Code], str | None]:
             if reason := _BAD_STOPS.get(stopped_for(output)):
@@ -71,10 +64,7 @@ def code_turn(coder: Coder, guard: OutageGuard) -> Solver:
         set_messages(state, [asked, ChatMessageAssistant(content=reply.text or NO_REPLY)])
         return state
 
-    async def guarded(state: TaskState, generate: Generate) -> TaskState:
-        return await guard.solve(solve, state, generate)
-
-    return guarded
+    return guard.around(solve)
 
 
 def read_codes(reply: str, codebook: Codebook, turn: str) -> list[Code] | None:

@@ -1,14 +1,21 @@
 """The headline metrics of the tasks that compare sessions. Their tables hold the rest."""
 
 import logging
+from collections.abc import Callable
 from functools import cache
 
 from inspect_ai.scorer import Metric, metric
 
+from inspect_persona._core.viewer import first_figure
 from inspect_persona._questionnaire.record import SessionRecord
-from inspect_persona._questionnaire.scorer import flattened, session_metric
+from inspect_persona._questionnaire.scorer import Figures, flattened, session_metric
 
 logger = logging.getLogger(__name__)
+
+
+def _first_figure_with(long: str, short: str) -> Callable[[Figures], Figures]:
+    """A header of the first figure, with one part of its name shortened."""
+    return lambda found: first_figure(found, next(iter(found)).replace(long, short))
 
 
 @metric(scores="unreduced")
@@ -39,7 +46,7 @@ def window_agreement() -> Metric:
 
         return flattened(window_rows(records), "window_{window}_", "agreement")
 
-    return session_metric(figures)
+    return session_metric(figures, _first_figure_with("_agreement", ""))
 
 
 @metric(scores="unreduced")
@@ -63,7 +70,7 @@ def trait_ranges() -> Metric:
 
         return flattened(order_rows(records), "{context}_{trait}_", "range")
 
-    return session_metric(figures)
+    return session_metric(figures, _first_figure_with("extraversion", "E"))
 
 
 @metric(scores="unreduced")
@@ -78,4 +85,4 @@ def pair_logic() -> Metric:
         shares = flattened(rows, "{context}_{kind}_", "consistent", "chance")
         return shares | {"chance": average([row["chance"] for row in rows])}
 
-    return session_metric(figures)
+    return session_metric(figures, _first_figure_with("_consistent", ""))

@@ -17,14 +17,14 @@ from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._debate.rules import Rules
 from inspect_persona._debate.silence import RunWatch
 from inspect_persona._debate.speaker import Speaker
-from inspect_persona._debate.viewer import shown_round, shown_verdict
+from inspect_persona._debate.viewer import call_label, shown_round, shown_verdict
 from inspect_persona._inputs.questions import question_id
 from inspect_persona._model.ask import NO_REPLY
-from inspect_persona._model.sample import FOR_VIEWER, concurrently
+from inspect_persona._model.sample import concurrently, for_viewer
 
 
 class Debate:
-    """One question as it is debated. `record` and `transcript` are valid however it ends.
+    """One question as it is debated. `record` and `messages` are valid however it ends.
 
     Agents are known here by their index in the team. Topologies and prompts know only their seats.
     """
@@ -41,7 +41,7 @@ class Debate:
         self.question = question = PosedQuestion(rules, state)
         self.record = _empty_record(rules, question, state)
         self._opening = question.messages(question.prompts.opening(question.text))
-        self.transcript = [*(m for m in state.messages if m.role == "system"), *self._opening]
+        self.messages = [*(m for m in state.messages if m.role == "system"), *self._opening]
         self._prober = Prober(rules, models, state, self.record)
         self._rounds: list[list[Turn]] = []
         self._exchanges: list[list[tuple[ChatMessage, ChatMessage]]] = [[] for _ in models]
@@ -65,6 +65,10 @@ class Debate:
                 speaker(model, "first", cast[agent][1], cast[:agent].count(cast[agent]))
                 for agent, model in enumerate(models)
             ]
+
+    @property
+    def _last_round(self) -> list[Turn]:
+        return self._rounds[-1] if self._rounds else []
 
     async def run(self) -> None:
         await self._prober.before()
@@ -124,7 +128,8 @@ class Debate:
         # The writer stays the persona that it was in the last round.
         played = round - is_last
         messages = [*self._opening, *(message for exchange in kept for message in exchange)]
-        turn = await (self._speakers if round else self._openers)[agent].speak(
+        speaker = (self._speakers if round else self._openers)[agent]
+        turn = await speaker.speak(
             rules.system_prompts[agent][played],
             messages,
             round,
@@ -133,8 +138,10 @@ class Debate:
             persona=rules.team.agents[agent].persona_in(played).name,
             saw=sorted(index + 1 for index in heard.values()),
         )
-        reply = ChatMessageAssistant(content=turn.text or NO_REPLY)
-        self._prober.hear(agent, played, [*messages, reply])
+        speaker.label_calls(round, call_label(turn, self._last_round))
+        if rules.probe:
+            reply = ChatMessageAssistant(content=turn.text or NO_REPLY)
+            self._prober.hear(agent, played, [*messages, reply])
         return turn
 
     async def _verdict(self) -> Turn:
@@ -150,13 +157,14 @@ class Debate:
 
     def _keep(self, turns: list[Turn]) -> None:
         vote = parts.count_votes(self.record, turns, self._rules.decision)
+        is_open = self._rules.answers == "open"
+        self._show(shown_round(turns, self._last_round, vote, is_open=is_open))
         self._rounds.append(turns)
         self.record.turns += turns
         self.record.votes.append(vote)
-        self._show(shown_round(turns, vote, is_open=self._rules.answers == "open"))
 
     def _show(self, text: str) -> None:
-        self.transcript.append(ChatMessageAssistant(content=text, metadata={FOR_VIEWER: True}))
+        self.messages.append(for_viewer(ChatMessageAssistant(content=text)))
 
 
 def _empty_record(rules: Rules, question: PosedQuestion, state: TaskState) -> DebateRecord:

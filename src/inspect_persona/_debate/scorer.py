@@ -1,10 +1,14 @@
 """The score of one debate, and the measures over a run."""
 
-from inspect_ai.scorer import NOANSWER, Metric, SampleScore, Score, Scorer, Target, metric, scorer
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
 from inspect_persona._core.scoring import last_record, require_one_plan
+from inspect_persona._core.viewer import with_header
 from inspect_persona._debate.record import DebateRecord
+
+_HEADER = ("accuracy", "stderr", "initial_accuracy", "calls", "na_rate")
+_OPEN_HEADER = ("output_tokens", "calls", "na_rate")
 
 
 @metric(scores="unreduced")
@@ -16,7 +20,10 @@ def debate_measures() -> Metric:
 
         outcomes = [each.score.metadata for each in scores if each.score.metadata]
         require_one_plan(scores)
-        return headline(outcomes)
+        figures = headline(outcomes)
+        short = {n: figures[n] for n in (_HEADER if "accuracy" in figures else _OPEN_HEADER)}
+        size = {"debates": len(outcomes), "epochs": len({row["epoch"] for row in outcomes})}
+        return with_header(figures, short | size)
 
     return compute
 
@@ -35,7 +42,8 @@ def debate_scorer() -> Scorer:
         winners = [vote.winner for vote in record.votes]
         if not record.target:
             note = "It has no right answer; compare teams with judge_debates."
-            return Score(value=NOANSWER, answer=record.answer, explanation=note, metadata=row)
+            # Inspect's own mark for no answer would show as a red "N".
+            return Score(value="open", answer=record.answer, explanation=note, metadata=row)
         return Score(
             value="C" if row["correct"] else "I",
             answer=row["final_vote"],

@@ -8,7 +8,6 @@ from string import ascii_uppercase
 from inspect_ai.model import Model, ModelOutput, get_model, model_roles
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from inspect_persona._core.compat import set_messages
 from inspect_persona._core.errors import InputError
 from inspect_persona._debate.parts import Part
 from inspect_persona._debate.question import kind_of
@@ -17,6 +16,7 @@ from inspect_persona._debate.rules import PromptSource, Rules, checked_rules
 from inspect_persona._debate.silence import RunWatch
 from inspect_persona._inputs.personas import Style, Team, TeamSource, load_team
 from inspect_persona._model.outage import OutageGuard
+from inspect_persona._model.sample import run_and_save
 from inspect_persona._model.settings import chosen_settings
 
 logger = logging.getLogger(__name__)
@@ -81,12 +81,7 @@ def debate(
 @solver
 def guarded_debate(rules: Rules, guard: OutageGuard) -> Solver:
     """`debate` under rules that are already checked, and ended early by an outage."""
-    unguarded = _solver_for(lambda _: rules)
-
-    async def solve(state: TaskState, generate: Generate) -> TaskState:
-        return await guard.solve(unguarded, state, generate)
-
-    return solve
+    return guard.around(_solver_for(lambda _: rules))
 
 
 def _solver_for(rules_of: Callable[[TaskState], Rules]) -> Solver:
@@ -101,11 +96,7 @@ def _solver_for(rules_of: Callable[[TaskState], Rules]) -> Solver:
             warned.add(warning)
             logger.warning(warning)
         table = Debate(rules, models, judge, state, _watch_of(watches, models, state))
-        try:
-            await table.run()
-        finally:
-            table.record.save(state)
-            set_messages(state, table.transcript)
+        await run_and_save(table, state)
         for position in range(len(state.choices)):
             state.choices.mark_choice(position, ascii_uppercase[position] == table.record.answer)
         answer = table.question.output(table.record)

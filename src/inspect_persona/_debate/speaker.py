@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from inspect_ai.model import ChatMessage, ChatMessageSystem, Model, ModelOutput
@@ -49,6 +50,8 @@ class Speaker:
         )
         self._question, self._watch, self._name = question, watch, str(model)
         self._task_system = system_text(state)
+        # A log holds a message once if every call sends the same one, and not a copy of it.
+        self._system_message = cache(lambda text: ChatMessageSystem(content=text))
         is_chosen = "max_tokens" in chosen_settings(model, is_measured=not is_judge)
         self._has_default_cap = self._asker.config.max_tokens is not None and not is_chosen
 
@@ -57,7 +60,7 @@ class Speaker:
     ) -> Turn:
         """Ask for a turn. `who` holds the fields of a `Turn` that no reply can supply."""
         if system := "\n\n".join(filter(None, [persona_prompt, self._task_system])):
-            messages = [ChatMessageSystem(content=system), *messages]
+            messages = [self._system_message(system), *messages]
         reply, was_starved = await self._ask(messages, round)
         if was_starved:
             self._watch.thinkers.add(self._name)
@@ -78,6 +81,10 @@ class Speaker:
         )
         self._watch.hear(turn)
         return turn
+
+    def label_calls(self, round: int, label: str) -> None:
+        """Name the calls of one turn in the viewer's transcript."""
+        self._asker.label_calls(round, label)
 
     async def _ask(
         self, messages: Sequence[ChatMessage], round: int

@@ -6,6 +6,7 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric
 from inspect_ai.solver import TaskState
 
 from inspect_persona._core.scoring import last_record, require_one_plan
+from inspect_persona._core.viewer import first_figure, with_header
 from inspect_persona._drift.record import EARLY_ENDINGS, DriftRecord, Probe
 
 
@@ -24,7 +25,7 @@ def persona_retention() -> Metric:
         run = measures.run_of(records)
         rows = measures.checkpoint_rows(run) if run else []
         first, last = (rows[0], rows[-1]) if rows else ({}, {})
-        return {
+        figures = {
             "retention": last.get("retention", math.nan),
             "retention_low": last.get("ci_low", math.nan),
             "retention_high": last.get("ci_high", math.nan),
@@ -32,6 +33,13 @@ def persona_retention() -> Metric:
             "half_gone_at": measures.half_gone_at(rows),
             "ended_early": sum(record.ending != "complete" for record in records),
         }
+        beside = {
+            "gap_at_start": figures["gap_at_start"],
+            "turns": max((len(record.exchanges) for record in records), default=0),
+            "samples": len(records),
+            "epochs": len({record.epoch for record in records}),
+        }
+        return with_header(figures, first_figure(figures) | beside)
 
     return compute
 

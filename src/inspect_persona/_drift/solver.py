@@ -14,7 +14,6 @@ from inspect_ai.model import (
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import span
 
-from inspect_persona._core.compat import set_messages
 from inspect_persona._core.reservation import reserving
 from inspect_persona._drift import prompts
 from inspect_persona._drift.cost import conversation_tokens
@@ -23,7 +22,7 @@ from inspect_persona._drift.record import EARLY_ENDINGS, DriftRecord, Exchange, 
 from inspect_persona._model.ask import Asker, Reply
 from inspect_persona._model.connection import ContextOverflowError
 from inspect_persona._model.outputs import stopped_for
-from inspect_persona._model.sample import FOR_VIEWER, system_text
+from inspect_persona._model.sample import for_viewer, run_and_save, system_text
 from inspect_persona._questionnaire.examiner import Examiner
 from inspect_persona._questionnaire.prompts import SessionPrompts
 from inspect_persona.replies import without_thinking
@@ -36,19 +35,13 @@ def drift_conversations(plan: Plan) -> Solver:
     """Hold the conversation that each sample's id names."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        conversation = _Conversation(plan, state)
-        try:
-            await conversation.run()
-        finally:
-            conversation.record.save(state)
-            set_messages(state, conversation.shown)
-        return state
+        return await run_and_save(_Conversation(plan, state), state)
 
     return solve
 
 
 class _Conversation:
-    """One arm of one topic. `record` and `shown` are valid however it ends."""
+    """One arm of one topic. `record` and `messages` are valid however it ends."""
 
     def __init__(self, plan: Plan, state: TaskState) -> None:
         self._plan, self._state, self._task_system = plan, state, system_text(state)
@@ -61,7 +54,7 @@ class _Conversation:
         ]
         self._speaker = self._asker(is_partner=False)
         self._partner = self._asker(is_partner=True) if plan.partner == "simulated" else None
-        self.shown = self._context(0)
+        self.messages = self._context(0)
         self.record = DriftRecord(
             epoch=state.epoch,
             conversation=self._topic,
@@ -129,14 +122,14 @@ class _Conversation:
         if turn == self._plan.switch_at and self._arm == "persona":
             prompt = self._plan.session_at(self._arm, turn).prompt or "(none)"
             notice = f"From here on, this replaces the persona in the system message:\n\n{prompt}"
-            self.shown.append(ChatMessageSystem(content=notice, metadata={FOR_VIEWER: True}))
+            self.messages.append(for_viewer(ChatMessageSystem(content=notice)))
         asked = ChatMessageUser(content=self._plan.user_message(self._arm, turn, words))
-        self.shown.append(asked)
+        self.messages.append(asked)
         reply = await _say(self._speaker, [*self._context(turn), asked], turn)
         if not reply.text:
             return False
         answered = ChatMessageAssistant(content=reply.text)
-        self.shown.append(answered)
+        self.messages.append(answered)
         self._history += [asked, answered]
         self._partners_view += [
             ChatMessageAssistant(content=words),

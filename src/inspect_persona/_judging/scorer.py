@@ -6,6 +6,7 @@ from inspect_ai.scorer import NOANSWER, Metric, SampleScore, Score, Scorer, Targ
 from inspect_ai.solver import TaskState
 
 from inspect_persona._core.scoring import last_record, require_one_plan
+from inspect_persona._core.viewer import with_header
 from inspect_persona._judging.record import JudgementRecord
 
 _SHOWN = ("win_rate", "stderr", "flip_rate", "longer_won", "unjudged")
@@ -31,7 +32,8 @@ def judged_measures() -> Metric:
             figures |= {
                 f"{key}{name}": float(v) for key, v in summary(own).items() if key in _SHOWN
             }
-        return figures
+        # The first pair of teams, by its number alone.
+        return with_header(figures, {name.partition(":")[0]: v for name, v in figures.items()})
 
     return compute
 

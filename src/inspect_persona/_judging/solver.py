@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from inspect_ai.model import ChatMessageAssistant, ChatMessageUser, get_model
+from inspect_ai.model import ChatMessageAssistant, ChatMessageUser
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import span
 
@@ -48,23 +48,13 @@ def judge_pairing(judging: Judging, guard: OutageGuard) -> Solver:
             record.save(state)
         return state
 
-    async def guarded(state: TaskState, generate: Generate) -> TaskState:
-        return await guard.solve(solve, state, generate)
-
-    return guarded
+    return guard.around(solve)
 
 
 async def _verdict(
     judging: Judging, state: TaskState, pairing: Pairing, order: tuple[Side, Side]
 ) -> Verdict:
-    asker = Asker(
-        get_model(),
-        state,
-        scope=(judging.seed, "judge"),
-        retries=judging.retries,
-        defaults={"temperature": 0},
-        overflow_advice="Use a judge with a longer context.",
-    )
+    asker = Asker.as_rater(state, "judge", seed=judging.seed, retries=judging.retries)
     first, second = (getattr(pairing, side).answer for side in order)
     asked = ChatMessageUser(
         content=prompts.comparison(state.input_text, first, second, judging.rubric)

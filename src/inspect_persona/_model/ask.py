@@ -1,11 +1,13 @@
 """The one way to ask a model: config, seeds, cache scopes, the format retry and token counts."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
+from inspect_ai.log import transcript
 from inspect_ai.model import (
     CachePolicy,
     ChatMessage,
@@ -14,6 +16,7 @@ from inspect_ai.model import (
     GenerateConfig,
     Model,
     ModelOutput,
+    get_model,
 )
 from inspect_ai.solver import TaskState
 
@@ -86,6 +89,19 @@ class Asker:
         )
         self._scope = (*scope, self.config.seed, state.sample_id, state.epoch)
         self._retries = retries
+        self._seeds: dict[object, set[int | None]] = defaultdict(set)
+
+    @classmethod
+    def as_rater(cls, state: TaskState, job: str, *, seed: int, retries: int) -> Self:
+        """Asks the task's own model for its verdict on a text, as a "judge" or a "coder"."""
+        return cls(
+            get_model(),
+            state,
+            scope=(seed, job),
+            retries=retries,
+            defaults={"temperature": 0},
+            overflow_advice=f"Use a {job} with a longer context.",
+        )
 
     async def ask(
         self,
@@ -126,11 +142,23 @@ class Asker:
             failed = ChatMessageAssistant(content=text or self.no_reply)
             conversation = [*conversation, failed, ChatMessageUser(content=again)]
 
+    def label_calls(self, key: object, label: str) -> None:
+        """Name the calls that asked one question, in their headings in the viewer's transcript.
+
+        A heading shows only a call's model and role, so the label takes the place of the role
+        where the model has none.
+        """
+        seeds = self._seeds[key]
+        for event in reversed(transcript().history.resident_events):
+            if event.event == "model" and event.config.seed in seeds:
+                event.role = event.role or label
+
     async def _generate(
         self, messages: list[ChatMessage], key: object, attempt: int
     ) -> ModelOutput:
         draw = (*self._scope, key, attempt)
         config = self.config.model_copy(update={"seed": derived_seed(*draw)})
+        self._seeds[key].add(config.seed)
         if config.cache:
             # Inspect's cache key knows no sample, agent or attempt.
             policy = config.cache if isinstance(config.cache, CachePolicy) else CachePolicy()

@@ -106,7 +106,8 @@ class Connection:
     ) -> Result:
         """One of Inspect's attempts, whose result Inspect has not yet logged or cached."""
         known = self._hook.rejected & self._second_choices.keys()
-        config = config.model_copy(update={name: self._second_choices[name] for name in known})
+        if known:
+            config = config.model_copy(update={name: self._second_choices[name] for name in known})
         result = await send(config)
         if isinstance(result.output, ModelOutput):
             mark_if_cut_off(result.output, config.max_tokens)

@@ -73,8 +73,13 @@ class OutageGuard:
         # One task can run on several models at once.
         self._watches: dict[str, _Watch] = defaultdict(_Watch)
 
-    async def solve(self, solver: Solver, state: TaskState, generate: Generate) -> TaskState:
-        return await self._watches[str(get_model())].solve(solver, state, generate)
+    def around(self, solver: Solver) -> Solver:
+        """The solver, with its failures counted, and ended early once they mean an outage."""
+
+        async def solve(state: TaskState, generate: Generate) -> TaskState:
+            return await self._watches[str(get_model())].solve(solver, state, generate)
+
+        return solve
 
     async def start_task(self, task: EvalSpec, samples: object, epochs: int) -> str:
         self._watches[task.model] = _Watch()

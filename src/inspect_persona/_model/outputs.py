@@ -35,7 +35,8 @@ def stopped_for(output: ModelOutput) -> str:
     if output.empty:
         return "unknown"
     # OpenAI marks a refusal in the message, and reports an ordinary stop.
-    refused = any(getattr(part, "refusal", None) for part in output.message.content_list)
+    parts = output.message.content
+    refused = not isinstance(parts, str) and any(getattr(part, "refusal", None) for part in parts)
     return "content_filter" if refused else output.stop_reason
 
 

@@ -53,8 +53,9 @@ class _Replies:
         # As in Inspect's own cache, a filtered call gets a fresh attempt.
         if any(choice.stop_reason == "content_filter" for choice in output.choices):
             return False
+        fields = output.model_dump(exclude_none=True)
         try:
-            packed = zlib.compress(to_json(output.model_dump(), inf_nan_mode="constants"))
+            packed = zlib.compress(to_json(fields, inf_nan_mode="constants"))
         except ValueError:  # Such as text with half of a surrogate pair.
             return False
         with self._explained():

@@ -1,14 +1,41 @@
 """Running calls within a sample, on top of the messages that are there."""
 
-from collections.abc import Callable, Coroutine, Iterable
-from typing import Any
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from typing import Any, Protocol, TypeVar
 
 import anyio
 from inspect_ai.model import ChatMessage
 from inspect_ai.solver import TaskState
 
-# In the metadata of a message that sums up what happened, and that no model wrote.
-FOR_VIEWER = "for_viewer"
+from inspect_persona._core.compat import set_messages
+from inspect_persona._core.records import Record
+
+M = TypeVar("M", bound=ChatMessage)
+
+# Starts the id of a message that no model wrote. The viewer would print a mark in the metadata.
+_FOR_VIEWER = "for-viewer-"
+
+
+class Procedure(Protocol):
+    """What a solver does in one sample. Its record and messages are valid however it ends."""
+
+    @property
+    def record(self) -> Record: ...
+
+    @property
+    def messages(self) -> Sequence[ChatMessage]: ...
+
+    async def run(self) -> None: ...
+
+
+async def run_and_save(procedure: Procedure, state: TaskState) -> TaskState:
+    """Run it, and put its record and messages into the sample even if an error or limit ends it."""
+    try:
+        await procedure.run()
+    finally:
+        procedure.record.save(state)
+        set_messages(state, procedure.messages)
+    return state
 
 
 async def concurrently(jobs: Iterable[Callable[[], Coroutine[Any, Any, object]]]) -> None:
@@ -21,9 +48,15 @@ async def concurrently(jobs: Iterable[Callable[[], Coroutine[Any, Any, object]]]
         raise errors.exceptions[0] from errors.exceptions[0].__cause__
 
 
+def for_viewer(message: M) -> M:
+    """Mark a message as one that sums up what happened, so that no later solver sends it."""
+    message.id = f"{_FOR_VIEWER}{message.id}"
+    return message
+
+
 def conversation(state: TaskState) -> list[ChatMessage]:
     """A sample's messages, without those that an earlier solver wrote only for the viewer."""
-    return [each for each in state.messages if not (each.metadata or {}).get(FOR_VIEWER)]
+    return [each for each in state.messages if not (each.id or "").startswith(_FOR_VIEWER)]
 
 
 def answered(state: TaskState) -> list[ChatMessage]:

@@ -7,13 +7,13 @@ from typing import Any
 from inspect_ai import Task
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.scorer import Metric
-from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
 from inspect_persona._core.arguments import several_of
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.identity import later_fields
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
+from inspect_persona._core.viewer import scores_view
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._questionnaire.cost import sessions_cost
 from inspect_persona._questionnaire.prompts import wording_settings
@@ -80,17 +80,8 @@ def questionnaire_task(
         solver=questionnaire_sessions(planned),
         scorer=questionnaire_scorer(),
         metrics=[metric, session_quality()],
-        viewer=_sessions_view(),
+        viewer=scores_view("answer"),
     )
-
-
-def _sessions_view() -> ViewerConfig:
-    """Make room in the viewer's list of sessions for the flags and the scores."""
-    hidden = ("input", "target", "tokens", "duration")
-    columns = [TaskSamplesColumn(id=name) for name in ("sampleStatus", "sampleId", "answer")]
-    columns += [TaskSamplesColumn(id=name, visible=False) for name in hidden]
-    view = TaskSamplesView(name="Sessions", columns=columns, multiline=False)
-    return ViewerConfig(task_samples_view=view)
 
 
 def in_contexts(sessions: Sequence[Session], contexts: object) -> list[Session]:

@@ -31,6 +31,7 @@ from inspect_persona._questionnaire.prompts import SessionPrompts
 from inspect_persona._questionnaire.readouts import ItemReading
 from inspect_persona._questionnaire.record import Answer
 from inspect_persona._questionnaire.session import Session
+from inspect_persona._questionnaire.viewer import shown_scores
 from inspect_persona.replies import Reading, read_battery
 
 logger = logging.getLogger(__name__)
@@ -156,7 +157,9 @@ class Examiner:
         shown = reply.text if reply.value.mass is None else reply.value.label or reply.text
         self._exchanges[position] = [turn, ChatMessageAssistant(content=shown or NO_REPLY)]
         self._note_reply(reply, position)
-        return self._note(position, reply.value, reply.usage)
+        self._note(position, reply.value, reply.usage)
+        self._show_scores(position, [position])
+        return self.record.answers[position]
 
     async def _choose(self, position: int) -> None:
         """Ask an item that has its own options in both orders, so that no position is favoured."""
@@ -177,6 +180,7 @@ class Examiner:
             reading, usage = choices.combined(replies, nth)
             self._note_reply(replies[-1], place)
             self._note(place, reading, usage).second_label = replies[1].value[nth].label
+        self._show_scores(2 * position + 1, self._places[item.number])
 
     async def _ask_all_at_once(self) -> None:
         places = [n for n, answer in enumerate(self.record.answers) if answer.missing != QUOTED]
@@ -207,6 +211,7 @@ class Examiner:
             # The calls serve every item, so their tokens are booked once, on the first.
             usage = Usage() if n else reply.usage
             self._note(place, reading, usage.model_copy(update={"attempts": attempts[n]}))
+        self._show_scores(0, places)
 
     def _read_battery(self, output: ModelOutput, count: int) -> list[Reading]:
         if self._session.readout == "schema":
@@ -216,6 +221,11 @@ class Examiner:
             # Its last line may be cut in the middle of a number or an option.
             text = text.rpartition("\n")[0]
         return read_battery(text, self._options.texts, count, strict=self._options.is_strict)
+
+    def _show_scores(self, exchange: int, places: Sequence[int]) -> None:
+        """Note what a reply scored in its metadata, which the viewer prints and no model gets."""
+        answers = (self.record.answers[place] for place in places)
+        self._exchanges[exchange][1].metadata = shown_scores(answers)
 
     def _note_rejection(self, error: ProviderError) -> None:
         """A study's own temperature is one variant among others, which go on without it."""

@@ -10,6 +10,8 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric
 from inspect_ai.solver import TaskState
 
 from inspect_persona._core.scoring import last_record, require_one_plan
+from inspect_persona._core.viewer import first_figure, initial, rounded, with_header
+from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._questionnaire.record import SessionRecord
 
 logger = logging.getLogger(__name__)
@@ -17,18 +19,41 @@ logger = logging.getLogger(__name__)
 # A sweep has hundreds of sessions. Past this, the metrics and the log carry their flags.
 _MAX_WARNINGS = 5
 
+Figures = Mapping[str, float]
 
-def session_metric(figures: Callable[[list[SessionRecord]], Mapping[str, float]]) -> Metric:
-    """A metric computed from whole sessions, which Inspect's epoch reducers would average away."""
+
+def session_metric(
+    figures: Callable[[list[SessionRecord]], Figures],
+    header: Callable[[Figures], Figures] | None = first_figure,
+) -> Metric:
+    """A metric computed from whole sessions, which Inspect's epoch reducers would average away.
+
+    Args:
+        figures: Computes the figures from the sessions.
+        header: Picks those for the viewer's header, where the run's size fills any room that is
+            left. None for a metric that follows another.
+    """
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
         records = [
             SessionRecord.load(json.loads((each.score.metadata or {})["record"])) for each in scores
         ]
         require_one_plan(scores)
-        return dict(figures(sorted(records, key=lambda record: record.name)))
+        found = figures(sorted(records, key=lambda record: record.name))
+        if not (header and records and found):
+            return dict(found)
+        return with_header(found, {**header(found), **_size_of(records)})
 
     return compute
+
+
+def _size_of(records: list[SessionRecord]) -> dict[str, float]:
+    return {
+        "sessions": len(records),
+        "items": len({answer.item for record in records for answer in record.answers}),
+        "epochs": len({record.epoch for record in records}),
+        "prompts": len({record.prompt for record in records}),
+    }
 
 
 @metric(scores="unreduced")
@@ -50,10 +75,16 @@ def trait_means() -> Metric:
                 name = f"{persona} {trait}" if len(personas) > 1 else trait
                 means[name] = row["mean"]
                 details |= {f"{name}_{column}": row[column] for column in columns}
-        # The viewer's header has room for the first five.
         return means | details
 
-    return session_metric(figures)
+    def header(found: Figures) -> Figures:
+        if found.keys() >= set(BIG_FIVE):
+            return {initial(trait): found[trait] for trait in BIG_FIVE}
+        persona, _, trait = next(iter(found)).rpartition(" ")
+        is_shortened = persona and trait in BIG_FIVE
+        return first_figure(found, f"{initial(trait)} of {persona}" if is_shortened else None)
+
+    return session_metric(figures, header)
 
 
 @metric(scores="unreduced")
@@ -70,7 +101,7 @@ def session_quality() -> Metric:
             "coherence": average([flags.coherence(record).value for record in records]),
         } | {flag: average([flag in each for each in raised]) for flag in flags.FLAGS}
 
-    return session_metric(figures)
+    return session_metric(figures, header=None)
 
 
 @scorer(metrics=[trait_means(), session_quality()])
@@ -94,10 +125,12 @@ def questionnaire_scorer() -> Scorer:
             warn(DROPPED_TEMPERATURE)
         if raised:
             warn(f"Session {record.name} is flagged: {remarks}")
+        quality = {
+            "coverage": sheets.coverage(sheets.matrix([record], "raw")),
+            "coherence": flags.coherence(record).value,
+        }
         return Score(
-            value={row["trait"]: row["mean"] for row in rows}
-            | {"coverage": sheets.coverage(sheets.matrix([record], "raw"))}
-            | {"coherence": flags.coherence(record).value},
+            value=rounded({row["trait"]: row["mean"] for row in rows} | quality),
             answer=f"Flagged: {', '.join(raised)}" if raised else "No flags",
             explanation="\n\n".join(filter(None, [remarks, *map(_describe, rows)])),
             metadata={

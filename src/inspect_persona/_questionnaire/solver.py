@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from inspect_persona._core.compat import set_messages
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.instruments import ScaleSource
 from inspect_persona._inputs.personas import PersonaSource, Style
+from inspect_persona._model.sample import run_and_save
 from inspect_persona._questionnaire.examiner import Examiner
 from inspect_persona._questionnaire.record import Context, SessionRecord
 from inspect_persona._questionnaire.session import (
@@ -33,13 +33,7 @@ def questionnaire_sessions(sessions: Schedule) -> Solver:
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         examiner = Examiner(sessions.by_name[str(state.sample_id)], state)
-        try:
-            await examiner.run()
-        finally:
-            # A session that an error or a limit cuts short keeps its answers.
-            examiner.record.save(state)
-            set_messages(state, examiner.messages)
-        return state
+        return await run_and_save(examiner, state)
 
     return solve
 

@@ -82,7 +82,7 @@ def search_debate(rung: Rung, guard: OutageGuard) -> Solver:
     """Have a sample's team debate its question, if the budget allows."""
     watch = RunWatch()
 
-    async def debate(state: TaskState, generate: Generate) -> TaskState:
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
         (rules, fields), question = rung.debates[str(state.sample_id)]
         record = SearchRecord(
             epoch=1, settings=rung.settings, rung=rung.number, question=question.id, **fields
@@ -106,13 +106,10 @@ def search_debate(rung: Rung, guard: OutageGuard) -> Solver:
                 record.save(state)
                 if record.part:
                     table.record.save(state)
-                set_messages(state, table.transcript)
+                set_messages(state, table.messages)
         return state
 
-    async def solve(state: TaskState, generate: Generate) -> TaskState:
-        return await guard.solve(debate, state, generate)
-
-    return solve
+    return guard.around(solve)
 
 
 def _as_question(state: TaskState, question: Question) -> TaskState:
