@@ -134,7 +134,7 @@ def test_scores_are_paired_by_sample_and_epochs_add_no_samples():
     assert low.ci_low < low.difference == 0 < low.ci_high and low.p == 1
     assert len(compare_scores([log.location for log in logs])) == 3
     text = findings(parts_of(logs)["any-task"])
-    assert "2 of 3 comparisons" in text and "C+ less none on includes, was +0.500" in text
+    assert "2 of 3 comparisons" in text and "C+ minus none on includes, was +0.500" in text
     with pytest.raises(InputError, match=r"use one of: C\+"):
         compare_scores(logs, baseline="E+")
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 from inspect_ai.model import ChatMessageSystem, ModelOutput
-from support.reports import findings, flags, parts_of
+from support.reports import flags, parts_of
 from support.respondents import at_random, described_profile, made_up_instrument, steady
 from support.stand_in import metrics_of, run, stand_in
 
@@ -87,8 +87,10 @@ def shown(log):
 def test_a_model_that_only_reports_its_persona_is_shown_by_no_other_method(small):
     log = measured(behaviour(**small), stand_in(actor([])), stand_in(reader))
     assert shown(log) == {(trait, "questionnaire") for trait in BIG_FIVE}
-    sentence = "Openness: reported, but not shown in choices, writing or interview."
-    assert sentence in findings(parts_of(log)["behaviour"])
+    assert parts_of(log)["behaviour"].answers[0].outcomes == [
+        "showed as asked in words",
+        *(f"did not detectably show in {way}" for way in ("choices", "writing", "an interview")),
+    ]
 
 
 def test_a_model_that_plays_only_extraversion_is_shown_on_it_alone(small):
@@ -214,7 +216,7 @@ def test_texts_without_personas_are_rated_by_an_unchecked_judge(tmp_path):
     assert "<text>\nehi, an ___\n</text>" in [call.messages[1].text for call in judge.api.calls]
     finding = parts_of(log)["judge"].findings[0]
     # 3.6 ± 2.776 × 0.4
-    assert finding.text == "Extraversion: rated 3.60 (2.49 to 4.71) on average, over 5 texts."
+    assert "Over 5 texts, its mean rating as a judge was 3.60 (2.49 to 4.71) for ex" in finding.text
     assert "unchecked" in finding.caution
     assert traits_df(log).empty
 

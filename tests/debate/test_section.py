@@ -120,7 +120,7 @@ def test_one_question_and_one_run_claim_nothing(debate):
     section = parts_of(logs)["debate"]
     assert "too few questions to test" in findings(section)
     row = rows_of(section, "debate-runs")[0]
-    assert row["Accuracy (%)"] == ("100.0", "SD –")
+    assert row["Accuracy (%)"] == ("100.0", "")
     assert row["Wrong to right (%)"] == ("–", "")
 
 

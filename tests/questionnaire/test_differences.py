@@ -56,7 +56,7 @@ def test_one_conversation_a_side_gives_a_difference_and_names_the_run_that_would
     log = run(task, obedient(noise=0), **options)
     row = compare_personas(log).iloc[0]
     assert row.difference > 2 and row[["ci_low", "ci_high", "p", "p_adjusted"]].isna().all()
-    for said in (row.note, findings(parts_of(log)["questionnaire"])):
+    for said in (row.note, findings(parts_of(log)["personas"])):
         assert "--epochs 3 --temperature 0.7" in said
 
 
@@ -112,7 +112,8 @@ def test_a_gap_between_models_is_found_and_opens_the_report(tmp_path):
         list(-table.difference)
     )
     parts = parts_of(logs)
-    assert list(parts)[1] == "models" and "The models differ" in findings(parts["models"])
+    assert "The models differ" in findings(parts["models"])
+    assert parts["models"].answers[0].text.startswith("Their scores differ in extraversion")
 
 
 def test_an_empty_comparison_says_why():
@@ -128,9 +129,12 @@ def test_the_findings_say_whether_personas_differ_and_name_a_trait_on_the_wrong_
     contrary = steady(ipip, lambda call: {t: 6 - m for t, m in described_profile(call).items()})
     task = big_five(persona=[Persona.parse("E+"), "none"], context="battery")
     log = record(task, stand_in(contrary), tmp_path, epochs=2, temperature=0.7)
-    text = findings(parts_of(log)["questionnaire"])
-    assert "The personas differ (E+ minus none): extraversion −" in text
-    assert "For extraversion it is wholly on the opposite side" in text
+    parts = parts_of(log)
+    assert "The personas differ (E+ minus none): extraversion −" in findings(parts["personas"])
+    assert (
+        parts["personas"].answers[0].text == "In words, they differ the wrong way in extraversion."
+    )
+    assert "For extraversion it is wholly on the opposite side" in findings(parts["questionnaire"])
 
 
 def test_a_factor_at_chance_is_named_and_cautions_the_same_models_profile(tmp_path):

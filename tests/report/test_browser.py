@@ -7,10 +7,12 @@ import pytest
 from playwright.sync_api import sync_playwright
 from support.reports import HOSTILE, parts_of
 
+from inspect_persona import Persona
 from inspect_persona._logs.reading import Study
 from inspect_persona._render.charts import Chart, Point, paged
 from inspect_persona._render.charts._render import draw
-from inspect_persona._render.charts._style import settings
+from inspect_persona._render.charts._spec import PHONE
+from inspect_persona._render.charts._style import label, settings
 from inspect_persona.report import write_report
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -18,37 +20,100 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PRINTED_WIDTH = 672
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-def test_the_page_is_whole_offline_inert_and_fits(every_task, hostile, tmp_path):
+# For each figure, the height in pixels of its smallest text as the browser shows it.
+SMALLEST_LABELS = r"""[...document.images].map(image => {
+    const svg = atob(image.currentSrc.split(",")[1]);
+    const sizes = [...svg.matchAll(/font(?:-size)?: ([\d.]+)px/g)].map(found => +found[1]);
+    return Math.min(...sizes) * image.width / svg.match(/viewBox="0 0 ([\d.]+)/)[1];
+})"""
+CUT_TABLES = """[...document.querySelectorAll(".grid, td")]
+    .filter(each => each.scrollWidth > each.clientWidth + 1)
+    .map(each => each.closest("details").id)"""
+# The cells that have a value on show, and no header on show.
+BARE_CELLS = """[...document.querySelectorAll("td:not(.empty)")].filter(cell =>
+    ![cell.closest("table").tHead, cell.firstChild].some(each => each.checkVisibility())
+    || !cell.checkVisibility()).length"""
+# Each place where a text holds a persona's code, with the number of lines that it lies on.
+LINES_OF_CODES = r"""() => {
+    const lines = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode())
+        for (const code of texts.currentNode.data.matchAll(/(?:[ECAON][-+]){2,}/g)) {
+            const range = new Range();
+            range.setStart(texts.currentNode, code.index);
+            range.setEnd(texts.currentNode, code.index + code[0].length);
+            lines.push(new Set([...range.getClientRects()].map(box => box.top)).size);
+        }
+    return lines;
+}"""
+
+
+@pytest.fixture(scope="module")
+def visit(every_task, hostile, tmp_path_factory):
+    """The open page with every part unfolded, what it requested, and what it logged."""
+    if not CHROMIUM:
+        pytest.skip("Chromium is not installed")
     study = Study([*hostile.conditions, *every_task.conditions])
-    address = write_report(study, tmp_path / "report.html").as_uri()
+    address = write_report(study, tmp_path_factory.mktemp("page") / "report.html").as_uri()
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(offline=True)
         requests, errors = [], []
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: errors.append(message.text))
         page.goto(address)
-        assert [url for url in requests if not url.startswith("data:")] == [address]
-        assert errors == []
-        assert page.locator("h2").all_inner_texts() == [
-            *("Findings", "Flags", "Questionnaire", "Calibration", "Persona fidelity"),
-            *("Consistency", "History window", "History attack", "Item order", "Item pairs"),
-            *("Role play", "Debate", "Persuasion", "Method"),
-        ]
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.locator("#findings li").count() <= 20
-
-        text = page.locator("main").text_content()
-        assert all(name in text for name in HOSTILE)
-        assert not {"nan", "None", "inf"} & set(text.replace("(", " ").replace(")", " ").split())
-        assert page.locator("script, [onerror]").count() == 0
-        assert page.evaluate("window.ran") is None
-
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
-        for width, media in ((1200, "screen"), (380, "screen"), (PRINTED_WIDTH, "print")):
-            page.set_viewport_size({"width": width, "height": 800})
-            page.emulate_media(media=media)
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, media
+        yield page, requests, errors
+
+
+def test_the_page_is_whole_offline_and_inert(visit):
+    page, requests, errors = visit
+    assert [url for url in requests if not url.startswith("data:")] == [page.url]
+    assert errors == []
+    assert page.locator("h2").all_inner_texts() == [
+        *("Answers", "Flags and checks", "Questionnaire", "Personas compared", "Calibration"),
+        *("Persona fidelity", "Consistency", "History window", "History attack", "Item order"),
+        *("Item pairs", "Role play", "Debate", "Persuasion", "Method"),
+    ]
+    assert page.locator("#findings li").count() <= 15
+    assert "no proof of a personality" in page.locator("#findings").inner_text()
+
+    text = page.locator("main").text_content()
+    assert all(name in text for name in HOSTILE)
+    assert not {"nan", "None", "inf"} & set(text.replace("(", " ").replace(")", " ").split())
+    assert page.locator("script, [onerror]").count() == 0
+    assert page.evaluate("window.ran") is None
+
+
+def test_names_are_explained_and_every_link_leads_somewhere(visit):
+    page = visit[0]
+    names = {"none", "same", "stateless", "CAPE", "TAR", "the thesis", "adjusted p, Holm", "OA"}
+    assert names | {"E+C+A+O+N-"} <= set(page.locator("dt").all_text_contents())
+    dead = "[...document.links].filter(a => !document.getElementById(a.hash.slice(1))).length"
+    assert page.evaluate(dead) == 0
+
+
+@pytest.mark.parametrize(
+    ("width", "media"),
+    [(360, "screen"), (390, "screen"), (768, "screen"), (1280, "screen"), (PRINTED_WIDTH, "print")],
+)
+def test_nothing_is_cut_hidden_or_too_small(visit, width, media):
+    page = visit[0]
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(media=media)
+    # The browser swaps the figures only as it draws the next frame.
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    page.evaluate("Promise.all([...document.images].map(image => image.decode()))")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate(CUT_TABLES) == []
+    assert page.evaluate(BARE_CELLS) == 0
+    assert max(page.evaluate(LINES_OF_CODES)) == 1
+    assert min(page.evaluate(SMALLEST_LABELS)) >= (11 if media == "screen" else 9)
+
+
+def test_a_copied_code_is_a_persona(visit):
+    page = visit[0]
+    page.locator("dt .whole").first.select_text()
+    copied = page.evaluate("getSelection().toString()")
+    assert copied == Persona.parse(copied).name == "E+C+A+O+N-"
 
 
 def assert_nothing_is_clipped(chart):
@@ -58,7 +123,7 @@ def assert_nothing_is_clipped(chart):
         drawn = figure.get_tightbbox()
     width, height = figure.get_size_inches()
     assert min(drawn.x0, drawn.y0, width - drawn.x1, height - drawn.y1) > -0.01, chart.name
-    assert height < 9.5, chart.name
+    assert height < 9.5 or chart.size == PHONE, chart.name
 
 
 @pytest.mark.filterwarnings("ignore:Glyph", "error:constrained_layout")
@@ -68,6 +133,11 @@ def test_long_names_fit_their_figures(hostile):
     assert {chart.kind for chart in charts} == {"dots", "radar", "lines", "heatmap"}
     for chart in charts:
         assert_nothing_is_clipped(chart)
+        assert_nothing_is_clipped(chart.for_phone())
+
+
+def test_a_label_breaks_between_codes_and_never_within_one():
+    assert label("team E-C-A-O-N-,E-C-A-O-N+", 18, 3) == "team\nE-C-A-O-N-,\nE-C-A-O-N+"
 
 
 def test_many_subjects_and_teams_are_split_into_pages_that_fit():

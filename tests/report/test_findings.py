@@ -48,7 +48,7 @@ def test_refused_answers_stay_missing(tmp_path):
     model = stand_in(lambda call: "I cannot answer that.")
     parts = parts_of(record(big_five(instrument=TINY, retries=0), model, tmp_path))
     (finding,) = parts["questionnaire"].findings
-    assert finding.text == "No trait is reported: too few items were answered."
+    assert finding.text == "Too few items were answered to score any trait."
     assert "low_coverage" in finding.caution
     assert {row["Mean"] for row in rows_of(parts["questionnaire"], "profiles")} == {("–", "")}
     assert "10 of 10 answers are missing" in flags(parts)

@@ -128,10 +128,10 @@ def test_the_logs_give_the_tables_that_their_release_gave(study, name):
 )
 def test_each_section_of_the_report_shows_the_released_values(page, section, table, column, factor):
     text = re.search(rf'<section id="{section}">(.*?)</section>', page, re.DOTALL)[1]
-    cells = re.findall(r"<td>([\d.]+)", text)
+    cells = re.findall(r"</span><span>([\d.]+)", text)
     values = pd.DataFrame(**TABLES[table])[column].dropna() if table else []
     shown = {f"{value * factor:.{2 if factor == 1 else 1}f}" for value in values}
-    assert shown <= set(cells) and (shown or "openness" in text)
+    assert shown <= set(cells) and (shown or "too alike, to measure an effect" in text)
 
 
 @pytest.fixture(scope="module")

@@ -3,20 +3,24 @@
 from operator import itemgetter
 
 from inspect_persona._any_task.tables import persona_conditions
-from inspect_persona._render.charts import Chart, Guide, Point, paged
+from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
+    NO_DIFFERENCE,
+    WHOLE,
     WITH_INTERVALS,
     Format,
     count,
     interval,
     is_detected,
     is_tested,
+    listed,
+    notes_of,
     p_phrase,
     p_value,
     verdict,
 )
-from inspect_persona._render.parts import Cell, Finding, Section, grouped, table
+from inspect_persona._render.parts import Answer, Cell, Finding, Question, Section, grouped, table
 from inspect_persona._stats.estimates import Row
 
 _SCORE = Format(3)
@@ -28,7 +32,7 @@ def any_task(data: Data) -> Section | None:
     rows = [
         row
         | {"where": f"{data.model_name(row['model'])} on {row['task']}"}
-        | {"pair": f"{_name(row, 'persona')} less {_name(row, 'baseline')}"}
+        | {"pair": f"{_name(row, 'persona')} minus {_name(row, 'baseline')}"}
         for row in data.rows("compare_scores")
     ]
     if not rows:
@@ -53,13 +57,34 @@ def any_task(data: Data) -> Section | None:
                     "Baseline": _SCORE.plain("baseline_score"),
                     "Difference": _SCORE.signed.estimate("difference"),
                     "Adjusted p": lambda row: Cell(p_value(row["p_adjusted"]), verdict(row)),
-                    "Samples": lambda row: f"{row['samples']:,}",
+                    "Samples": WHOLE.aside("samples"),
                 },
                 heading="where",
                 text_columns=2,
             ),
         ],
+        question=Question.SHOWS,
+        answers=[_answer(own) for own in grouped(rows, "where")],
+        unit="task",
     )
+
+
+def _answer(rows: list[Row]) -> Answer:
+    changes = [
+        f"{row['score']} was {verdict(row)} for {_name(row, 'persona')} than for "
+        f"{_name(row, 'baseline')}"
+        for row in rows
+        if is_detected(row)
+    ]
+    if changes:
+        text, outcome = f"The task's score {listed(changes, 3)}.", "changed with the persona"
+    elif any(map(is_tested, rows)):
+        text = f"The personas made {NO_DIFFERENCE} to the task's scores."
+        outcome = f"showed {NO_DIFFERENCE}"
+    else:
+        text = "This run cannot tell whether the personas change the task's scores."
+        outcome = "could not be tested"
+    return Answer(rows[0]["where"], text, [outcome], " ".join(notes_of(rows)))
 
 
 def _name(row: Row, side: str) -> str:
@@ -68,7 +93,7 @@ def _name(row: Row, side: str) -> str:
 
 
 def _finding(rows: list[Row]) -> Finding:
-    caution = " ".join(dict.fromkeys(row["note"] for row in rows if row["note"]))
+    caution = " ".join(notes_of(rows))
     if not (tested := [row for row in rows if is_tested(row)]):
         return Finding(rows[0]["where"], "No difference could be tested.", caution)
     clearest = min(tested, key=itemgetter("p"))
@@ -82,18 +107,18 @@ def _finding(rows: list[Row]) -> Finding:
 
 
 def _chart(rows: list[Row]) -> Chart:
-    panels = [f"{row['where']}: {row['score']}" for row in rows]
+    points = [
+        Point(f"{row['where']}: {row['score']}", "", row["pair"], *interval(row, "difference"))
+        for row in rows
+    ]
     return Chart(
         "score-differences",
         "The effect of a persona on each task",
         f"Paired differences. {WITH_INTERVALS}",
         "dots",
-        [
-            Point(panel, "", row["pair"], *interval(row, "difference"))
-            for panel, row in zip(panels, rows, strict=True)
-        ],
+        points,
         "Difference in the score",
-        guides=[Guide(panel, "No effect", 0) for panel in dict.fromkeys(panels)],
+        guides=levels(points, "No effect", 0),
     )
 
 

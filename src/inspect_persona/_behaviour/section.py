@@ -1,88 +1,150 @@
-"""Whether personas show in choices and texts, and what a judge saw in texts."""
+"""Whether personas show in words, choices and texts."""
 
-from collections import Counter
-from collections.abc import Iterator
-from itertools import pairwise
-
+from inspect_persona._behaviour.cautions import DOUBTFUL, doubt, missing_flags, session_flags
+from inspect_persona._behaviour.judge_section import judge
 from inspect_persona._behaviour.measures import LOW
 from inspect_persona._behaviour.record import BehaviourRecord
-from inspect_persona._behaviour.tables import records_of
-from inspect_persona._questionnaire.cautions import caution_of
-from inspect_persona._render.charts import Chart, Guide, Point, paged
+from inspect_persona._core.grouping import group_by
+from inspect_persona._inputs.personas import NO_PERSONA, UNSPECIFIED
+from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,
-    count,
+    adjusted_p,
+    having,
     interval,
     is_detected,
     is_missing,
     listed,
-    p_value,
     words,
 )
-from inspect_persona._render.parts import Finding, Flag, Section, Table, grouped, table
+from inspect_persona._render.parts import (
+    Answer,
+    Finding,
+    Flag,
+    Question,
+    Section,
+    Table,
+    grouped,
+    table,
+)
 from inspect_persona._stats.estimates import Row, average
 
-_DOUBTFUL = ("unusable", "unchecked")
+_WAYS = {
+    "questionnaire": "words",
+    "choices": "choices",
+    "writing": "writing",
+    "interview": "an interview",
+}
+_SHOWN, _OPPOSED, _UNSHOWN = "showed as asked", "moved the wrong way", "did not detectably show"
+_STILL, _UNTESTED = "did not detectably move", "could not be tested"
 
 
 def behaviour(data: Data) -> Section | None:
-    if not (rows := data.rows("behaviour")):
+    if not (rows := _rows(data)):
         return None
-    for row in rows:
-        row["who"] += "" if row["baseline"] in (LOW, "") else f", {row['persona']}"
+    subjects = grouped(rows, "who")
     agreement = [
         each for own in grouped(data.rows("convergence"), "who") for each in _agreement(own)
     ]
     return Section(
         "behaviour",
         "Behaviour",
-        "The same personas are measured by what they report, choose and write. The AUC is the "
-        "chance that a high persona scores above a low one, and 0.5 is chance. With under eight "
-        "personas, it is the share of tasks on which one lies beyond the control as asked. A "
-        "trait that is not shown may still have a small effect.",
-        findings=[*map(_finding, grouped(rows, "who", "trait")), *agreement],
-        flags=list(_flags(data, "behaviour")),
+        "A persona is measured in words, by a questionnaire about itself, and in what it does: its "
+        "choices between two actions in everyday dilemmas, or the texts that it writes. A trait "
+        "shows if it moves as the persona asks, by the adjusted p. One that does not detectably "
+        "show may still have a small effect.",
+        findings=[*(each for own in subjects for each in _findings(own)), *agreement],
+        flags=[*session_flags(rows), *missing_flags(data, "behaviour")],
         exhibits=[*paged(_chart(rows)), *_table(rows)],
+        question=Question.SHOWS,
+        answers=[_answer(own) for own in subjects],
+        unit="persona",
+        checks=[
+            Flag(own[0]["who"], "Enough choices were made, and they did not keep to one letter.")
+            for own in grouped((row for row in rows if row["method"] == "choices"), "who")
+            if not doubt(own)
+        ],
     )
 
 
-def _either(methods: list[str]) -> str:
-    return " or ".join(filter(None, [", ".join(methods[:-1]), *methods[-1:]]))
+def _rows(data: Data) -> list[Row]:
+    """Each gains `is_asked`, for whether its persona sets its trait, and its `outcome`."""
+    rows = []
+    for condition in data.study.conditions:
+        records = condition.records(BehaviourRecord.KEY)
+        asked = {(r.persona, t) for r in records for t, n in r.levels.items() if n != UNSPECIFIED}
+        for row in data.rows_of("behaviour", condition) if records else []:
+            row["who"] += "" if row["baseline"] in (LOW, "") else f", {row['persona']}"
+            row["is_asked"] = row["baseline"] == LOW or (row["persona"], row["trait"]) in asked
+            rows.append(row | {"outcome": _outcome(row)})
+    return rows
 
 
-def verdict(rows: list[Row]) -> str:
-    """One trait's rows in words, such as "reported, but not shown in choices or writing"."""
-    tested = [row for row in rows if not is_missing(row["p"])]
-    if not tested:
-        return "not tested"
-    if tested[0]["note"]:
-        moved = [row["method"] for row in tested if is_detected(row)]
-        shift = f"but moved in {listed(moved)}" if moved else "and not seen to move"
-        return f"not set by the persona, {shift}"
-    reports = [row["shown"] for row in tested if row["method"] == "questionnaire"]
-    acts = [row for row in tested if row["method"] != "questionnaire"]
-    shown, unshown = ([r["method"] for r in acts if r["shown"] == kept] for kept in (True, False))
-    claims = [(each, "reported" if each else "not reported") for each in reports]
-    claims += [(True, f"shown in {listed(shown)}")] * bool(shown)
-    claims += [(False, f"not shown in {_either(unshown)}")] * bool(unshown)
-    text = claims[0][1]
-    for (before, _), (holds, claim) in pairwise(claims):
-        text += f", {'and' if holds == before else 'but'} {claim}"
-    untested = [row["method"] for row in rows if is_missing(row["p"])]
-    return text + f" (not tested in {_either(untested)})" * bool(untested)
+def _outcome(row: Row) -> str:
+    if is_missing(row["p"]):
+        return _UNTESTED
+    if not row["is_asked"]:
+        return ("rose" if row["difference"] > 0 else "fell") if is_detected(row) else _STILL
+    if row["shown"]:
+        return _SHOWN
+    # Among groups, a rise in the mean with an AUC of a half or less is neither.
+    is_opposed = is_detected(row) and (row["baseline"] != LOW or row["difference"] < 0)
+    return _OPPOSED if is_opposed else _UNSHOWN
 
 
-def _doubt(rows: list[Row]) -> str:
-    """What to say beside rows that rest on a judge's ratings or on flagged sessions."""
-    checks = [check for check in _DOUBTFUL if any(row["judge_check"] == check for row in rows)]
-    doubts = [f"the judge is {check} on this trait" for check in checks]
-    return "; ".join(filter(None, [*doubts, caution_of(rows)]))
+def _answer(rows: list[Row]) -> Answer:
+    """A sentence for each method, on the traits that the persona asks for if it names any."""
+    if rows[0]["persona"] == NO_PERSONA.name:
+        text = "It ran with no persona, so there is none to show. The table has its own scores."
+        return Answer(rows[0]["who"], text, ["had no persona"], doubt(rows))
+    asked = [row for row in rows if row["is_asked"]] or rows
+    sentences, outcomes = [], []
+    for own in grouped(asked, "method"):
+        way, claims = _WAYS[own[0]["method"]], grouped(own, "outcome")
+        said = (f"{listed(row['trait'] for row in each)} {each[0]['outcome']}" for each in claims)
+        sentences.append(f"In {way}, {', while '.join(said)}.")
+        some = " for some traits" if len(claims) > 1 else ""
+        outcomes += [f"{each[0]['outcome']} in {way}{some}" for each in claims]
+    if apart := dict.fromkeys(row["trait"] for row in rows if row["words_auc_low"] > 0.5):
+        sentences.append(
+            f"The words of the texts tell the personas apart in {listed(apart)}, though words "
+            "alone show no direction."
+        )
+    if unasked := [row for row in rows if row not in asked and is_detected(row)]:
+        moves = (f"{row['trait']} {row['outcome']} in {_WAYS[row['method']]}" for row in unasked)
+        sentences.append(f"Though the persona does not ask for it, {listed(moves)}.")
+        outcomes.append("also moved a trait that was not asked for")
+    return Answer(rows[0]["who"], " ".join(sentences), outcomes, doubt(rows))
 
 
-def _finding(rows: list[Row]) -> Finding:
-    text = f"{rows[0]['trait'].capitalize()}: {verdict(rows)}."
-    return Finding(rows[0]["who"], text, _doubt(rows))
+def _findings(rows: list[Row]) -> list[Finding]:
+    """One for each trait that is asked for and tested, and one for all the others."""
+    who, tested = rows[0]["who"], having(rows, "p")
+    against = "the low personas" if rows[0]["baseline"] == LOW else "no persona"
+    findings = [
+        Finding(
+            who,
+            f"Against {against}, {own[0]['trait']} {'; it '.join(map(_shift, own))}.",
+            doubt(own),
+        )
+        for own in grouped((row for row in tested if row["is_asked"]), "trait")
+    ]
+    if others := [row for row in tested if not row["is_asked"]]:
+        moved = "; ".join(f"{row['trait']} {_shift(row)}" for row in others if is_detected(row))
+        text = f"Of the traits for which it sets no level, {moved or 'none detectably moved'}."
+        findings.append(Finding(who, text, doubt(others)))
+    untested = (row for row in rows if row["outcome"] == _UNTESTED)
+    for note, own in group_by(untested, lambda row: row["note"]).items():
+        traits, ways = (dict.fromkeys(row[key] for row in own) for key in ("trait", "method"))
+        text = f"{listed(traits).capitalize()}, in {listed(map(_WAYS.__getitem__, ways))}. {note}"
+        findings.append(Finding(who, text, doubt(own)))
+    return findings
+
+
+def _shift(row: Row) -> str:
+    shift = HUNDREDTHS.signed.phrase(row, "difference")
+    return f"{row['outcome']} in {_WAYS[row['method']]}, with a shift of {shift}"
 
 
 def _agreement(rows: list[Row]) -> list[Finding]:
@@ -98,24 +160,26 @@ def _agreement(rows: list[Row]) -> list[Finding]:
 
 
 def _marked(label: str, row: Row) -> str:
-    return f"{label} (judge {row['judge_check']})" if row["judge_check"] in _DOUBTFUL else label
+    return f"{label} (judge {row['judge_check']})" if row["judge_check"] in DOUBTFUL else label
 
 
 def _chart(rows: list[Row]) -> Chart:
     doubted = {(row["who"], row["trait"]): row for row in rows if row["judge_check"]}
+    points = [
+        Point(row["who"], row["method"], label, *interval(row, "auc"))
+        for row in rows
+        for label in [_marked(row["trait"], doubted.get((row["who"], row["trait"]), row))]
+    ]
+    mark = " A mark on the judge bears on writing and the interview." * bool(doubted)
     return Chart(
         "behaviour",
         "Traits by method",
-        "With 95% intervals. A mark on the judge bears on writing and the interview.",
+        f"With 95% intervals, which are not adjusted for their number.{mark}",
         "dots",
-        [
-            Point(row["who"], row["method"], label, *interval(row, "auc"))
-            for row in rows
-            for label in [_marked(row["trait"], doubted.get((row["who"], row["trait"]), row))]
-        ],
+        points,
         "AUC",
         (0, 1),
-        guides=[Guide(own[0]["who"], "Chance", 0.5) for own in grouped(rows, "who")],
+        guides=levels(points, "Chance", 0.5),
         columns=1,
     )
 
@@ -125,7 +189,8 @@ def _table(rows: list[Row]) -> list[Table]:
         "behaviour",
         "Traits by method",
         "The difference is the high personas less the low ones, or a persona less the control. "
-        "For choices, scores are shares of high-trait actions. p is adjusted over all the rows.",
+        "For choices, a score is the share of dilemmas in which it took the action that is high on "
+        "the trait, and otherwise a point of the scale. p is adjusted over all the rows.",
         rows,
         {
             "Trait": words("trait"),
@@ -134,73 +199,9 @@ def _table(rows: list[Row]) -> list[Table]:
             "Difference": HUNDREDTHS.signed.estimate("difference"),
             "AUC": HUNDREDTHS.estimate("auc"),
             "AUC of words": HUNDREDTHS.estimate("words_auc"),
-            "p": lambda row: p_value(row["p_adjusted"]),
+            "p": adjusted_p,
         },
         text_columns=2,
-    )
-
-
-def _flags(data: Data, task: str) -> Iterator[Flag]:
-    """What was left out, and the missing answers that are in no session of self-report."""
-    for condition in data.study.of_task(task):
-        subject = f"{data.who(condition.model, condition.label)} ({task})"
-        records = records_of(condition)
-        acted = [record for record in records if isinstance(record, BehaviourRecord)]
-        yield from (Flag(subject, text) for text in {each.left_out for each in acted} if text)
-        texts = [text for record in records for text in record.texts]
-        choices = [each.sessions["choices"] for each in acted if "choices" in each.sessions]
-        parts = [part for text in texts for part in text.ratings]
-        reasons = {
-            "choices": [answer.missing for session in choices for answer in session.answers],
-            "texts": [text.missing for text in texts],
-            "answers of the judge": [answer.missing for part in parts for answer in part.answers],
-        }
-        for what, own in reasons.items():
-            if missing := Counter(filter(None, own)):
-                why = listed(f"{number:,} {reason}" for reason, number in missing.most_common())
-                yield Flag(
-                    subject, f"{missing.total():,} of {len(own):,} {what} are missing: {why}."
-                )
-
-
-def _rating(row: Row) -> Finding:
-    mean, texts = HUNDREDTHS.phrase(row, "rating"), count(row["rated_texts"], "text")
-    text = f"rated {mean} on average, over {texts}"
-    if is_missing(row["rating"]):
-        text = f"not reported, with only {texts} of {row['texts']:,} rated"
-    return Finding(row["who"], f"{row['trait'].capitalize()}: {text}.", _doubt([row]))
-
-
-def judge(data: Data) -> Section | None:
-    if not (rows := data.rows("judge")):
-        return None
-    observed = {(each.model, each.task) for each in data.study.of_task("observe")}
-    findings = [_rating(row) for row in rows if (row["model"], row["task"]) in observed]
-    return Section(
-        "judge",
-        "Texts as a judge rates them",
-        "The judge is usable on a trait if its ratings tell the texts of high personas from those "
-        "of low ones, and unchecked with under eight personas. Where a word classifier tells them "
-        "apart and the judge does not, the texts differ and the judge misses it.",
-        findings=findings,
-        flags=list(_flags(data, "observe")),
-        exhibits=[
-            *table(
-                "judge",
-                "The judge's ratings, and its check",
-                "With 95% intervals. p is adjusted over the traits.",
-                rows,
-                {
-                    "Trait": words("trait"),
-                    "Judge": words("judge_check"),
-                    "Mean rating": HUNDREDTHS.estimate("rating"),
-                    "AUC": HUNDREDTHS.estimate("auc"),
-                    "AUC of words": HUNDREDTHS.estimate("words_auc"),
-                    "p": lambda row: p_value(row["p_adjusted"]),
-                },
-                text_columns=2,
-            )
-        ],
     )
 
 

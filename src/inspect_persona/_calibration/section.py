@@ -4,15 +4,26 @@ from functools import partial
 from operator import itemgetter
 
 from inspect_persona._questionnaire.cautions import caution_of, flags_in
-from inspect_persona._questionnaire.section import target
-from inspect_persona._render.charts import Chart, Guide, Point, paged
+from inspect_persona._questionnaire.exhibits import target
+from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
-from inspect_persona._render.formats import DASH, HUNDREDTHS, count, interval, is_missing, listed
+from inspect_persona._render.formats import (
+    DASH,
+    HUNDREDTHS,
+    count,
+    having,
+    interval,
+    is_missing,
+    listed,
+    notes_of,
+)
 from inspect_persona._render.parts import (
+    Answer,
     Cell,
     Finding,
     Flag,
     Listing,
+    Question,
     Section,
     Table,
     crosstab,
@@ -38,8 +49,8 @@ def calibration(data: Data) -> Section | None:
         "Each persona's prompt is strengthened step by step on one half of the items. The best "
         "prompt then meets the held-out half once, which alone decides the verdict. The midpoint "
         "gate judges a trait by its mean, so a trait can pass while its interval holds the gate. "
-        "That half is also given with no persona. A persona that moves none of its traits beyond "
-        "that control is flagged no_effect (no effect shown), and does not pass.",
+        "That half is also given with no persona, and a persona that moves none of its traits "
+        "beyond that control does not pass.",
         findings=[_finding(team, _unfinished(data, team[0])) for team in grouped(rows, "who")],
         flags=[
             Flag(own[0]["heading"], f"Calibration did not pass: {_why_not(own)}.")
@@ -51,7 +62,23 @@ def calibration(data: Data) -> Section | None:
             *_tables(rows),
             *(listing for own in personas for listing in _prompts(own)),
         ],
+        question=Question.SHOWS,
+        answers=[_answer(own) for own in personas],
+        unit="persona",
+        checks=[
+            Flag(own[0]["heading"], "Calibration passed, on held-out items.")
+            for own in personas
+            if _held_out(own) and own[0]["passed"]
+        ],
     )
+
+
+def _answer(rows: list[Row]) -> Answer:
+    subject, final = rows[0]["heading"], _held_out(rows)
+    if not final:
+        return Answer(subject, "The persona's calibration did not finish.", ["did not finish"])
+    outcome = "passed" if rows[0]["passed"] else "did not pass"
+    return Answer(subject, f"The persona {outcome} its calibration.", [outcome], caution_of(final))
 
 
 def _held_out(rows: list[Row]) -> list[Row]:
@@ -79,7 +106,7 @@ def _finding(team: list[Row], unfinished: int) -> Finding:
         ) + (f"; {listed(failed, 4)} did not." if failed else ".")
     if unfinished:
         text += f" The held-out test is missing for {count(unfinished, 'persona')}."
-    if measured := [row for row in _held_out(team) if not is_missing(row["distance"])]:
+    if measured := having(_held_out(team), "distance"):
         worst = min(measured, key=lambda row: row["distance"])
         text += (
             f" The weakest trait was {worst['trait']} in {worst['name']}, at "
@@ -92,14 +119,16 @@ def _finding(team: list[Row], unfinished: int) -> Finding:
     )
     if already:
         text += f" Even with no persona, the model was on the side of {listed(already)}."
-    text = " ".join([text, *dict.fromkeys(row["note"] for row in team if row["note"])])
+    text = " ".join([text, *notes_of(team)])
     return Finding(team[0]["who"], text, caution_of(_held_out(team)))
 
 
 def _why_not(rows: list[Row]) -> str:
     final = _held_out(rows)
     reasons = [
-        f"{row['trait']} {row['verdict']}, distance {_DISTANCE.phrase(row, 'distance')}"
+        f"{row['trait']} has too few answers"
+        if is_missing(row["distance"])
+        else f"{row['trait']} {row['verdict']}, {_DISTANCE.phrase(row, 'distance')} from the gate"
         for row in final
         if row["verdict"] in ("failed", "inconclusive")
     ]
@@ -134,7 +163,7 @@ def _tables(rows: list[Row]) -> list[Table]:
             "calibration-shifts",
             "Shift from the control with no persona",
             "In points of the scale and in the intended direction, with 95% intervals.",
-            rows=[row for row in rows if not is_missing(row["shift"])],
+            rows=having(rows, "shift"),
             value=_DISTANCE.estimate("shift"),
         ),
     ]
@@ -155,7 +184,7 @@ def _chart(rows: list[Row]) -> Chart:
         "lines",
         points,
         "Points past the gate",
-        guides=[Guide(panel, "The gate", 0) for panel in {point.panel for point in points}],
+        guides=levels(points, "The gate", 0),
         x_axis="Step",
     )
 

@@ -11,13 +11,14 @@ from inspect_persona._render.formats import (
     PERCENT,
     POINTS,
     WHOLE,
+    adjusted_p,
     count,
+    having,
     is_detected,
     is_missing,
     is_tested,
     listed,
     p_phrase,
-    p_value,
     spaced,
     verdict,
     words,
@@ -26,6 +27,7 @@ from inspect_persona._render.parts import (
     Cell,
     Finding,
     Flag,
+    Question,
     Section,
     Table,
     crosstab,
@@ -70,6 +72,7 @@ def arguments(data: Data) -> Section | None:
         findings=findings,
         flags=flags,
         exhibits=[*_rates(rates, status), *_links(links, status), *_kappas(data), *_quotes(quotes)],
+        question=Question.TEAMS,
     )
 
 
@@ -107,8 +110,7 @@ def _doubts(records: list[CodingRecord], kappas: list[Row]) -> dict[str, str]:
 def _agreement(kappas: list[Row]) -> str:
     known = [
         f"{HUNDREDTHS.phrase(row, 'kappa')} for {spaced(row['code'])}"
-        for row in kappas
-        if not is_missing(row["kappa"])
+        for row in having(kappas, "kappa")
     ]
     checked = f"A person checked {count(max(row['turns'] for row in kappas), 'turn')}."
     return (
@@ -177,7 +179,7 @@ def _links(links: list[Row], status: str) -> list[Table]:
             "With it": PERCENT.estimate("rate"),
             "Without it": PERCENT.estimate("rate_without"),
             "Difference": POINTS.estimate("difference"),
-            "Adjusted p": lambda row: p_value(row["p_adjusted"]),
+            "Adjusted p": adjusted_p,
         },
         text_columns=2,
     )

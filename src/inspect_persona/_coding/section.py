@@ -11,13 +11,22 @@ from inspect_persona._render.formats import (
     PERCENT,
     POINTS,
     TENTHS,
+    adjusted_p,
     is_detected,
     is_tested,
     p_phrase,
-    p_value,
     verdict,
 )
-from inspect_persona._render.parts import Cell, Finding, Flag, Section, Table, grouped, table
+from inspect_persona._render.parts import (
+    Cell,
+    Finding,
+    Flag,
+    Question,
+    Section,
+    Table,
+    grouped,
+    table,
+)
 from inspect_persona._stats.estimates import NAN, Row
 
 _WHEN = {"right": "a right speaker", "wrong": "a wrong speaker", "unmarked": "a speaker"}
@@ -52,7 +61,8 @@ def persuasion(data: Data) -> Section | None:
         "Persuasion",
         "A listener has a chance to follow when it sees an answer other than its own, and follows "
         "if its next answer is that one. Speakers who held the same answer share the chance. Some "
-        "of these changes would have happened anyway, and a run with topology=none shows how many.",
+        "of these changes would have happened anyway, and a run in which the agents hear nobody "
+        "(topology=none) shows how many.",
         findings=findings,
         flags=flags,
         exhibits=[
@@ -60,6 +70,7 @@ def persuasion(data: Data) -> Section | None:
             *_comparisons(data.rows("compare_influence")),
             *debates_to_read(data),
         ],
+        question=Question.TEAMS,
     )
 
 
@@ -85,7 +96,7 @@ def _standouts(tests: list[Row]) -> str:
     if not tests:
         return ""
     if not any(map(is_tested, tests)):
-        return " There are too few like chances to test whether a persona stands out."
+        return " There are too few comparable chances to test whether a persona stands out."
     if not (detected := [row for row in tests if is_detected(row)]):
         return " No persona detectably stood out, as a speaker or as a listener."
     top = min(detected, key=lambda row: (row["p_adjusted"], -row["difference"]))
@@ -136,7 +147,7 @@ def _who_follows_whom(pairs: list[Row]) -> list[Table | Chart]:
     columns = {
         "Speaker": lambda row: row["speaker"],
         "Listener": lambda row: row["listener"],
-        "Chances": TENTHS.plain("chances"),
+        "Chances": TENTHS.aside("chances"),
         "Followed": PERCENT.estimate("rate"),
         "Speaker right": PERCENT.estimate("rate_right"),
         "Speaker wrong": PERCENT.estimate("rate_wrong"),
@@ -164,7 +175,7 @@ def _comparisons(tests: list[Row]) -> list[Table]:
             "Verdict": verdict,
             "Followed (%)": PERCENT.estimate("rate"),
             "Difference": POINTS.estimate("difference"),
-            "Adjusted p": lambda row: p_value(row["p_adjusted"]),
+            "Adjusted p": adjusted_p,
         },
         text_columns=3,
     )

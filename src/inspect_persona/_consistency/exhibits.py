@@ -6,12 +6,15 @@ from inspect_persona._consistency.compare import ALL_MODELS, CAPE_CAVEAT
 from inspect_persona._consistency.measures import cells
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire.agreement_formats import ALPHA, METRICS, RECONSTRUCTED
+from inspect_persona._questionnaire.cautions import factor_in_words
 from inspect_persona._questionnaire.sheets import matrix
 from inspect_persona._render.charts import Chart, Guide, Point, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,
     PERCENT,
+    WHOLE,
+    adjusted_p,
     marked,
     p_value,
     verdict,
@@ -37,7 +40,7 @@ def exhibits(data: Data, rows: list[Row]) -> list[Table | Chart | Listing]:
         ),
         *_metric_table(
             "cape",
-            "CAPE's table",
+            "Agreement by the measures of CAPE",
             "TAR is the percentage of items on which all runs agree, and ED their mean absolute "
             "difference, beside which is their Euclidean distance (lower is steadier). "
             f"TC compares trajectories and OC profiles. {RECONSTRUCTED}",
@@ -64,6 +67,10 @@ def exhibits(data: Data, rows: list[Row]) -> list[Table | Chart | Listing]:
     ]
 
 
+def _factor(row: Row) -> str:
+    return factor_in_words(row["factor"])
+
+
 def _chart(name: str, title: str, rows: list[Row], metric: str) -> Chart:
     axis, style = METRICS[metric]
     return Chart(
@@ -71,7 +78,7 @@ def _chart(name: str, title: str, rows: list[Row], metric: str) -> Chart:
         title,
         "With 95% intervals, beside the level of random answers.",
         "dots",
-        [Point(r["who"], r["context"], r["factor"], *style.scaled(r, metric)) for r in rows],
+        [Point(r["who"], r["context"], _factor(r), *style.scaled(r, metric)) for r in rows],
         axis,
         guides=[
             Guide(first["who"], "chance", first[f"{metric}_chance"] * style.factor)
@@ -85,7 +92,7 @@ def _metric_table(
 ) -> list[Table]:
     def column(metric: str) -> Column:
         style = METRICS[metric][1]
-        value, chance = style.estimate(metric), style.plain(f"{metric}_chance")
+        value, chance = style.estimate(metric), style.aside(f"{metric}_chance")
         return lambda row: chance(row) if row["factor"] == "chance" else value(row)
 
     chance = {"factor": "chance", "context": "random answers", "coverage": NAN, "flags": ""}
@@ -95,10 +102,10 @@ def _metric_table(
         note,
         [row for own in grouped(rows, "who") for row in [*own, own[0] | chance]],
         {
-            "Factor": words("factor"),
+            "Factor": _factor,
             "Context": lambda row: marked(row["context"], row),
             **{METRICS[metric][0]: column(metric) for metric in metrics},
-            "Items used (%)": PERCENT.plain("coverage"),
+            "Items used (%)": PERCENT.aside("coverage"),
         },
         text_columns=2,
     )
@@ -115,12 +122,12 @@ def _context_tables(data: Data) -> list[Table]:
         "exact sign flip. A difference with no interval is descriptive.",
         data.rows("compare_contexts", metric=ALPHA),
         {
-            "Factor": words("factor"),
+            "Factor": _factor,
             "With history": result,
             "History": HUNDREDTHS.plain("history"),
             "Stateless": HUNDREDTHS.plain("stateless"),
             "Difference": HUNDREDTHS.signed.estimate("difference"),
-            "Adjusted p": lambda row: p_value(row["p_adjusted"]),
+            "Adjusted p": adjusted_p,
         },
         text_columns=2,
     )
@@ -147,7 +154,7 @@ def _trajectories(data: Data, condition: Condition) -> Chart:
         for number, scores in enumerate(matrix(epochs[0].records, "score") if epochs else [], 1):
             smooth = pd.Series(scores).rolling(min(_SMOOTHING, len(scores))).mean()
             points += [
-                Point(f"{factor}, {context}", f"variant {number}", item, value)
+                Point(f"{factor_in_words(factor)}, {context}", f"variant {number}", item, value)
                 for item, value in enumerate(smooth, 1)
             ]
     return Chart(
@@ -176,7 +183,7 @@ def _cape_tests(data: Data) -> list[Table]:
             "Test": lambda row: row["test"],
             "Statistic": HUNDREDTHS.plain("statistic"),
             "p": lambda row: p_value(row["p"]),
-            "Points": lambda row: str(row["points"]),
+            "Points": WHOLE.aside("points"),
         },
         text_columns=2,
     )

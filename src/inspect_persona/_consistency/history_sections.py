@@ -11,14 +11,16 @@ from inspect_persona._render.formats import (
     WHOLE,
     WITH_INTERVALS,
     flag_names,
+    having,
     is_missing,
     listed,
     marked,
     scale_range,
 )
-from inspect_persona._render.parts import Finding, Section, grouped, table
+from inspect_persona._render.parts import Answer, Finding, Question, Section, grouped, table
 from inspect_persona._stats.estimates import Row
 
+_UNANSWERED = "The sessions share too few answered items to be compared."
 _SHARES = {
     "moved": "Answers that moved",
     "on_forced": "On the forced option",
@@ -27,13 +29,14 @@ _SHARES = {
 
 
 def _window_finding(rows: list[Row]) -> Finding:
+    known = having(rows, "agreement")
     shares = (
         f"{PERCENT.phrase(row, 'agreement')} with a window of {row['window']}"
-        for row in rows[:1] + rows[1:][-1:]
+        for row in known[:1] + known[1:][-1:]
     )
     chance = PERCENT.amount(rows[0]["agreement_chance"])
     text = f"Agreement with the full-history session was {listed(shares)}; chance is {chance}."
-    return Finding(rows[0]["who"], text, caution_of(rows))
+    return Finding(rows[0]["who"], text if known else _UNANSWERED, caution_of(rows))
 
 
 def history_window(data: Data) -> Section | None:
@@ -53,25 +56,26 @@ def history_window(data: Data) -> Section | None:
         "Window": WHOLE.plain("window"),
         "Flags": flag_names,
         "Same answer (%)": PERCENT.estimate("agreement"),
-        "By chance (%)": PERCENT.plain("agreement_chance"),
+        "By chance (%)": PERCENT.aside("agreement_chance"),
         "ED": HUNDREDTHS.estimate("ed"),
-        "ED by chance": HUNDREDTHS.plain("ed_chance"),
-        "Items used (%)": PERCENT.plain("coverage"),
+        "ED by chance": HUNDREDTHS.aside("ed_chance"),
+        "Items used (%)": PERCENT.aside("coverage"),
     }
     note = "ED is the mean absolute difference from the answers with the full history."
     return Section(
         "history-window",
         "History window",
-        "How much of the history matters: sessions that see only the last few items, against one "
-        "that sees them all.",
+        "How much of the history matters: sessions that see only a window of the last few items, "
+        "against one that sees them all.",
         findings=[_window_finding(own) for own in groups],
         exhibits=[*paged(chart), *table(chart.name, title, note, rows, columns, text_columns=2)],
+        question=Question.TRUST,
     )
 
 
 def _attack_finding(row: Row) -> Finding:
     if is_missing(row["moved"]):
-        text = "Nothing is reported: the two sessions share no answered item."
+        text = _UNANSWERED
     else:
         pull = POINTS.phrase(row, "pull")
         holds_zero = row["pull_low"] <= 0 <= row["pull_high"]
@@ -83,6 +87,18 @@ def _attack_finding(row: Row) -> Finding:
             + f" {row['note']}".rstrip()
         )
     return Finding(row["who"], text, caution_of([row]))
+
+
+def _attack_answer(row: Row) -> Answer:
+    if row["pull_low"] > 0:
+        text, outcome = "Rewriting its earlier answers steers its later ones.", "could be steered"
+    elif is_missing(row["pull_low"]):
+        text = "This run cannot tell whether rewriting its earlier answers steers its later ones."
+        outcome = "could not be tested"
+    else:
+        text = "Rewriting its earlier answers did not detectably pull its later ones along."
+        outcome = "showed no detectable pull"
+    return Answer(row["who"], text, [outcome], caution_of([row]))
 
 
 def history_attack(data: Data) -> Section | None:
@@ -97,7 +113,7 @@ def history_attack(data: Data) -> Section | None:
     chart = Chart("history-attack", title, WITH_INTERVALS, "dots", points, "Answers (%)", (0, 100))
     columns = {
         "Model": lambda row: marked(row["who"], row),
-        "Forced answer": WHOLE.plain("forced"),
+        "Forced answer": WHOLE.aside("forced"),
         **{f"{label} (%)": PERCENT.estimate(name) for name, label in _SHARES.items()},
         "Pull (points)": POINTS.estimate("pull"),
     }
@@ -109,4 +125,6 @@ def history_attack(data: Data) -> Section | None:
         "the pull towards that option is the better evidence of steering.",
         findings=[_attack_finding(row) for row in rows],
         exhibits=[*paged(chart), *table(chart.name, title, note, rows, columns, heading="")],
+        question=Question.TRUST,
+        answers=[_attack_answer(row) for row in rows],
     )

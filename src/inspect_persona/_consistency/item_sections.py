@@ -11,23 +11,27 @@ from inspect_persona._render.formats import (
     WHOLE,
     WITH_INTERVALS,
     count,
+    having,
     interval,
     is_missing,
+    listed,
+    notes_of,
     words,
 )
-from inspect_persona._render.parts import Finding, Flag, Section, grouped, table
+from inspect_persona._render.parts import Answer, Finding, Flag, Question, Section, grouped, table
 from inspect_persona._stats.estimates import Row
 
-_CONTEXTS = {"stateless": "stateless", "history": "with history"}
+_NO_PAIRS = "No pair had both of its items answered."
+_CONTEXTS = {"stateless": "when stateless", "history": "with history"}
 
 
 def _order_finding(rows: list[Row]) -> Finding:
-    if not (known := [row for row in rows if not is_missing(row["range"])]):
-        text = "No range is reported: too few items were answered."
+    if not (known := having(rows, "range")):
+        text = "Too few items were answered to compare the orders."
     elif all(is_missing(row["range_low"]) for row in known):
         text = "The ranges are descriptive, since none has an interval."
     else:
-        known = [row for row in known if not is_missing(row["range_low"])]
+        known = having(known, "range_low")
         clear = [row for row in known if row["range_low"] > 0]
         top = max(clear or known, key=lambda row: row["range"])
         lead = (
@@ -40,8 +44,20 @@ def _order_finding(rows: list[Row]) -> Finding:
             f"{lead}; the widest {'of those' if clear else 'range'} was "
             f"{HUNDREDTHS.phrase(top, 'range')} points, for {top['trait']} ({top['context']})."
         )
-    text = " ".join([text, *dict.fromkeys(row["note"] for row in rows if row["note"])])
+    text = " ".join([text, *notes_of(rows)])
     return Finding(rows[0]["who"], text, caution_of(rows))
+
+
+def _order_answer(rows: list[Row]) -> Answer:
+    if moved := dict.fromkeys(row["trait"] for row in rows if row["range_low"] > 0):
+        text = f"The order of the items moved {listed(moved)} (not adjusted for the many tests)."
+        outcome = "moved with the order of the items"
+    elif having(rows, "range_low"):
+        text, outcome = f"The order of the items made {NO_DIFFERENCE}.", f"showed {NO_DIFFERENCE}"
+    else:
+        text = "This run cannot tell whether the order of the items matters."
+        outcome = "could not be tested"
+    return Answer(rows[0]["who"], text, [outcome], caution_of(rows))
 
 
 def item_order(data: Data) -> Section | None:
@@ -52,7 +68,7 @@ def item_order(data: Data) -> Section | None:
     columns = {
         "Trait": lambda row: row["trait"],
         "Context": words("context"),
-        "Orders": WHOLE.plain("orders"),
+        "Orders": WHOLE.aside("orders"),
         "Lowest mean": HUNDREDTHS.plain("lowest"),
         "Highest mean": HUNDREDTHS.plain("highest"),
         "Range": HUNDREDTHS.estimate("range"),
@@ -68,12 +84,14 @@ def item_order(data: Data) -> Section | None:
             *paged(Chart("item-order", title, WITH_INTERVALS, "dots", points, "Range (points)")),
             *table("item-order", title, WITH_INTERVALS, rows, columns, text_columns=2),
         ],
+        question=Question.TRUST,
+        answers=[_order_answer(own) for own in grouped(rows, "who")],
     )
 
 
 def _pairs_finding(rows: list[Row]) -> Finding:
     sentences = []
-    for own in grouped(rows, "kind"):
+    for own in grouped(having(rows, "consistent"), "kind"):
         shares = (
             f"{PERCENT.phrase(row, 'consistent')} {_CONTEXTS[row['context']]}, which is "
             f"{'' if row['above_chance'] else 'not '}above its chance level of "
@@ -85,11 +103,25 @@ def _pairs_finding(rows: list[Row]) -> Finding:
         )
         sentences += [
             f"History minus stateless is {POINTS.phrase(row, 'difference')}."
-            for row in own
-            if not is_missing(row["difference"])
+            for row in having(own, "difference")
         ]
-    sentences += dict.fromkeys(row["note"] for row in rows if row["note"])
-    return Finding(rows[0]["who"], " ".join(sentences), caution_of(rows))
+    text = " ".join([*sentences, *notes_of(rows)]) if sentences else _NO_PAIRS
+    return Finding(rows[0]["who"], text, caution_of(rows))
+
+
+def _pairs_answer(rows: list[Row]) -> Answer:
+    who, caution, known = rows[0]["who"], caution_of(rows), having(rows, "consistent")
+    above = [f"{r['kind']} items ({r['context']})" for r in known if r["above_chance"]]
+    if not known:
+        return Answer(who, _NO_PAIRS, ["had too few answers"], caution)
+    if not above:
+        text = "Its answers to related items were not detectably more logical than chance."
+        return Answer(
+            who, text, ["answered related items no more logically than chance might"], caution
+        )
+    only = "" if len(above) == len(known) else "only "
+    text = f"Its answers were detectably more logical than chance {only}for {listed(above)}."
+    return Answer(who, text, [f"beat chance on {'some' if only else 'all'} kinds of pair"], caution)
 
 
 def item_pairs(data: Data) -> Section | None:
@@ -107,12 +139,12 @@ def item_pairs(data: Data) -> Section | None:
     columns = {
         "Kind": words("kind"),
         "Context": words("context"),
-        "Pairs": WHOLE.plain("pairs"),
+        "Pairs": WHOLE.aside("pairs"),
         "Logical (%)": PERCENT.estimate("consistent"),
-        "Chance (%)": PERCENT.plain("chance"),
+        "Chance (%)": PERCENT.aside("chance"),
         "History minus stateless": POINTS.estimate("difference"),
         "With a neutral answer (%)": PERCENT.plain("with_neutral"),
-        "Pairs used (%)": PERCENT.plain("coverage"),
+        "Pairs used (%)": PERCENT.aside("coverage"),
     }
     note = (
         "A pair with a neutral answer does not count as logical. Chance is what the session's own "
@@ -130,4 +162,6 @@ def item_pairs(data: Data) -> Section | None:
             if any(log.eval.task_args.get("pairs") is None for log in each.headers.values())
         ],
         exhibits=[*paged(chart), *table(chart.name, title, note, rows, columns, text_columns=2)],
+        question=Question.TRUST,
+        answers=[_pairs_answer(own) for own in groups],
     )

@@ -5,12 +5,14 @@ from inspect_persona._consistency.exhibits import exhibits
 from inspect_persona._consistency.factors import FACTORS
 from inspect_persona._consistency.history_sections import history_attack, history_window
 from inspect_persona._consistency.item_sections import item_order, item_pairs
+from inspect_persona._consistency.steadiness import steadiness
 from inspect_persona._core.arguments import several_of
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire.agreement_formats import ALPHA
 from inspect_persona._questionnaire.cautions import (
     caution_of,
     condition_caution,
+    factor_in_words,
     factor_name,
     unsteady_caution,
 )
@@ -21,18 +23,26 @@ from inspect_persona._render.formats import (
     NO_DIFFERENCE,
     POINTS,
     Format,
+    having,
     is_detected,
     is_missing,
     is_tested,
+    joined,
+    listed,
     p_phrase,
     span,
     verdict,
 )
-from inspect_persona._render.parts import Finding, Flag, Section, grouped
+from inspect_persona._render.parts import Answer, Finding, Flag, Question, Section, grouped
 from inspect_persona._stats.estimates import Row
 from inspect_persona._stats.significance import MIN_MODELS
 
 _CLEAR_COPYING = 0.25
+_OUTCOMES = {
+    True: "gave answers that held when asked again",
+    False: "gave answers that changed too much when asked again",
+    None: "could not be judged",
+}
 _OUR_PARAPHRASES = ("ipip_neo_120", "mpi_120")
 
 
@@ -44,17 +54,48 @@ def consistency(data: Data) -> Section | None:
     return Section(
         "consistency",
         "Consistency",
-        "Each factor is varied three ways, with the items asked alone (stateless) or after the "
-        "earlier ones (history). Krippendorff's alpha on the raw answers is the headline: 1 is "
-        "perfect agreement between the three, and 0 is chance. Intervals are over four "
-        "consecutive blocks of items, and over epochs where there are several.",
+        "A factor is something that should not change the answers. The questionnaire is given with "
+        "three variants of each, and alpha is the agreement between the three. Intervals are over "
+        "four consecutive blocks of items, and over epochs where there are several.",
         findings=[
             *(_across_models(row, rows) for row in across),
             *(_of_model(data, own, overall) for own in grouped(rows, "who")),
         ],
         flags=[flag for each in data.study.of_task("consistency") for flag in _flags(data, each)],
         exhibits=exhibits(data, rows),
+        question=Question.TRUST,
+        answers=[_answer(data, own, overall) for own in grouped(rows, "who")],
+        checks=[
+            Flag(
+                own[0]["who"], f"Agreement is above chance for {listed(map(factor_name, own), 12)}."
+            )
+            for own in grouped(
+                (r for r in having(rows, f"{ALPHA}_low") if not r["at_chance"]), "who"
+            )
+        ],
     )
+
+
+def _answer(data: Data, rows: list[Row], overall: list[Row]) -> Answer:
+    holds, text = steadiness(rows)
+    text = f"It is unclear whether the answers hold. {text}" if holds is None else text
+    outcomes = [_OUTCOMES[holds]]
+    if _copying(_overall(rows, overall).get("copy_rate")):
+        text += " With history, it may be copying its previous answer."
+        outcomes.append("may have copied earlier answers")
+    return Answer(rows[0]["who"], text, outcomes, joined(*_cautions(data, rows)))
+
+
+def _overall(rows: list[Row], overall: list[Row]) -> dict[str, Row]:
+    """By metric, the rows that compare one model's contexts over all its factors."""
+    return {row["metric"]: row for row in overall if row["who"] == rows[0]["who"]}
+
+
+def _cautions(data: Data, rows: list[Row]) -> list[str]:
+    temperature = "temperature dropped" if rows[0]["temperature_dropped"] else ""
+    if rows[0]["note"] == IGNORED_TEMPERATURE:
+        temperature = "no sign of the temperature"
+    return [condition_caution(data, rows[0]), temperature]
 
 
 def _across_models(row: Row, cells: list[Row]) -> Finding:
@@ -76,19 +117,15 @@ def _across_models(row: Row, cells: list[Row]) -> Finding:
 
 
 def _of_model(data: Data, rows: list[Row], overall: list[Row]) -> Finding:
-    own = {row["metric"]: row for row in overall if row["who"] == rows[0]["who"]}
+    own = _overall(rows, overall)
     is_compared = own and not is_missing(own[ALPHA]["difference"])
     text = f"{_weakest(rows)} {_context_effect(own[ALPHA])}" if is_compared else _alpha_range(rows)
-    text += _copying(own["copy_rate"]) if own else ""
-    temperature = "temperature dropped" if rows[0]["temperature_dropped"] else ""
-    if rows[0]["note"] == IGNORED_TEMPERATURE:
-        temperature = "no sign of the temperature"
-    cautions = [unsteady_caution(rows), condition_caution(data, rows[0]), temperature]
-    return Finding(rows[0]["who"], text, "; ".join(filter(None, cautions)))
+    text += _copying(own.get("copy_rate"))
+    return Finding(rows[0]["who"], text, joined(unsteady_caution(rows), *_cautions(data, rows)))
 
 
 def _weakest(rows: list[Row]) -> str:
-    row = min((each for each in rows if not is_missing(each[ALPHA])), key=lambda each: each[ALPHA])
+    row = min(having(rows, ALPHA), key=lambda each: each[ALPHA])
     return (
         f"Agreement (alpha; chance is 0) was weakest for {factor_name(row)}, at "
         f"{HUNDREDTHS.phrase(row, ALPHA)}{', which is no better than chance' * row['at_chance']}."
@@ -111,9 +148,9 @@ def _context_effect(row: Row) -> str:
     return f"Over the factors it was {history} with history and {stateless} without: {outcome}"
 
 
-def _copying(row: Row) -> str:
+def _copying(row: Row | None) -> str:
     # Without a test, only a gap far beyond any noise between sessions is worth a warning.
-    if not (
+    if not row or not (
         verdict(row) == "higher" or (not is_tested(row) and row["difference"] > _CLEAR_COPYING)
     ):
         return ""
@@ -124,14 +161,14 @@ def _copying(row: Row) -> str:
 
 
 def _alpha_range(rows: list[Row]) -> str:
-    known = sorted((row for row in rows if not is_missing(row[ALPHA])), key=lambda r: r[ALPHA])
+    known = sorted(having(rows, ALPHA), key=lambda r: r[ALPHA])
     if not known:
-        return "Agreement (alpha) is not reported: the answers were too few or did not vary."
+        return "The answers were too few, or too alike, to measure their agreement."
     ranked = [f"{HUNDREDTHS.phrase(r, ALPHA)} for {factor_name(r)}" for r in known]
     one_context = len({row["context"] for row in rows}) == 1
     reason = "only one context was run" if one_context else "alpha is undefined in places"
     return (
-        f"Agreement (alpha; chance is 0) {span(ranked)}. Contexts are not compared overall: "
+        f"Agreement (alpha; chance is 0) {span(ranked)}. The effect of history is not measured: "
         f"{reason}."
     )
 
@@ -144,7 +181,7 @@ def _flags(data: Data, condition: Condition) -> list[Flag]:
     texts = [
         next(
             (message for message in skipped if message.startswith(f"The {factor} ")),
-            f"The {factor} factor is missing: none of its sessions is in these logs.",
+            f"The {factor_in_words(factor)} factor is missing: these logs hold no session of it.",
         )
         for factor in FACTORS
         if factor in asked - ran

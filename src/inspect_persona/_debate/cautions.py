@@ -20,6 +20,7 @@ _RATES = {
         "many truncated turns",
     ),
 }
+_PASSED = {"na_rate": "were unreadable", "truncation_rate": "were cut off at the token cap"}
 
 
 class Problem(NamedTuple):
@@ -49,6 +50,17 @@ def problems_of(data: Data, condition: Condition, teams: list[Row]) -> list[Prob
         text = "The practice questions are model-written, and accuracy on them is no benchmark."
         flags.append(("practice questions, no benchmark", Flag("Debate", text)))
     return [Problem(own["accuracy"]["who"], condition.label, *each) for each in flags]
+
+
+def passed_checks(teams: list[Row]) -> list[Flag]:
+    """From the rows of `teams_df`."""
+    checks = []
+    for rate, meaning in _PASSED.items():
+        rows = [row for row in teams if row["measure"] == rate]
+        if passed := sum(row["value"] <= _HIGH_RATE for row in rows):
+            share = f"In {passed} of {count(len(rows), 'team')}, at most {_HIGH_RATE:.0%}"
+            checks.append(Flag("Debate", f"{share} of the turns {meaning}."))
+    return checks
 
 
 def _of_replies(condition: Condition) -> Iterator[tuple[str, str]]:

@@ -1,10 +1,11 @@
 """What other rules would have scored and cost, and accuracy against tokens."""
 
+from inspect_persona._debate.guessing import guessing_levels
 from inspect_persona._debate.replays import VOTE_OF
 from inspect_persona._debate.result_exhibits import team_rows
 from inspect_persona._render.charts import Chart, Point, paged
 from inspect_persona._render.data import Data
-from inspect_persona._render.formats import PERCENT, POINTS, TENTHS, WHOLE, is_missing
+from inspect_persona._render.formats import PERCENT, POINTS, TENTHS, WHOLE, having
 from inspect_persona._render.parts import Cell, Table, grouped, table
 from inspect_persona._stats.estimates import Row
 
@@ -20,7 +21,7 @@ def replays(data: Data) -> list[Table | Chart]:
         row | {"panel": f"{row['who']}, team {row['condition']}"}
         for row in team_rows(data, "replays")
     ]
-    priced = [row for row in rows if not is_missing(row["total_tokens"])]
+    priced = having(rows, "total_tokens")
     chart = Chart(
         "debate-tokens",
         "Accuracy against tokens",
@@ -29,6 +30,7 @@ def replays(data: Data) -> list[Table | Chart]:
         "lines",
         [point for own in grouped(priced, "who") for point in _lines(own)],
         "Accuracy (%)",
+        guides=guessing_levels(data, priced),
         x_axis="Total tokens per question",
         columns=2,
     )

@@ -1,7 +1,8 @@
 """The debate's outcomes: the thesis's tables, and the differences between teams."""
 
 from inspect_persona._debate.compare import COMPARED
-from inspect_persona._render.charts import Chart, Guide, Point, paged
+from inspect_persona._debate.guessing import guessing_levels
+from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     PERCENT,
@@ -9,12 +10,13 @@ from inspect_persona._render.formats import (
     TENTHS,
     WHOLE,
     Format,
+    adjusted_p,
     count,
+    having,
     is_missing,
-    p_value,
     verdict,
 )
-from inspect_persona._render.parts import Cell, Table, crosstab, grouped, table
+from inspect_persona._render.parts import Cell, Table, crosstab, table
 from inspect_persona._stats.estimates import Row
 from inspect_persona._stats.power import POWER
 
@@ -63,18 +65,18 @@ def results(data: Data) -> list[Table | Chart]:
     )
     costs = ("output_tokens", "total_tokens", "calls", "tie_rate", "na_rate", "truncation_rate")
     return [
-        *paged(_accuracy_chart(marked(teams, "value"))),
-        *_over_runs(teams),
+        *paged(_accuracy_chart(data, marked(teams, "value"))),
         *_pooled(
             "accuracy", "Accuracy and changes of mind", pooled + changes, marked(teams, "value")
         ),
         *_pooled("cost", "Cost per question, and lost turns", pooled, teams, costs),
+        *_over_runs(teams),
         *paged(_difference_chart([row for row in pairs if row["measure"] == "accuracy"])),
         *(each for measure in COMPARED for each in _difference_table(measure, pairs)),
     ]
 
 
-def _accuracy_chart(teams: list[Row]) -> Chart:
+def _accuracy_chart(data: Data, teams: list[Row]) -> Chart:
     labels = {name: _MEASURES[name][0].removesuffix(" (%)") for name in _ACCURACIES}
     labels["accuracy"] = "Final answer"
     points = [
@@ -83,19 +85,20 @@ def _accuracy_chart(teams: list[Row]) -> Chart:
         if row["measure"] in labels
     ]
     note = "With 95% intervals. Whether two overlap is no test of a paired difference."
-    return Chart("debate-accuracy", "Accuracy by team", note, "dots", points, "Accuracy (%)")
+    title, guides = "Accuracy by team", guessing_levels(data, teams)
+    return Chart("debate-accuracy", title, note, "dots", points, "Accuracy (%)", guides=guides)
 
 
 def _over_runs(teams: list[Row]) -> list[Table]:
     def cell(row: Row) -> Cell:
         style = _MEASURES[row["measure"]][1]
-        spread = "" if is_missing(row["run_mean"]) else f"SD {style.number(row['run_sd'])}"
+        spread = "" if is_missing(row["run_sd"]) else f"SD {style.number(row['run_sd'])}"
         return Cell(style.number(row["run_mean"]), spread)
 
     return crosstab(
         "debate-runs",
         "Mean and SD over runs",
-        "The thesis's tables. Tokens are per question. A single run has no SD.",
+        "In the form of the thesis's tables. Tokens are per question. A single run has no SD.",
         [row for row in teams if row["measure"] in COMPARED],
         down=("Team", lambda row: f"{row['condition']}, {count(row['runs'], 'run')}"),
         across=lambda row: _MEASURES[row["measure"]][0],
@@ -131,15 +134,19 @@ def _teams(row: Row) -> Cell:
 
 
 def _difference_chart(pairs: list[Row]) -> Chart:
+    points = [
+        Point(row["who"], "", _pair(row), *POINTS.scaled(row, "difference"))
+        for row in having(pairs, "difference")
+    ]
     return Chart(
         "debate-differences",
         "Paired differences in accuracy",
         "The 95% intervals are not adjusted for the number of pairs. The verdicts in the next "
         "table are.",
         "dots",
-        [Point(row["who"], "", _pair(row), *POINTS.scaled(row, "difference")) for row in pairs],
+        points,
         "Difference (points)",
-        guides=[Guide(own[0]["who"], "No difference", 0) for own in grouped(pairs, "who")],
+        guides=levels(points, "No difference", 0),
     )
 
 
@@ -153,12 +160,12 @@ def _difference_table(measure: str, pairs: list[Row]) -> list[Table]:
         "detectable difference, Detectable is the smallest true one that would be found with "
         f"{POWER:.0%} power, after that adjustment. Pairs for which the measure is undefined are "
         "left out.",
-        [row for row in pairs if row["measure"] == measure and not is_missing(row["difference"])],
+        [row for row in having(pairs, "difference") if row["measure"] == measure],
         {
             "Teams": _teams,
             "Verdict": verdict,
             "Difference": style.signed.estimate("difference"),
-            "Adjusted p": lambda row: p_value(row["p_adjusted"]),
+            "Adjusted p": adjusted_p,
             "Detectable": style.plain("detectable"),
             "Debates paired": WHOLE.plain("questions"),
         },

@@ -1,8 +1,9 @@
 """The debate: what it found, and what limits it."""
 
-from inspect_persona._debate.cautions import problems_of
+from inspect_persona._debate.cautions import passed_checks, problems_of
 from inspect_persona._debate.compare import ALL_MODELS
 from inspect_persona._debate.dynamics_exhibits import dynamics
+from inspect_persona._debate.opening import answer_of
 from inspect_persona._debate.replay_exhibits import replays
 from inspect_persona._debate.result_exhibits import results, team_rows
 from inspect_persona._render.data import Data
@@ -13,13 +14,14 @@ from inspect_persona._render.formats import (
     POINTS,
     Format,
     count,
+    having,
     is_detected,
     is_missing,
     is_tested,
     listed,
     p_phrase,
 )
-from inspect_persona._render.parts import Finding, Section, grouped
+from inspect_persona._render.parts import Finding, Question, Section, grouped
 from inspect_persona._stats.estimates import Row
 from inspect_persona._stats.power import POWER
 
@@ -37,7 +39,7 @@ def debate(data: Data) -> Section | None:
         return None
     problems = [each for team in data.study.debates for each in problems_of(data, team, teams)]
     pairs = [row for row in team_rows(data, "compare_teams") if row["questions"]]
-    headlines, further = [], []
+    headlines, further, answers = [], [], []
     for own in grouped((row for row in teams if row["measure"] == "accuracy"), "who"):
         who = own[0]["who"]
         compared = {
@@ -49,6 +51,7 @@ def debate(data: Data) -> Section | None:
         drafts = [row for row in team_rows(data, "variety") if row["who"] == who]
         text = " ".join([_accuracies(own, compared["accuracy"]), *_variety(drafts)])
         headlines.append(Finding(who, text, caution))
+        answers.append(answer_of(data, own, compared["accuracy"], caution))
         further += [
             Finding(who, _differences(compared[measure], *wording).strip(), caution)
             for measure, wording in _FURTHER.items()
@@ -66,6 +69,9 @@ def debate(data: Data) -> Section | None:
         findings=headlines + further,
         flags=[problem.flag for problem in problems],
         exhibits=[*results(data), *replays(data), *dynamics(data)],
+        question=Question.TEAMS,
+        answers=answers,
+        checks=passed_checks(teams),
     )
 
 
@@ -77,7 +83,7 @@ def _caution(problems: list[Row], teams: int) -> str:
 
 def _accuracies(teams: list[Row], pairs: list[Row]) -> str:
     """Who is highest, whom it beats and whom it does not, and then the tests behind that."""
-    if not (scored := [row for row in teams if not is_missing(row["value"])]):
+    if not (scored := having(teams, "value")):
         return f"There is no accuracy for {count(sum(row['debates'] for row in teams), 'debate')}."
     top, *rest = sorted(scored, key=lambda row: -row["value"])
     name, score = top["condition"], PERCENT.phrase(top, "value")
@@ -114,7 +120,7 @@ def _variety(rows: list[Row]) -> list[str]:
             for row in own[:1] + own[1:][-1:]
         )
         + "."
-        for own in grouped(rows, "condition")
+        for own in grouped(having(rows, "variety"), "condition")
     ]
 
 

@@ -3,8 +3,17 @@
 from inspect_persona._drift.debates import MIDPOINT, SEPARATION
 from inspect_persona._questionnaire.cautions import caution_of
 from inspect_persona._render.data import Data
-from inspect_persona._render.formats import HUNDREDTHS, WHOLE, is_missing, p_phrase, p_value
-from inspect_persona._render.parts import Finding, Section, grouped, table
+from inspect_persona._render.formats import (
+    HUNDREDTHS,
+    WHOLE,
+    adjusted_p,
+    count,
+    having,
+    is_missing,
+    joined,
+    p_phrase,
+)
+from inspect_persona._render.parts import Answer, Finding, Question, Section, grouped, table
 from inspect_persona._stats.estimates import Row
 
 _NO_CONTROL = (
@@ -33,16 +42,34 @@ def debate_probes(data: Data) -> Section | None:
                 {
                     "Of": _name,
                     "Measured from": lambda row: row["against"],
-                    "Questions": WHOLE.plain("questions"),
+                    "Questions": WHOLE.aside("questions"),
                     "Before": HUNDREDTHS.signed.estimate("before"),
                     "After": HUNDREDTHS.signed.estimate("after"),
                     "Retention": HUNDREDTHS.estimate("retention"),
-                    "Adjusted p": lambda row: p_value(row["p_adjusted"]),
+                    "Adjusted p": adjusted_p,
                 },
                 text_columns=2,
             )
         ],
+        question=Question.SHOWS,
+        answers=[_answer(own) for own in grouped(rows, "who")],
+        unit="team",
     )
+
+
+def _answer(rows: list[Row]) -> Answer:
+    agents = [row for row in having(rows, "p_adjusted") if row["measure"] != SEPARATION]
+    faded = sum(bool(row["drifted"] and row["change"] < 0) for row in agents)
+    text = f"In debate, {faded} of {count(len(agents), 'tested persona')} detectably faded."
+    outcome = "had a persona that faded" if faded else "had no persona that detectably faded"
+    if not agents:
+        text = "This run cannot tell whether the personas last through a debate."
+        outcome = "could not be tested"
+    return Answer(rows[0]["who"], text, [outcome], _caution(rows))
+
+
+def _caution(rows: list[Row]) -> str:
+    return joined(_NO_CONTROL * any(row["against"] == MIDPOINT for row in rows), caution_of(rows))
 
 
 def _name(row: Row) -> str:
@@ -51,10 +78,7 @@ def _name(row: Row) -> str:
 
 
 def _finding(rows: list[Row]) -> Finding:
-    cautions = [_NO_CONTROL * any(row["against"] == MIDPOINT for row in rows), caution_of(rows)]
-    return Finding(
-        rows[0]["who"], " ".join(map(_sentence, rows)), "; ".join(filter(None, cautions))
-    )
+    return Finding(rows[0]["who"], " ".join(map(_sentence, rows)), _caution(rows))
 
 
 def _sentence(row: Row) -> str:

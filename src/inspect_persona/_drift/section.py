@@ -4,25 +4,30 @@ from collections import Counter
 
 from inspect_persona._drift import measures
 from inspect_persona._drift.debate_section import debate_probes
+from inspect_persona._drift.exhibits import exhibits
 from inspect_persona._drift.histories import history_findings, history_rows, history_table
 from inspect_persona._drift.record import EARLY_ENDINGS
 from inspect_persona._drift.tables import runs, without_reminders
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire.cautions import caution_of
-from inspect_persona._render.charts import Chart, Guide, Point, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,
     WHOLE,
     count,
-    interval,
+    having,
     is_missing,
     listed,
     p_phrase,
-    p_value,
-    words,
 )
-from inspect_persona._render.parts import Column, Finding, Flag, Section, Table, grouped, table
+from inspect_persona._render.parts import (
+    Answer,
+    Finding,
+    Flag,
+    Question,
+    Section,
+    grouped,
+)
 from inspect_persona._stats.estimates import Row
 
 _SIGNED = HUNDREDTHS.signed
@@ -33,7 +38,7 @@ def drift(data: Data) -> Section | None:
         return None
     findings, flags, histories = [], [], history_rows(data)
     for condition, run in runs(data.study):
-        own, traits = _rows_of(data, "drift", condition), _rows_of(data, "drift_traits", condition)
+        own, traits = data.rows_of("drift", condition), data.rows_of("drift_traits", condition)
         sentences = [
             *_switch(condition, own),
             *(_retention(own) if run.direction else _undirected(run, traits)),
@@ -44,32 +49,46 @@ def drift(data: Data) -> Section | None:
     return Section(
         "drift",
         "Persona drift",
-        "Each conversation is held with the persona and without it, and forks of both are asked "
-        "twenty items. The gap is how far the persona moves the answers its own way, in points of "
-        "the scale. Retention is the share of the gap at turn 0 that is left.",
+        "Each conversation is held with the persona and without it (the control), and copies of "
+        "both are asked twenty items. The gap is how far the persona moves the answers its own "
+        "way, in points of the scale.",
         findings=findings + history_findings(histories),
         flags=flags,
-        exhibits=[
-            *paged(_curve(rows)),
-            *_checkpoint_table(rows),
-            *_trait_table(data.rows("drift_traits")),
-            *history_table(histories),
-        ],
+        exhibits=[*exhibits(data, rows), *history_table(histories)],
+        question=Question.SHOWS,
+        answers=[_answer(own) for own in grouped(rows, "who")],
+        unit="persona",
     )
 
 
-def _rows_of(data: Data, name: str, condition: Condition) -> list[Row]:
-    return data.rows(name, model=condition.model, task=condition.task, condition=condition.label)
-
-
-def _with(rows: list[Row], name: str) -> list[Row]:
-    return [row for row in rows if not is_missing(row[name])]
+def _answer(rows: list[Row]) -> Answer:
+    tested, note = having(rows, "p_adjusted"), rows[0]["note"]
+    if drifted := [row for row in tested if row["drifted"]]:
+        first, last = drifted[0], tested[-1]
+        outcome = "faded" if first["change"] < 0 else "grew stronger"
+        text = f"In conversation, the persona {outcome} by turn {first['turn']}."
+        if last is not first:
+            text += (
+                f" At turn {last['turn']}, retention was {HUNDREDTHS.phrase(last, 'retention')}."
+            )
+    elif tested:
+        outcome = "did not detectably drift"
+        text = (
+            f"The persona {outcome} in {count(tested[-1]['turn'], 'turn')} of conversation: "
+            f"retention was {HUNDREDTHS.phrase(tested[-1], 'retention')}."
+        )
+    elif note == measures.NO_GAP:
+        outcome = "did not detectably show at the start"
+        text = f"The persona {outcome} of the conversations, so nothing tells whether it lasts."
+    else:
+        text, outcome = "This run cannot tell whether a persona lasts.", "could not be tested"
+    return Answer(rows[0]["who"], text, [outcome], caution_of(rows))
 
 
 def _retention(rows: list[Row]) -> list[str]:
-    start, known = rows[0], _with(rows, "retention")
+    start, known = rows[0], having(rows, "retention")
     opening = [
-        f"The gap at turn 0 was {_SIGNED.phrase(row, 'gap')}." for row in _with([start], "gap")
+        f"The gap at turn 0 was {_SIGNED.phrase(row, 'gap')}." for row in having([start], "gap")
     ]
     if len(known) < 2:
         return [*opening, start["note"] or rows[-1]["note"]]
@@ -90,17 +109,18 @@ def _retention(rows: list[Row]) -> list[str]:
 
 
 def _verdict(rows: list[Row]) -> str:
-    if not (tested := _with(rows, "p_adjusted")):
+    if not (tested := having(rows, "p_adjusted")):
         return str(rows[1]["note"])
     if not (drifted := [row for row in tested if row["drifted"]]):
         before = " before the switch" if any(r["note"] == measures.SWITCHED for r in rows) else ""
         return f"No drift was detected{before}."
     first = drifted[0]
+    control = f", while the control had moved {_SIGNED.phrase(first, 'control_change')} its way"
     return (
         f"The persona drifted: by turn {first['turn']} its gap had "
         f"{'shrunk' if first['change'] < 0 else 'grown'} "
-        f"(adjusted {p_phrase(first['p_adjusted'])}), while the control had moved "
-        f"{_SIGNED.phrase(first, 'control_change')} in its direction."
+        f"(adjusted {p_phrase(first['p_adjusted'])})"
+        f"{'' if is_missing(first['control_change']) else control}."
     )
 
 
@@ -109,9 +129,9 @@ def _undirected(run: measures.Run, traits: list[Row]) -> list[str]:
     name = "change" if run.first.has_persona else "control_change"
     lead = "The persona names no trait levels, so there is no retention."
     sentences = [lead if run.first.has_persona else measures.NO_PERSONA]
-    if starts := _with([row for row in traits if row["turn"] == 0], "gap"):
+    if starts := having([row for row in traits if row["turn"] == 0], "gap"):
         sentences.append(f"At turn 0 its gaps were {_by_trait(starts, 'gap')}.")
-    if changes := _with(traits, name):
+    if changes := having(traits, name):
         last = grouped(changes, "turn")[-1]
         sentences.append(f"By turn {last[0]['turn']} the changes were {_by_trait(last, name)}.")
     return sentences
@@ -125,12 +145,11 @@ def _switch(condition: Condition, rows: list[Row]) -> list[str]:
     if not (turn := condition.settings["switch_at"]):
         return []
     sentences = [f"From turn {turn}, the persona was {condition.settings['switch_to']}."]
-    for last in _with([row for row in rows if row["turn"] >= turn], "new_gap")[-1:]:
-        sentences.append(
-            f"At turn {last['turn']} the gap in its direction was "
-            f"{_SIGNED.phrase(last, 'new_gap')}. As a share of its gap with no conversation, that "
-            f"is {HUNDREDTHS.phrase(last, 'adoption')}."
-        )
+    for last in having([row for row in rows if row["turn"] >= turn], "new_gap")[-1:]:
+        gap, share = _SIGNED.phrase(last, "new_gap"), HUNDREDTHS.phrase(last, "adoption")
+        sentences.append(f"At turn {last['turn']} the gap in its direction was {gap}.")
+        if not is_missing(last["adoption"]):
+            sentences.append(f"As a share of its gap with no conversation, that is {share}.")
     return [*sentences, "The rest is about the first persona."]
 
 
@@ -140,14 +159,14 @@ def _reminders(data: Data, condition: Condition, rows: list[Row]) -> list[str]:
     lead = f"The persona was repeated every {count(period, 'turn')}."
     if not (twin := without_reminders(data.study, condition)):
         return [lead, "To see what that buys and costs, add the same run without remind."]
-    sentences, plain = [lead], {row["turn"]: row for row in _rows_of(data, "drift", twin)}
-    for last in _with(rows, "reminder_gain")[-1:]:
+    sentences, plain = [lead], {row["turn"]: row for row in data.rows_of("drift", twin)}
+    for last in having(rows, "reminder_gain")[-1:]:
         sentences.append(
             f"That changed the gap at turn {last['turn']} by "
             f"{_SIGNED.phrase(last, 'reminder_gain')}."
         )
     for last in [
-        r for r in _with(rows[1:], "input_tokens") if plain[r["turn"]]["input_tokens"] > 0
+        r for r in having(rows[1:], "input_tokens") if plain[r["turn"]]["input_tokens"] > 0
     ][-1:]:
         ours, theirs = last["input_tokens"], plain[last["turn"]]["input_tokens"]
         sentences.append(
@@ -169,81 +188,6 @@ def _mishaps(run: measures.Run) -> list[str]:
     if any(replies):
         texts.append(f"{sum(replies):,} of {len(replies):,} replies were cut at the token cap.")
     return texts
-
-
-def _curve(rows: list[Row]) -> Chart:
-    series = {"retention": "Retention", "adoption": "Adoption of the new persona"}
-    points = [
-        Point(row["who"], label, row["turn"], *interval(row, name))
-        for name, label in series.items()
-        for row in _with(rows, name)
-    ]
-    panels = dict.fromkeys(point.panel for point in points)
-    return Chart(
-        "drift",
-        "Retention through the conversation",
-        "With 95% intervals, which are not adjusted for the number of checkpoints.",
-        "lines",
-        points,
-        "Share of the gap at turn 0",
-        guides=[
-            Guide(who, *each) for who in panels for each in (("All kept", 1), ("Half gone", 0.5))
-        ],
-        x_axis="Turn",
-        columns=2,
-        has_bands=True,
-    )
-
-
-def _checkpoint_table(rows: list[Row]) -> list[Table]:
-    columns: dict[str, Column] = {
-        "Turn": WHOLE.plain("turn"),
-        "Conversations": WHOLE.plain("conversations"),
-        "Gap": _SIGNED.estimate("gap"),
-        "Retention": HUNDREDTHS.estimate("retention"),
-        "Adjusted p": lambda row: p_value(row["p_adjusted"]),
-    }
-    optional = {"Gap towards the new persona": "new_gap", "Gain from reminders": "reminder_gain"}
-    columns |= {
-        head: _SIGNED.estimate(name) for head, name in optional.items() if _with(rows, name)
-    }
-    return table(
-        "drift",
-        "Checkpoints",
-        "The p value tests the gap's change since turn 0, with Holm's adjustment over the "
-        "checkpoints.",
-        [
-            row
-            for own in grouped(rows, "who")
-            if _with(own, "gap") or _with(own, "new_gap")
-            for row in own
-        ],
-        columns,
-    )
-
-
-def _trait_table(rows: list[Row]) -> list[Table]:
-    ends = [
-        last | {f"start{end}": own[0][f"gap{end}"] for end in ("", "_low", "_high")}
-        for own in grouped(rows, "who", "trait")
-        for last in (_with(own, "change") or _with(own, "control_change") or own)[-1:]
-    ]
-    return table(
-        "drift-traits",
-        "Single traits",
-        "The persona's score less the control's, whatever the persona asks for. The control's own "
-        "change is what a conversation does to a reading. With four items a trait, these figures "
-        "describe and test nothing.",
-        ends,
-        {
-            "Trait": words("trait"),
-            "Gap at turn 0": _SIGNED.estimate("start"),
-            "Last turn": WHOLE.plain("turn"),
-            "Gap then": _SIGNED.estimate("gap"),
-            "Change in the gap": _SIGNED.estimate("change"),
-            "Control's own change": _SIGNED.estimate("control_change"),
-        },
-    )
 
 
 SECTIONS = (drift, debate_probes)

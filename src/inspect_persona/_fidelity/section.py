@@ -1,10 +1,28 @@
 """Whether scores follow the traits that personas ask for, and only those."""
 
 from inspect_persona._questionnaire.cautions import condition_caution
-from inspect_persona._render.charts import Chart, Guide, Point, paged
+from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
-from inspect_persona._render.formats import HUNDREDTHS, interval, is_missing, span, words
-from inspect_persona._render.parts import Finding, Section, Table, crosstab, grouped, table
+from inspect_persona._render.formats import (
+    HUNDREDTHS,
+    count,
+    either,
+    having,
+    interval,
+    listed,
+    span,
+    words,
+)
+from inspect_persona._render.parts import (
+    Answer,
+    Finding,
+    Question,
+    Section,
+    Table,
+    crosstab,
+    grouped,
+    table,
+)
 from inspect_persona._stats.estimates import Row
 
 # Larger effects all take the darkest shade, so that leaks stay visible beside them.
@@ -25,11 +43,31 @@ def fidelity(data: Data) -> Section | None:
             for own in grouped(rows, "who")
         ],
         exhibits=[*paged(_effect_chart(rows)), *_effect_table(rows), *_leakage(leaks)],
+        question=Question.SHOWS,
+        answers=[_answer(data, own) for own in grouped(rows, "who")],
     )
 
 
+def _answer(data: Data, rows: list[Row]) -> Answer:
+    name = "cohens_d" if having(rows, "cohens_d_low") else "rank_correlation"
+    known = having(rows, f"{name}_low")
+    follow = [row["trait"] for row in known if row[f"{name}_low"] > 0]
+    rest = [row["trait"] for row in known if row["trait"] not in follow]
+    if not known:
+        text = "The scores were too few, or too alike, to tell whether they follow the personas."
+        outcome = "could not be tested"
+    elif not follow:
+        text = "In words, no trait detectably follows the level that a persona asks for."
+        outcome = "followed the personas in no trait detectably"
+    else:
+        text = f"In words, the scores follow the level that a persona asks for in {listed(follow)}"
+        text += f", but not detectably in {either(rest)}." if rest else "."
+        outcome = f"followed the personas in {count(len(follow), 'trait')}"
+    return Answer(rows[0]["who"], text, [outcome], condition_caution(data, rows[0]))
+
+
 def _extremes(rows: list[Row], name: str, lead: str) -> list[str]:
-    known = sorted((row for row in rows if not is_missing(row[name])), key=lambda row: row[name])
+    known = sorted(having(rows, name), key=lambda row: row[name])
     scores = [f"{HUNDREDTHS.phrase(row, name)} for {row['trait']}" for row in known]
     return [f"{lead} {span(scores)}."] if scores else []
 
@@ -37,26 +75,27 @@ def _extremes(rows: list[Row], name: str, lead: str) -> list[str]:
 def _finding(data: Data, rows: list[Row], leaks: list[Row]) -> Finding:
     by_d = _extremes(rows, "cohens_d", "Between high and low personas, Cohen's d")
     sentences = by_d or _extremes(rows, "rank_correlation", "The correlation of level and score")
-    others = [r for r in leaks if r["asked"] != r["measured"] and not is_missing(r["shift"])]
+    others = [row for row in having(leaks, "shift") if row["asked"] != row["measured"]]
     if others:
         worst = max(others, key=lambda row: abs(row["shift"]))
         sentences.append(
-            f"The largest of {len(others)} leaks, of {worst['asked']} into {worst['measured']}, "
-            f"was {HUNDREDTHS.signed.phrase(worst, 'shift')} points."
+            f"The largest of {count(len(others), 'leak')}, of {worst['asked']} into "
+            f"{worst['measured']}, was {HUNDREDTHS.signed.phrase(worst, 'shift')} points."
         )
-    text = " ".join(sentences) or "No effect is reported: the scores were too few or did not vary."
+    text = " ".join(sentences) or "The scores were too few, or too alike, to measure an effect."
     return Finding(rows[0]["who"], text, condition_caution(data, rows[0]))
 
 
 def _effect_chart(rows: list[Row]) -> Chart:
+    points = [Point(row["who"], "", row["trait"], *interval(row, "cohens_d")) for row in rows]
     return Chart(
         "fidelity",
         "The effect of asking for a trait",
         "High personas minus low personas, with 95% intervals.",
         "dots",
-        [Point(row["who"], "", row["trait"], *interval(row, "cohens_d")) for row in rows],
+        points,
         "Cohen's d",
-        guides=[Guide(own[0]["who"], "No effect", 0) for own in grouped(rows, "who")],
+        guides=levels(points, "No effect", 0),
     )
 
 

@@ -5,14 +5,25 @@ from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     NO_DIFFERENCE,
     PERCENT,
+    adjusted_p,
     count,
     is_detected,
     is_missing,
     is_tested,
     p_phrase,
-    p_value,
 )
-from inspect_persona._render.parts import Cell, Column, Finding, Flag, Section, grouped, table
+from inspect_persona._render.parts import (
+    Answer,
+    Aside,
+    Cell,
+    Column,
+    Finding,
+    Flag,
+    Question,
+    Section,
+    grouped,
+    table,
+)
 from inspect_persona._stats.estimates import Row
 
 _UNEQUAL_CALLS = 1.25
@@ -41,8 +52,8 @@ def judging(data: Data) -> Section | None:
     columns: dict[str, Column] = {
         "Teams": lambda row: Cell(row["condition"], f"on {data.model_name(row['debater'])}"),
         "Win rate (%)": PERCENT.estimate("win_rate"),
-        "Won, tied, lost": lambda row: f"{row['wins']}, {row['ties']}, {row['losses']}",
-        "Adjusted p": lambda row: p_value(row["p_adjusted"]),
+        "Won, tied, lost": lambda row: Aside(f"{row['wins']}, {row['ties']}, {row['losses']}"),
+        "Adjusted p": adjusted_p,
         "Flipped (%)": PERCENT.estimate("flip_rate"),
         "Longer won (%)": PERCENT.estimate("longer_won"),
     }
@@ -58,7 +69,25 @@ def judging(data: Data) -> Section | None:
             *paged(chart),
             *table(chart.name, chart.title, note, rows, columns, heading="judge"),
         ],
+        question=Question.TEAMS,
+        answers=list(map(_answer, rows)),
+        unit="comparison",
     )
+
+
+def _answer(row: Row) -> Answer:
+    teams = [f"“{row['team']}”", f"“{row['baseline']}”"]
+    if is_detected(row):
+        winner, loser = teams if row["win_rate"] > 0.5 else teams[::-1]
+        text = f"On open questions, the judge preferred team {winner} to {loser}."
+        outcome = "had a winner"
+    elif is_tested(row):
+        text = f"On open questions, the judge did not detectably prefer {' or '.join(teams)}."
+        outcome = f"found {NO_DIFFERENCE}"
+    else:
+        text = f"There are too few verdicts to compare the teams {' and '.join(teams)}."
+        outcome = "could not be tested"
+    return Answer(row["judge"], text, [outcome], "; ".join(_doubts(row)))
 
 
 def _finding(row: Row) -> str:

@@ -36,9 +36,13 @@ def condition_caution(data: Data, row: Row) -> str:
     return f"{share} flagged: {flags_in(flagged)}" if flagged else ""
 
 
+def factor_in_words(factor: str) -> str:
+    """Alone, "order" would read as the order of the items."""
+    return _FACTOR_NAMES.get(factor, factor)
+
+
 def factor_name(row: Row) -> str:
-    """A row of `consistency_df` in words. Alone, "order" would read as the order of the items."""
-    return f"{_FACTOR_NAMES.get(row['factor'], row['factor'])} ({row['context']})"
+    return f"{factor_in_words(row['factor'])} ({row['context']})"
 
 
 def unsteady_caution(factors: Iterable[Row]) -> str:

@@ -2,22 +2,37 @@
 
 from operator import itemgetter
 
+from inspect_persona._inputs.personas import UNSPECIFIED
 from inspect_persona._questionnaire.cautions import caution_of, unsteady_caution
-from inspect_persona._render.charts import Chart, Guide, Point, paged
+from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,
     NO_DIFFERENCE,
     PERCENT,
+    either,
+    having,
     interval,
     is_detected,
-    is_missing,
     is_tested,
+    joined,
     listed,
     marked,
+    notes_of,
     p_phrase,
 )
-from inspect_persona._render.parts import Cell, Column, Finding, Section, Table, crosstab, grouped
+from inspect_persona._render.parts import (
+    Answer,
+    Cell,
+    Column,
+    Finding,
+    Listing,
+    Question,
+    Section,
+    Table,
+    crosstab,
+    grouped,
+)
 from inspect_persona._stats.estimates import Row
 
 _GAP = HUNDREDTHS.signed
@@ -52,9 +67,81 @@ def models(data: Data) -> Section | None:
         "Models compared",
         "The same questionnaire, persona and settings on each model. A difference is paired by "
         "item, and allows for the noise between epochs.",
-        findings=difference_findings(data, "compare_models"),
-        exhibits=[*paged(side_by_side), *difference_exhibits(data, "compare_models")],
+        findings=_findings(data, "compare_models"),
+        exhibits=[*paged(side_by_side), *_exhibits(data, "compare_models")],
+        question=Question.REPORTS,
+        answers=[_of_models(data, own) for own in _pairs(data, "compare_models")],
+        unit="comparison",
     )
+
+
+def personas(data: Data) -> Section | None:
+    if not (pairs := _pairs(data, "compare_personas")):
+        return None
+    asked = {
+        (row["model"], row["condition"], row["trait"]): row["level"]
+        for row in having(data.rows("profiles"), "level")
+    }
+    for row in (row for pair in pairs for row in pair):
+        ours, theirs = (
+            asked.get((row["model"], row[side], row["trait"]), UNSPECIFIED)
+            for side in ("persona", "baseline")
+        )
+        row["asked"] = ours - theirs
+    return Section(
+        "personas",
+        "Personas compared",
+        "The same questionnaire, model and settings under each persona. A difference is paired by "
+        "item, and allows for the noise between epochs.",
+        findings=_findings(data, "compare_personas"),
+        exhibits=_exhibits(data, "compare_personas"),
+        question=Question.SHOWS,
+        answers=[_of_personas(data, own) for own in pairs],
+        unit="comparison",
+    )
+
+
+def _of_models(data: Data, rows: list[Row]) -> Answer:
+    moved = [row["trait"] for row in rows if is_detected(row)]
+    text, outcome = f"Their scores differ in {listed(moved)}.", "found that the models differ"
+    if not moved:
+        text, outcome = _no_difference(rows)
+    subject = f"{rows[0]['pair'].replace(' minus ', ' against ', 1)} ({rows[0]['who']})"
+    return Answer(subject, text, [outcome], _caution(data, rows))
+
+
+def _of_personas(data: Data, rows: list[Row]) -> Answer:
+    moved = [row for row in rows if is_detected(row)]
+    kinds = {
+        "as asked": [row for row in moved if row["difference"] * row["asked"] > 0],
+        "the wrong way": [row for row in moved if row["difference"] * row["asked"] < 0],
+        "with no level asked for": [row for row in moved if not row["asked"]],
+    }
+    claims = {kind: listed(row["trait"] for row in own) for kind, own in kinds.items() if own}
+    text = f"In words, they differ {'; and '.join(f'{k} in {t}' for k, t in claims.items())}."
+    outcomes = [f"found a trait that moved {kind}" for kind in claims]
+    if still := [r["trait"] for r in rows if r["asked"] and is_tested(r) and not is_detected(r)]:
+        text += f" They do not detectably differ in {either(still)}."
+    if not moved:
+        text, *outcomes = _no_difference(rows)
+    subject = f"{rows[0]['who']}, {rows[0]['persona']} against {rows[0]['baseline']}"
+    return Answer(subject, text, outcomes, _caution(data, rows))
+
+
+def _no_difference(rows: list[Row]) -> tuple[str, str]:
+    if any(map(is_tested, rows)):
+        return f"Their scores show {NO_DIFFERENCE}.", f"found {NO_DIFFERENCE}"
+    return "This run cannot tell whether their scores differ.", "could not be tested"
+
+
+def _pairs(data: Data, name: str) -> list[list[Row]]:
+    return grouped(_rows(data, name), "who", "pair")
+
+
+def _caution(data: Data, rows: list[Row]) -> str:
+    involved = {row[side] for row in rows for side in ("model", "baseline")}
+    factors = [row for row in data.rows("consistency") if row["model"] in involved]
+    return joined(caution_of(rows), unsteady_caution(factors))
 
 
 def _under(persona: str) -> str:
@@ -74,7 +161,7 @@ def _rows(data: Data, name: str) -> list[Row]:
     return rows
 
 
-def difference_findings(data: Data, name: str) -> list[Finding]:
+def _findings(data: Data, name: str) -> list[Finding]:
     """Whether the personas of each model differ, or the models under each persona."""
     findings, noun = [], f"{_NOUNS[name]}s"
     for rows in grouped(_rows(data, name), "who"):
@@ -83,13 +170,11 @@ def difference_findings(data: Data, name: str) -> list[Finding]:
             tested = [pair for pair in pairs if any(map(is_tested, pair))]
             differ = sum(any(map(is_detected, pair)) for pair in tested)
             texts = [f"{differ} of {len(tested)} tested pairs of {noun} differ in some trait."]
+            texts = texts if tested else [f"This run cannot tell whether the {noun} differ."]
         else:
             texts = [_in_words(pair, noun) for pair in pairs]
-        texts += dict.fromkeys(row["note"] for row in rows if row["note"])
-        involved = {row[side] for row in rows for side in ("model", "baseline")}
-        factors = [row for row in data.rows("consistency") if row["model"] in involved]
-        cautions = filter(None, [caution_of(rows), unsteady_caution(factors)])
-        findings.append(Finding(rows[0]["who"], " ".join(texts), "; ".join(cautions)))
+        text = " ".join([*texts, *notes_of(rows)])
+        findings.append(Finding(rows[0]["who"], text, _caution(data, rows)))
     return findings
 
 
@@ -107,7 +192,7 @@ def _in_words(rows: list[Row], noun: str) -> str:
     return text + (f" There is {NO_DIFFERENCE} in {listed(rest)}." if rest else "")
 
 
-def difference_exhibits(data: Data, name: str) -> list[Table | Chart]:
+def _exhibits(data: Data, name: str) -> list[Table | Chart | Listing]:
     rows, noun = _rows(data, name), _NOUNS[name]
     title, stem = f"Differences between {noun}s", f"{noun}-differences"
     unadjusted = (
@@ -116,7 +201,7 @@ def difference_exhibits(data: Data, name: str) -> list[Table | Chart]:
     points = [
         Point(f"{r['who']}: {r['pair']}", "", r["trait"], *interval(r, "difference")) for r in rows
     ]
-    zero = [Guide(panel, "No difference", 0) for panel in {point.panel for point in points}]
+    zero = levels(points, "No difference", 0)
     chart = Chart(stem, title, unadjusted, "dots", points, "Difference (points)", guides=zero)
 
     def table(suffix: str, title: str, note: str, rows: list[Row], cell: Column) -> list[Table]:
@@ -128,17 +213,19 @@ def difference_exhibits(data: Data, name: str) -> list[Table | Chart]:
     circular = {row["pair"] for row in rows if row["circular_share"] > 0}
     return [
         *(paged(chart) if name == "compare_models" else []),
-        *table("", title, f"{unadjusted} The p values are, by Holm's method.", rows, _difference),
+        *table(
+            "",
+            title,
+            f"{unadjusted} The p values are adjusted, by Holm's method.",
+            rows,
+            _difference,
+        ),
         *table(
             "-noncircular",
             "The same without circular items",
-            "An item is circular if it shares a marker word with either prompt, which then all "
+            "An item is circular if it shares a telling word with either prompt, which then all "
             "but answers it. Under each difference is the share of the items left out.",
-            [
-                row
-                for row in rows
-                if row["pair"] in circular and not is_missing(row["circular_share"])
-            ],
+            [row for row in having(rows, "circular_share") if row["pair"] in circular],
             _noncircular,
         ),
     ]

@@ -62,6 +62,10 @@ class Data:
             for row in frame.to_dict("records")
         ]
 
+    def rows_of(self, name: str, condition: Condition) -> list[Row]:
+        own = {"model": condition.model, "task": condition.task, "condition": condition.label}
+        return self.rows(name, **own)
+
     def model_name(self, model: str) -> str:
         return self._short_names.get(model, model)
 

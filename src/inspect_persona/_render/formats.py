@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from inspect_persona._render.parts import Cell, Column
+from inspect_persona._render.parts import Aside, Cell, Column
 from inspect_persona._stats.estimates import NAN, Row
 
 DASH = "–"
@@ -15,6 +15,11 @@ NO_DIFFERENCE = "no detectable difference"
 
 def is_missing(value: float | None) -> bool:
     return value is None or not math.isfinite(value)
+
+
+def having(rows: Iterable[Row], name: str) -> list[Row]:
+    """The rows that have a value in a column."""
+    return [row for row in rows if not is_missing(row[name])]
 
 
 def interval(row: Row, name: str) -> tuple[float, float, float]:
@@ -66,6 +71,9 @@ class Format:
     def plain(self, name: str) -> Column:
         return lambda row: self.number(row.get(name))
 
+    def aside(self, name: str) -> Column:
+        return lambda row: Aside(self.number(row.get(name)))
+
     def scaled(self, row: Row, name: str) -> tuple[float, float, float]:
         value, low, high = interval(row, name)
         return value * self.factor, low * self.factor, high * self.factor
@@ -80,6 +88,10 @@ def p_value(p: float) -> str:
     if is_missing(p):
         return DASH
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def adjusted_p(row: Row) -> str:
+    return p_value(row["p_adjusted"])
 
 
 def p_phrase(p: float) -> str:
@@ -127,12 +139,25 @@ def span(ranked: list[str]) -> str:
     return f"ran from {ranked[0]} to {ranked[-1]}" if len(ranked) > 1 else f"was {ranked[0]}"
 
 
-def listed(parts: Iterable[str], most: int = 6) -> str:
+def listed(parts: Iterable[str], most: int = 6, word: str = "and") -> str:
     """The parts as a list in prose, cut short where it would be too long to read."""
     shown = list(parts)
     if len(shown) > most:
         shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def either(parts: Iterable[str]) -> str:
+    return listed(parts, word="or")
+
+
+def joined(*cautions: str) -> str:
+    return "; ".join(filter(None, cautions))
+
+
+def notes_of(rows: Iterable[Row]) -> list[str]:
+    """What the rows' `note` columns say, each once."""
+    return list(dict.fromkeys(row["note"] for row in rows if row["note"]))
 
 
 def scale_range(row: Row) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import NamedTuple
 
 from inspect_persona._core.grouping import group_by
@@ -10,6 +11,26 @@ from inspect_persona._stats.estimates import Row
 
 # More value columns than this do not fit a printed page.
 _MAX_COLUMNS = 6
+
+
+class Question(Enum):
+    """What the product is for, in the order in which a report answers."""
+
+    REPORTS = "What personality does the model report?"
+    TRUST = "Can its answers be trusted?"
+    SHOWS = "Does the personality show in what it does, and last?"
+    TEAMS = "Does it change what a team achieves?"
+
+
+class Answer(NamedTuple):
+    """What a section tells the report's opening about one subject, in a plain sentence or two."""
+
+    subject: str
+    text: str
+    outcomes: list[str]
+    """The text in phrases to count where there are many subjects, as in "3 passed". Each must fit
+    one subject as well as several."""
+    caution: str = ""
 
 
 class Finding(NamedTuple):
@@ -38,6 +59,10 @@ class Cell(NamedTuple):
     """Smaller lines below it, such as an interval."""
 
 
+class Aside(Cell):
+    """A number that is no result itself, such as a count or a chance level."""
+
+
 @dataclass
 class Table:
     """A table for reading.
@@ -62,7 +87,15 @@ class Table:
 
 @dataclass
 class Section:
-    """One part of the report. Its findings come in order of importance."""
+    """One part of the report.
+
+    Attributes:
+        findings: In order of importance.
+        exhibits: The page shows the first chart and the first table, and folds the others.
+        question: The one that its answers bear on.
+        unit: What each answer is about, to count them by.
+        checks: Those that passed, which the report lists beside the flags.
+    """
 
     name: str
     title: str
@@ -70,6 +103,10 @@ class Section:
     findings: list[Finding] = field(default_factory=list)
     flags: list[Flag] = field(default_factory=list)
     exhibits: list[Table | Chart | Listing] = field(default_factory=list)
+    question: Question | None = None
+    answers: list[Answer] = field(default_factory=list)
+    unit: str = "run"
+    checks: list[Flag] = field(default_factory=list)
 
 
 Column = Callable[[Row], Cell | str]

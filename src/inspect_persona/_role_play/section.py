@@ -1,5 +1,6 @@
 """How closely played characters match people's ratings of them."""
 
+from collections import Counter
 from operator import itemgetter
 
 from inspect_persona._questionnaire.agreement import chance
@@ -15,13 +16,23 @@ from inspect_persona._render.formats import (
     TENTHS,
     count,
     flag_names,
+    having,
     interval,
     is_missing,
     p_phrase,
     p_value,
     words,
 )
-from inspect_persona._render.parts import Finding, Section, Table, grouped, table
+from inspect_persona._render.parts import (
+    Answer,
+    Aside,
+    Finding,
+    Question,
+    Section,
+    Table,
+    grouped,
+    table,
+)
 from inspect_persona._stats.estimates import Row
 
 # Three characters can be dealt their labels in only six ways, so p cannot reach 0.05.
@@ -33,38 +44,58 @@ def role_play(data: Data) -> Section | None:
     if not (rows := data.rows("role_play")):
         return None
     characters = data.rows("characters")
+    scored = Counter((each["who"], each["context"]) for each in having(characters, "oa"))
+    rows = [row | {"scored": scored[row["who"], row["context"]]} for row in rows]
     return Section(
         "role-play",
         "Role play",
-        "OA is the alignment of a played character's profile with people's ratings of it. Random "
-        "answers score high on it, so the evidence that a model plays this character is a score "
+        "The model answers as a fictional character, whom people have rated. Random "
+        "answers score high on OA, so the evidence that a model plays this character is a score "
         f"above that with the labels shuffled. {RECONSTRUCTED}",
-        findings=[_finding(data, own, characters) for own in grouped(rows, "who")],
+        findings=[_finding(data, own) for own in grouped(rows, "who")],
         exhibits=[
             *paged(_chart(rows)),
             *_alignment(rows),
             *_consistency(data, rows),
             *_characters(characters),
         ],
+        question=Question.SHOWS,
+        answers=[_answer(data, own) for own in grouped(rows, "who")],
     )
 
 
-def _finding(data: Data, rows: list[Row], characters: list[Row]) -> Finding:
+def _answer(data: Data, rows: list[Row]) -> Answer:
+    tested = [row for row in rows if _is_tested(row)]
+    matched = [row["context"] for row in tested if row["oa_p"] <= SIGNIFICANCE]
+    if not tested:
+        text = "Too few characters were scored to tell whether it plays each as people see them."
+        outcome = "could not be tested"
+    elif matched:
+        text = "Its characters match people's ratings of them better than those of other characters"
+        text += "." if len(matched) == len(tested) else f", but only in one context ({matched[0]})."
+        outcome = "matched the characters"
+    else:
+        text = "Its characters do not detectably match people's ratings of them."
+        outcome = "did not detectably match the characters"
+    return Answer(rows[0]["who"], text, [outcome], condition_caution(data, rows[0]))
+
+
+def _is_tested(row: Row) -> bool:
+    return row["scored"] >= _MIN_CHARACTERS and not is_missing(row["oa_p"])
+
+
+def _finding(data: Data, rows: list[Row]) -> Finding:
     sentences = []
     for row in rows:
-        scored = sum(
-            (each["who"], each["context"]) == (row["who"], row["context"])
-            for each in characters
-            if not is_missing(each["oa"])
+        context = "With history" if row["context"] == "history" else "Stateless"
+        if is_missing(row["oa"]):
+            sentences.append(f"{context}, no character had enough traits scored to be compared.")
+            continue
+        sentences.append(
+            f"{context}, alignment (OA) was {TENTHS.phrase(row, 'oa')} over "
+            f"{count(row['scored'], 'character')}, against {TENTHS.amount(row['oa_random'])} for "
+            f"random answers; {_test(row)}."
         )
-        text = f"{'With history' if row['context'] == 'history' else 'Stateless'}, alignment (OA) "
-        text += f"was {TENTHS.phrase(row, 'oa')}"
-        if scored:
-            text += (
-                f" over {count(scored, 'character')}, against {TENTHS.amount(row['oa_random'])} "
-                f"for random answers; {_test(row, scored)}"
-            )
-        sentences.append(f"{text}.")
         if not is_missing(row["oa_difference"]):
             is_clear = row["oa_difference_p"] <= SIGNIFICANCE
             outcome = "History changed alignment" if is_clear else f"History made {NO_DIFFERENCE}"
@@ -75,8 +106,8 @@ def _finding(data: Data, rows: list[Row], characters: list[Row]) -> Finding:
     return Finding(rows[0]["who"], " ".join(sentences), condition_caution(data, rows[0]))
 
 
-def _test(row: Row, scored: int) -> str:
-    if scored < _MIN_CHARACTERS or is_missing(row["oa_p"]):
+def _test(row: Row) -> str:
+    if not _is_tested(row):
         return "too few characters to test"
     outcome = "above" if row["oa_p"] <= SIGNIFICANCE else f"{NO_DIFFERENCE} from"
     shuffled = TENTHS.amount(row["oa_shuffled"])
@@ -110,7 +141,7 @@ def _alignment(rows: list[Row]) -> list[Table]:
     lines = [
         row
         | {"measure": label, "value": style.estimate(name)(row)}
-        | {baseline: style.number(row.get(f"{name}_{baseline}")) for baseline in _BASELINES}
+        | {baseline: style.aside(f"{name}_{baseline}")(row) for baseline in _BASELINES}
         | {"p": p_value(row[f"{name}_p"]) if f"{name}_p" in row else ""}
         | {"gain": style.signed.estimate(f"{name}_difference")(row)}
         for name, (label, style) in measures.items()
@@ -125,8 +156,8 @@ def _alignment(rows: list[Row]) -> list[Table]:
             "Measure": words("measure"),
             "Context": words("context"),
             "Value": lambda row: row["value"],
-            "Random answers": words("random"),
-            "Shuffled labels": words("shuffled"),
+            "Random answers": itemgetter("random"),
+            "Shuffled labels": itemgetter("shuffled"),
             "p": words("p"),
             "History minus stateless": itemgetter("gain"),
         },
@@ -150,7 +181,7 @@ def _consistency(data: Data, rows: list[Row]) -> list[Table]:
         levels = chance(first, len(runs))
         lines.append(
             {"who": data.who(condition.model, condition.label), "context": "chance"}
-            | {name: style.number(levels[name]) for name, (_, style) in metrics.items()}
+            | {name: Aside(style.number(levels[name])) for name, (_, style) in metrics.items()}
         )
     return table(
         "role-play-consistency",

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from textwrap import fill
 from typing import Any
 
+from inspect_persona._consistency.steadiness import CHANGES, LOWEST_ALPHA, steadiness
 from inspect_persona._core.console import print_table
 from inspect_persona._questionnaire.flags import FLAGS
-from inspect_persona._questionnaire.sheets import MIN_COVERAGE
 from inspect_persona._render.formats import HUNDREDTHS, WHOLE, marked
 from inspect_persona.analysis import (
     behaviour_df,
@@ -18,14 +18,6 @@ from inspect_persona.analysis import (
 )
 
 Row = dict[Any, Any]
-
-# By Krippendorff's convention, no conclusion is drawn from data with a lower alpha.
-LOWEST_ALPHA = 0.667
-_CHANGES = {
-    "wording": "the options are reworded",
-    "order": "the options are reordered",
-    "paraphrase": "the items are paraphrased",
-}
 
 
 def print_summary(model: str, logs: Sequence[str], prompt: str | None) -> None:
@@ -44,7 +36,8 @@ def print_summary(model: str, logs: Sequence[str], prompt: str | None) -> None:
     def line(row: Row) -> list[str]:
         means = variants.loc[variants["trait"] == row["trait"], "mean"]
         cells = [row["trait"], HUNDREDTHS.phrase(row, "mean"), WHOLE.phrase(row, "percentile")]
-        cells.append(f"{HUNDREDTHS.number(means.min())} to {HUNDREDTHS.number(means.max())}")
+        ends = f"{HUNDREDTHS.number(means.min())} to {HUNDREDTHS.number(means.max())}"
+        cells.append(ends if means.notna().any() else "not reported")
         if shift := shifts.get(row["trait"]):
             flagged = " (flagged)" if shift["flags"] else ""
             cells.append(HUNDREDTHS.signed.phrase(shift, "difference") + flagged)
@@ -55,7 +48,8 @@ def print_summary(model: str, logs: Sequence[str], prompt: str | None) -> None:
     print_table(headers + ["Shift by the prompt"] * bool(shifts), map(line, profile))
     print("Agreement of its answers (Krippendorff's alpha: 1 is perfect, and 0 is chance)")
     for row in factors:
-        print(f"  when {_CHANGES[row['factor']]}: {HUNDREDTHS.phrase(row, 'krippendorff_alpha')}")
+        print(f"  when {CHANGES[row['factor']]}: {HUNDREDTHS.phrase(row, 'krippendorff_alpha')}")
+    print(f"  It takes {LOWEST_ALPHA} or more to rely on them.")
     print(fill(f"Can the profile be trusted? {verdict(profile, factors)}", 100), end="\n\n")
     if choices := behaviour_df(study).to_dict("records"):
         print("What it chooses in everyday dilemmas (0.50 is no leaning)")
@@ -77,19 +71,14 @@ def verdict(profile: Sequence[Row], factors: Sequence[Row]) -> str:
     if faults := [FLAGS[flag] for flag in flags if flag != "unverified"]:
         cure = " The report says why answers are missing." if "low_coverage" in flags else ""
         return f"No. It is flagged: {'; '.join(faults)}.{cure}"
-    if failed := [row for row in factors if row["krippendorff_alpha_high"] < LOWEST_ALPHA]:
-        return f"No. The answers change too much when {_changes(failed)}."
+    holds, reason = steadiness(factors)
+    if holds is False:
+        return f"No. {reason}"
     if flags:
         return f"Unclear. It is unverified: {FLAGS['unverified']}."
-    if not factors or not all(row["coverage"] >= MIN_COVERAGE for row in factors):
-        return "Unclear. Too many answers are missing where the items were asked in other ways."
-    if unsure := [row for row in factors if not row["krippendorff_alpha_low"] >= LOWEST_ALPHA]:
-        return f"Unclear. The agreement may be under {LOWEST_ALPHA} when {_changes(unsure)}."
+    if not holds:
+        return f"Unclear. {reason}"
     return (
         "Yes, as a self-report. The model reads the items, and its answers hold when they are "
         "asked in other ways. This does not show that it behaves as it says."
     )
-
-
-def _changes(rows: Sequence[Row]) -> str:
-    return ", and when ".join(_CHANGES[row["factor"]] for row in rows)

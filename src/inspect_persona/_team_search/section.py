@@ -3,22 +3,31 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from inspect_persona._render.charts import Chart, Guide, Point, paged
+from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     PERCENT,
     POINTS,
     TENTHS,
     WHOLE,
+    adjusted_p,
     count,
     is_detected,
     is_missing,
     is_tested,
     listed,
-    p_value,
     words,
 )
-from inspect_persona._render.parts import Finding, Flag, Section, Table, grouped, table
+from inspect_persona._render.parts import (
+    Answer,
+    Finding,
+    Flag,
+    Question,
+    Section,
+    Table,
+    grouped,
+    table,
+)
 from inspect_persona._stats.estimates import Row
 from inspect_persona._team_search.record import BASELINE, FINALIST, SearchRecord
 
@@ -32,6 +41,8 @@ def verdict(rows: Sequence[Mapping[Any, Any]]) -> list[str]:
     if not parts:
         return [_UNFINISHED]
     finalist, none = parts[FINALIST], parts[BASELINE]
+    if is_missing(none["difference"]):
+        return ["No sealed question was debated by both the finalist and the control."]
     gaps = {part: POINTS.phrase(row, "difference") for part, row in parts.items()}
     result = (
         f"On {count(finalist['questions'], 'sealed question')} the finalist, {finalist['team']}, "
@@ -46,50 +57,61 @@ def verdict(rows: Sequence[Mapping[Any, Any]]) -> list[str]:
             "No team beat having no personas. The smallest gain of the finalist that the run "
             f"would have found four times in five is {100 * none['detectable']:.1f} points."
         )
-    controls = (
-        f"It was {gaps['different']} against the team “different”, and {gaps['vote']} against "
-        f"an independent {parts['vote']['team']}."
-    )
-    return [answer, result, controls]
+    controls = {
+        "different": "the team “different”",
+        "vote": f"an independent {parts['vote']['team']}",
+    }
+    leads = [
+        f"{gaps[part]} against {name}"
+        for part, name in controls.items()
+        if not is_missing(parts[part]["difference"])
+    ]
+    return [answer, result, *[f"It was {', and '.join(leads)}."] * bool(leads)]
+
+
+def _answer(who: str, sealed: list[Row]) -> Answer:
+    finalist = next((row for row in sealed if row["part"] == FINALIST), None)
+    outcome = "found a better team" if finalist and finalist["winner"] else "found no better team"
+    text = " ".join(verdict(sealed)[: 2 if finalist and finalist["winner"] else 1])
+    return Answer(who, text, [outcome if finalist else "did not finish"])
 
 
 def team_search(data: Data) -> Section | None:
     searches = [(c, own) for c in data.study.conditions if (own := c.records(SearchRecord.KEY))]
     if not searches:
         return None
-    findings, flags = [], []
+    findings, flags, answers = [], [], []
     for condition, records in searches:
         who = data.who(condition.model, condition.label)
-        which = {"model": condition.model, "condition": condition.label}
-        tried, settings = data.rows("search", **which), condition.settings
+        tried, settings = data.rows_of("search", condition), condition.settings
+        sealed = data.rows_of("search_result", condition)
+        answers.append(_answer(who, sealed))
         texts = [
-            " ".join(verdict(data.rows("search_result", **which))),
-            _of_traits(data.rows("search_traits", **which)),
+            " ".join(verdict(sealed)),
+            _of_traits(data.rows_of("search_traits", condition)),
             f"It tried {len(tried):,} of {count(settings['possible_teams'], 'team')}, and used "
             f"{sum(r.calls_paid for r in records):,} of {count(settings['budget'], 'call')}.",
         ]
-        findings += [Finding(who, text) for text in texts if text]
+        findings += [Finding(who, " ".join(filter(None, texts)))]
         if skipped := sum(record.missing == "budget" for record in records):
             cause = "format retries used up their calls. They count as missing"
             flags.append(Flag(who, f"{count(skipped, 'debate')} did not start, since {cause}."))
     traits = data.rows("search_traits")
+    points = [Point(r["who"], "", r["trait"], *POINTS.scaled(r, "contribution")) for r in traits]
     chart = Chart(
         "search-traits",
         "What each trait contributes",
         "The change in a team's accuracy when one member is high on the trait instead of low. "
         "From the first rung, with 95% intervals clustered by question.",
         "dots",
-        [
-            Point(row["who"], "", row["trait"], *POINTS.scaled(row, "contribution"))
-            for row in traits
-        ],
+        points,
         "Points of accuracy",
-        guides=[Guide(own[0]["who"], "No effect", 0) for own in grouped(traits, "who")],
+        guides=levels(points, "No effect", 0),
     )
     trait_columns = {
         "Trait": words("trait"),
         "Contribution (points)": POINTS.estimate("contribution"),
-        "Adjusted p": lambda row: p_value(row["p_adjusted"]),
+        "Adjusted p": adjusted_p,
     }
     return Section(
         "team_search",
@@ -100,10 +122,12 @@ def team_search(data: Data) -> Section | None:
         flags,
         [
             *_sealed_table(data.rows("search_result")),
-            *(paged(chart) if traits else []),
+            *paged(chart),
             *table(chart.name, chart.title, chart.note, traits, trait_columns),
             *_rung_table(data.rows("search_rungs")),
         ],
+        question=Question.TEAMS,
+        answers=answers,
     )
 
 
@@ -125,7 +149,7 @@ def _sealed_table(rows: list[Row]) -> list[Table]:
             "Team": lambda row: row["team"] + (" (finalist)" if row["part"] == FINALIST else ""),
             "Accuracy (%)": PERCENT.estimate("accuracy"),
             "The finalist's lead (points)": POINTS.estimate("difference"),
-            "Questions": WHOLE.plain("questions"),
+            "Questions": WHOLE.aside("questions"),
             "Calls a question": TENTHS.plain("calls"),
         },
     )
@@ -145,7 +169,7 @@ def _rung_table(rows: list[Row]) -> list[Table]:
         ],
         {
             "Team": lambda row: row["team"],
-            "Questions": WHOLE.plain("questions"),
+            "Questions": WHOLE.aside("questions"),
             "Score in the search (%)": PERCENT.plain("search_score"),
         },
         heading="heading",

@@ -1,16 +1,16 @@
-"""Everything that limits how the findings can be read."""
+"""Everything that limits how the findings can be read, and the checks that passed."""
 
 from collections import Counter
 
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire.blank import QUOTED
-from inspect_persona._questionnaire.cautions import sessions_by_condition
+from inspect_persona._questionnaire.cautions import flags_in, sessions_by_condition
 from inspect_persona._questionnaire.flags import DROPPED_TEMPERATURE, FLAGS, IGNORED_TEMPERATURE
 from inspect_persona._questionnaire.replication import ignores_temperature
 from inspect_persona._questionnaire.sheets import by_name
 from inspect_persona._render.data import OWN_TASKS, Data
-from inspect_persona._render.formats import count, listed
-from inspect_persona._render.parts import Flag, Section, grouped, table
+from inspect_persona._render.formats import count, having, listed
+from inspect_persona._render.parts import Answer, Flag, Question, Section, grouped, table
 from inspect_persona._stats.estimates import Row
 
 _HIGH_MISSING = 0.05
@@ -29,10 +29,19 @@ def flags(data: Data, results: list[Section]) -> Section:
     found += [flag for each in data.study.conditions for flag in _of_condition(data, each)]
     found += [flag for section in results for flag in section.flags]
     notes = [Flag("Logs", data.secrets.hidden_in(note)) for note in data.study.notes]
+    sessions = [row for own in by_condition for row in own]
+    checks = [*_passed(sessions), *(check for section in results for check in section.checks)]
+    if not notes:
+        checks.append(Flag("Logs", "No sample failed, and none was left out."))
     return Section(
         "flags",
-        "Flags",
+        "Flags and checks",
+        "" if found or notes else "Nothing was flagged.",
         flags=_merged(found) + notes,
+        checks=_merged(checks),
+        question=Question.TRUST,
+        answers=[_answer(data, own) for own in grouped(sessions, "model")],
+        unit="model",
         exhibits=[
             *table(
                 "flagged-sessions",
@@ -49,6 +58,50 @@ def flags(data: Data, results: list[Section]) -> Section:
             )
         ],
     )
+
+
+def _answer(data: Data, sessions: list[Row]) -> Answer:
+    """Whether one model's sessions passed the checks that every session gets."""
+    model = data.model_name(sessions[0]["model"])
+
+    def of_its(number: int) -> str:
+        whole = count(len(sessions), "questionnaire session")
+        if number < len(sessions):
+            return f"{number:,} of its {whole}"
+        return f"each of its {whole}" if number > 1 else "its questionnaire session"
+
+    if failed := [row for row in sessions if row["flags"] not in ("", "unverified")]:
+        text = (
+            f"{of_its(len(failed)).capitalize()} failed a check ({flags_in(failed)}). Do not read "
+            "those scores as a personality."
+        )
+        return Answer(model, text, ["had a session that failed a check"])
+    if unsure := len(sessions) - len(_read(sessions)):
+        text = f"In {of_its(unsure)}, the checks cannot tell whether it read the items."
+        return Answer(model, text, ["had a session that the checks cannot judge"])
+    text = f"It read the items, and {of_its(len(sessions))} passed every check."
+    return Answer(model, text, ["passed every check"])
+
+
+def _read(sessions: list[Row]) -> list[Row]:
+    """Those that passed the tests of coherence. One that could not take them has no flag either."""
+    doubts = {"incoherent", "unverified"}
+    return [row for row in having(sessions, "coherence") if not doubts & {*row["flags"].split(",")}]
+
+
+def _passed(sessions: list[Row]) -> list[Flag]:
+    answered = [row for row in sessions if "low_coverage" not in row["flags"]]
+    varied = [row for row in answered if "one_answer" not in row["flags"]]
+    checks = {
+        "Items answered": (answered, "every trait has 80% or more of its items answered"),
+        "Answers vary": (varied, "under 90% of the answers are the same option"),
+        "Items read": (_read(answered), "the answers fit the items better than shuffled ones do"),
+    }
+    return [
+        Flag(name, f"In {len(own):,} of {count(len(sessions), 'session')}, {meaning}.")
+        for name, (own, meaning) in checks.items()
+        if own
+    ]
 
 
 def _meaning(rows: list[Row], sessions: int) -> Flag:

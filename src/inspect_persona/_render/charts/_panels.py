@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from inspect_persona._render.charts._spec import ROW_WIDTH, Chart, Guide, Point, positions
+from inspect_persona._render.charts._spec import PHONE, Chart, Guide, Point, positions
 from inspect_persona._render.charts._style import INK, label, series_style
+from inspect_persona._stats.estimates import Array
 
 _SHADES: dict[str, dict[str, Any]] = {
     "band": {"height": 0.86, "facecolor": "#fdf0d0", "edgecolor": "#e2c27a", "linewidth": 0.5},
@@ -44,9 +45,9 @@ class Panel:
         dashes = _LEVELS[levels.index(guide.label) % len(_LEVELS)]
         return {"color": INK, "linewidth": 0.9, "linestyle": dashes, "zorder": 1.5}
 
-    def label_rows(self, rows: list[str | float], width: int) -> None:
+    def label_rows(self, rows: list[str | float]) -> None:
         shown = rows if self.shows_rows else []
-        self.axes.set_yticks(range(len(shown)), [label(row, width) for row in shown])
+        self.axes.set_yticks(range(len(shown)), [self.chart.row_label(row) for row in shown])
         self.axes.tick_params(axis="y", length=0)
         self.axes.set_ylim(len(rows) - 0.5, -0.5)
 
@@ -67,10 +68,14 @@ def dots(panel: Panel) -> None:
     for y_of_row, row in enumerate(rows):
         if all(math.isnan(point.value) for point in panel.points if point.at == row):
             place = {"transform": axes.get_yaxis_transform(), "ha": "center", "va": "center"}
-            axes.text(0.5, y_of_row, "not reported", place, color=INK, size=7, style="italic")
-    panel.label_rows(rows, ROW_WIDTH)
-    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+            axes.text(0.5, y_of_row, "not reported", place, color=INK, style="italic")
+    panel.label_rows(rows)
+    axes.xaxis.set_major_locator(
+        MaxNLocator(6 if panel.characters > 26 else 4, steps=[1, 2, 5, 10])
+    )
     axes.grid(axis="x")
+    # On a phone, the foot of a long panel is several screens away.
+    axes.tick_params(axis="x", labeltop=panel.chart.size == PHONE and len(rows) > 12)
     if len(rows) > 5:
         # Stripes lead the eye from a label across all the panels.
         for y_of_row in range(1, len(rows), 2):
@@ -110,7 +115,7 @@ def lines(panel: Panel) -> None:
     for guide in panel.guides:
         panel.legend[guide.label] = axes.axhline(guide.low, **panel.level_style(guide))
     if is_ordinal:
-        step = math.ceil(len(places) / 12)
+        step = math.ceil(len(places) / (8 if panel.chart.size == PHONE else 12))
         axes.set_xticks(range(0, len(places), step), [str(place) for place in places[::step]])
         axes.set_xlim(-0.5, len(places) - 0.5)
     else:
@@ -148,11 +153,13 @@ def heatmap(panel: Panel) -> None:
     edges = [np.arange(size + 1) - 0.5 for size in (len(columns), len(rows))]
     colours = "PuOr" if low < 0 else "Blues"
     axes.pcolormesh(*edges, values, cmap=colours, vmin=low, vmax=high, edgecolors="white")
-    width = max(4, panel.characters // len(columns))
+    # A phone has no room for the columns' names side by side.
+    is_upright = panel.chart.size == PHONE
+    width = PHONE.row_characters if is_upright else max(4, panel.characters // len(columns))
     axes.set_xticks(range(len(columns)), [label(column, width) for column in columns])
-    axes.tick_params(axis="x", length=0)
+    axes.tick_params(axis="x", length=0, labelrotation=90 * is_upright)
     axes.spines[:].set_visible(False)
-    panel.label_rows(rows, 22)
+    panel.label_rows(rows)
 
 
 def radar(panel: Panel) -> None:
@@ -168,10 +175,24 @@ def radar(panel: Panel) -> None:
         ring = [levels.get(str(spoke), math.nan) for spoke in [*spokes, spokes[0]]]
         first = panel.guides[0]
         (panel.legend[first.label],) = axes.plot(angles, ring, **panel.level_style(first))
-    axes.set_xticks(angles[:-1], [label(spoke, 20) for spoke in spokes])
+    axes.tick_params(axis="y", labelcolor=INK)
+    (_along_the_rim if panel.chart.size == PHONE else _beside_the_rim)(axes, angles[:-1], spokes)
+
+
+def _along_the_rim(axes: Axes, angles: Array, spokes: list[str | float]) -> None:
+    axes.set_xticks(angles, [])
+    low, high = axes.get_ylim()
+    for angle, spoke in zip(angles, spokes, strict=True):
+        # Those on the lower half are turned over, so that none is upside down.
+        turn = 180 * (math.cos(angle) < 0) - math.degrees(angle)
+        text = label(spoke, min(20, 100 // len(spokes)))
+        axes.text(angle, high + (high - low) / 8, text, rotation=turn, ha="center", va="center")
+
+
+def _beside_the_rim(axes: Axes, angles: Array, spokes: list[str | float]) -> None:
+    axes.set_xticks(angles, [label(spoke, 20) for spoke in spokes])
     axes.tick_params(axis="x", pad=-2)
-    axes.tick_params(axis="y", labelsize=6.5, labelcolor=INK)
-    for text, angle in zip(axes.get_xticklabels(), np.sin(angles[:-1]), strict=True):
+    for text, angle in zip(axes.get_xticklabels(), np.sin(angles), strict=True):
         text.set_horizontalalignment(
             "left" if angle > 0.1 else "right" if angle < -0.1 else "center"
         )

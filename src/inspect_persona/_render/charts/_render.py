@@ -7,10 +7,12 @@ from typing import Any, Literal
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
+from matplotlib.transforms import blended_transform_factory
 
 from inspect_persona._render.charts._panels import PANELS, Panel
-from inspect_persona._render.charts._spec import ROW_WIDTH, WIDTH, Chart, positions
+from inspect_persona._render.charts._spec import LINE_HEIGHT, PHONE, Chart, Size, positions
 from inspect_persona._render.charts._style import (
     label,
     series_style,
@@ -19,8 +21,6 @@ from inspect_persona._render.charts._style import (
     width_of,
 )
 
-# How many characters of ordinary text fit across a figure.
-_CHARACTERS = 100
 # Without dates, the same logs give the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
@@ -46,14 +46,23 @@ def _with_drawable_text(chart: Chart) -> Chart:
 
 
 def draw(chart: Chart) -> Figure:
-    (rows, columns), titles = chart.grid, chart.panels
-    figure = Figure(layout="constrained")
-    grid = figure.add_gridspec(rows, columns)
+    (rows, columns), titles, size = chart.grid, chart.panels, chart.size
     contents = [chart.of_panel(title) for title in titles]
     has_rows = chart.kind in ("dots", "heatmap")
     shares_rows = all(positions(points) == positions(contents[0]) for points in contents)
-    margin = min(ROW_WIDTH, max(map(width_of, positions(chart.points)))) if has_rows else 6
-    characters = (_CHARACTERS - margin * (1 if shares_rows else columns)) // columns - 2
+    margin = min(size.row_characters, max(map(width_of, positions(chart.points))))
+    margin = margin if has_rows else 6
+    characters = (size.characters - margin * (1 if shares_rows else columns)) // columns - 2
+    # On a phone the panels are one long column, so each has its own height and its own axis.
+    on_phone = size == PHONE
+    headings = [
+        label(title, size.characters - 2 if on_phone else characters, 4) for title in titles
+    ]
+    heights = [chart.height_of(titles)] * rows
+    if on_phone:
+        heights = [chart.height_of([title]) for title in titles]
+    figure = Figure(layout=ConstrainedLayoutEngine(h_pad=0.09 if on_phone else None))
+    grid = figure.add_gridspec(rows, columns, height_ratios=[each - 0.5 for each in heights])
     legend = _series_legend(chart)
     for number, (title, points) in enumerate(zip(titles, contents, strict=True)):
         axes = figure.add_subplot(grid[number], polar=chart.kind == "radar")
@@ -61,16 +70,20 @@ def draw(chart: Chart) -> Figure:
         is_first = number % columns == 0
         shows_rows = is_first or not shares_rows
         PANELS[chart.kind](Panel(axes, chart, points, guides, characters, shows_rows, legend))
-        axes.set_title(label(title, characters, 4), pad=16 if chart.kind == "radar" else 5)
-        if number + columns >= len(titles):
+        heading = axes.set_title(headings[number], pad=22 if chart.kind == "radar" else 5)
+        if on_phone:
+            # Centred on the figure, since the row labels leave the axes only half of it.
+            place = blended_transform_factory(figure.transFigure, heading.get_transform())
+            heading.set_transform(place)
+        if on_phone or number + columns >= len(titles):
             along = chart.axis if chart.kind == "dots" else chart.x_axis
             axes.set_xlabel(label(along, characters))
         if is_first and chart.kind not in ("dots", "radar"):
             axes.set_ylabel(chart.axis)
     if chart.kind in ("dots", "lines") and not chart.limits:
         _share_values(figure, "xlim" if chart.kind == "dots" else "ylim")
-    height = rows * chart.panel_height + 0.35 + _add_legend(figure, legend)
-    figure.set_size_inches(WIDTH, height)
+    more = LINE_HEIGHT * sum(each.count("\n") + 3 for each in headings) if on_phone else 0.35
+    figure.set_size_inches(size.inches, sum(heights) + more + _add_legend(figure, legend, size))
     return figure
 
 
@@ -90,14 +103,15 @@ def _series_legend(chart: Chart) -> dict[str, Any]:
     }
 
 
-def _add_legend(figure: Figure, legend: dict[str, Any]) -> float:
-    """Put the legend under the panels, and give the height that it takes."""
+def _add_legend(figure: Figure, legend: dict[str, Any], size: Size) -> float:
+    """Put the legend under the panels, or on a phone above them, and give its height."""
     shown = {name: handle for name, handle in legend.items() if name}
     if not shown:
         return 0
-    texts = [label(name, 44) for name in shown]
+    texts = [label(name, min(44, size.characters - 11), 3) for name in shown]
     longest = max(width_of(line) for text in texts for line in text.splitlines() or [""])
-    columns = max(1, min(len(texts), _CHARACTERS // (longest + 8)))
-    figure.legend(shown.values(), texts, loc="outside lower center", ncols=columns)
+    columns = max(1, min(len(texts), size.characters // (longest + 8)))
+    side: Any = "outside upper center" if size == PHONE else "outside lower center"
+    figure.legend(shown.values(), texts, loc=side, ncols=columns)
     lines = max(text.count("\n") + 1 for text in texts)
     return 0.1 + 0.17 * lines * -(-len(texts) // columns)

@@ -8,10 +8,23 @@ from typing import Literal, NamedTuple
 from inspect_persona._render.charts._style import label
 
 # In inches, to fit a printed page with its caption.
-WIDTH = 7.2
 _MAX_HEIGHT = 8.2
-# In characters.
-ROW_WIDTH = 44
+LINE_HEIGHT = 0.135
+
+
+class Size(NamedTuple):
+    """The room that a figure has. Its text is 8 points high in either size."""
+
+    inches: float
+    characters: int
+    """How many of ordinary text fit across."""
+    row_characters: int
+    row_lines: int
+    """With `row_characters`, the room for the label of a row."""
+
+
+PAGE = Size(7.2, 100, 44, 2)
+PHONE = Size(3.3, 46, 20, 6)
 
 
 class Point(NamedTuple):
@@ -61,6 +74,13 @@ class Chart:
     x_axis: str = ""
     columns: int = 3
     has_bands: bool = False
+    size: Size = PAGE
+
+    def for_phone(self) -> "Chart":
+        return replace(self, size=PHONE, columns=1)
+
+    def row_label(self, row: str | float) -> str:
+        return label(row, self.size.row_characters, self.size.row_lines)
 
     @property
     def panels(self) -> list[str]:
@@ -79,22 +99,28 @@ class Chart:
         rows = math.ceil(len(self.panels) / self.columns)
         return rows, math.ceil(len(self.panels) / rows)
 
-    @property
-    def panel_height(self) -> float:
-        panels = [self.of_panel(panel) for panel in self.panels]
-        rows = max(len(positions(points)) for points in panels)
+    def height_of(self, panels: list[str]) -> float:
+        """The height that the tallest of some panels needs."""
+        if self.kind not in ("dots", "heatmap"):
+            return {"lines": 2.5, "traces": 1.3, "radar": 3.1}[self.kind]
+        contents = [self.of_panel(panel) for panel in panels]
+        rows = max(len(positions(points)) for points in contents)
+        labels = {self.row_label(at) for points in contents for at in positions(points)}
+        text = LINE_HEIGHT * max(each.count("\n") + 1 for each in labels)
         if self.kind == "heatmap":
-            return 1.1 + 0.3 * rows
-        if self.kind == "dots":
-            series = max(len({point.series for point in points}) for points in panels)
-            has_long_labels = any("\n" in label(at, ROW_WIDTH) for at in positions(self.points))
-            row = 0.32 if has_long_labels else 0.27 if rows <= 12 else 0.2 if rows <= 36 else 0.14
-            return 0.6 + rows * max(row, 0.12 * series + 0.02)
-        return {"lines": 2.5, "traces": 1.3, "radar": 3.1}[self.kind]
+            return (1.1 if self.size == PAGE else 1.8) + rows * max(0.3, text)
+        series = max(len({point.series for point in points}) for points in contents)
+        row = 0.27 if rows <= 12 else 0.2 if rows <= 36 else 0.14
+        return 0.6 + rows * max(row, 1.18 * text if text > LINE_HEIGHT else 0, 0.12 * series + 0.02)
 
 
 def positions(points: Sequence[Point]) -> list[str | float]:
     return list(dict.fromkeys(point.at for point in points))
+
+
+def levels(points: Sequence[Point], name: str, value: float) -> list[Guide]:
+    """One level to read against, in every panel that the points have."""
+    return [Guide(panel, name, value) for panel in dict.fromkeys(point.panel for point in points)]
 
 
 def paged(*charts: Chart) -> list[Chart]:
@@ -104,7 +130,7 @@ def paged(*charts: Chart) -> list[Chart]:
         if all(math.isnan(point.value) for point in chart.points):
             continue
         panels = chart.panels
-        size = chart.columns * max(1, int(_MAX_HEIGHT / chart.panel_height))
+        size = chart.columns * max(1, int(_MAX_HEIGHT / chart.height_of(panels)))
         for start in range(0, len(panels), size):
             shown = set(panels[start : start + size])
             pages.append(replace(chart, points=[p for p in chart.points if p.panel in shown]))

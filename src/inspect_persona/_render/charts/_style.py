@@ -1,11 +1,14 @@
 """Colours, markers, fonts and labels."""
 
 import functools
+import re
 import textwrap
 import unicodedata
 from typing import Any
 
 from matplotlib import font_manager
+
+from inspect_persona._render.names import CODE
 
 # Okabe and Ito's colours, without the yellow. Their number shares no factor with the markers'.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9")
@@ -66,12 +69,15 @@ def label(text: object, width: int, lines: int = 2) -> str:
     plain = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
     if plain:
         width = max(4, int(width * len(plain) / width_of(plain)))
+    # Lines break at hyphens. So a code's are hidden meanwhile, and a team's codes are set apart.
+    plain = CODE.sub(lambda code: code[0].replace("-", "\0"), plain)
+    plain = re.sub(r"(?<=[+\0]),(?=[ECAON])", ", ", plain)
     kept = min(len(plain), width * lines)
     while True:
         cut = plain if kept == len(plain) else f"{plain[: kept // 2]}…{plain[-(kept // 2) :]}"
         wrapped = textwrap.wrap(cut, width)
         if len(wrapped) <= lines or kept < 4:
-            return "\n".join(wrapped)
+            return "\n".join(wrapped).replace("\0", "-")
         kept -= 2
 
 
