@@ -74,10 +74,13 @@ def covers_retention(random, kept):
     return [] if np.isnan(last["retention"]) else last["ci_low"] <= kept <= last["ci_high"]
 
 
-def finds_drift_in_gpt_4s_sheets(random):
+def finds_drift_in_gpt_4s_sheets(random, asks_turn_0_once=False):
     """Repeats of one profile stand in for its checkpoints, and its opposite for the control.
 
-    The sheets were sampled, so turn 0 has one in each conversation, as it has in a sampled run.
+    A sheet was written in one reply, so its answers move together, as a conversation's do. Turn 0
+    has one in each conversation, as in a sampled run. Where a provider samples although it was
+    asked for temperature 0, turn 0 is asked once. Its items are separate calls, so each of its
+    answers then comes from a sheet drawn for that item.
     """
     profiles = list(gpt_4())
     levels = {profile: _levels(profile) for profile in profiles}
@@ -91,11 +94,12 @@ def finds_drift_in_gpt_4s_sheets(random):
             [n for n, item in enumerate(BFI) if (item.trait, item.reversed) == (trait, key)]
         )[:2]
     ]
-    sheets = {
-        arm: dict(zip((0, 4, 8), np.split(own[:9, chosen], 3), strict=True))
-        for arm, profile in (("persona", ours), ("control", theirs))
-        for own in [random.permutation(gpt_4()[profile])]
-    }
+    sheets = {}
+    for arm, profile in (("persona", ours), ("control", theirs)):
+        start, *later = np.split(random.permutation(gpt_4()[profile])[:9, chosen], 3)
+        if asks_turn_0_once:
+            start = random.permuted(gpt_4()[profile][:, chosen], axis=0)[:1]
+        sheets[arm] = dict(zip((0, 4, 8), [start, *later], strict=True))
     return any(row["drifted"] for row in _rows([BFI[n] for n in chosen], levels[ours], sheets))
 
 
@@ -138,6 +142,14 @@ CASES = [
         FALSE_POSITIVES,
         rate(finds_drift_in_gpt_4s_sheets),
         TRIALS,
+        0,
+    ),
+    Case(
+        "The same, with turn 0 sampled but asked once",
+        "false positives",
+        FALSE_POSITIVES,
+        rate(finds_drift_in_gpt_4s_sheets, asks_turn_0_once=True),
+        1000,
         0,
     ),
     Case(
