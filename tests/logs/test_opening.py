@@ -1,5 +1,6 @@
 """The quick way of opening a log finds what Inspect's own reader finds."""
 
+import gc
 import json
 import zipfile
 from pathlib import Path
@@ -8,6 +9,7 @@ import fsspec
 import pytest
 from inspect_ai.log import ProvenanceData, invalidate_samples, read_eval_log, write_eval_log
 
+from inspect_persona import InputError
 from inspect_persona._logs import opening
 from inspect_persona.analysis import AnalysisWarning, read_study
 
@@ -85,3 +87,9 @@ def test_an_invalidated_sample_is_left_out(tmp_path):
     with pytest.warns(AnalysisWarning, match=f"1 of the {len(log.samples)} samples"):
         (team,) = read_study(tmp_path / "edited.eval").conditions
     assert len(team.entries) == len(log.samples) - 1
+
+
+def test_the_garbage_collector_runs_again_after_a_failed_reading(tmp_path):
+    with pytest.raises(InputError):
+        read_study([DEBATE, tmp_path / "absent.eval"])
+    assert gc.isenabled()

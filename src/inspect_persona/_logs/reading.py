@@ -1,9 +1,11 @@
 """Reading logs into conditions, so that nothing counts twice and unlike runs are never pooled."""
 
+import gc
 import os
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -71,6 +73,23 @@ def read_study(logs: Logs) -> Study:
     """
     if isinstance(logs, Study):
         return logs
+    with _collector_paused():
+        return _read(logs)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records are all kept, so searching them for garbage as they pile up is time lost."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _read(logs: Log | Iterable[Log]) -> Study:
     study = Study()
     conditions: dict[str, Condition] = {}
     for log, samples in _open_all(logs, study):
