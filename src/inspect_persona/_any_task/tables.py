@@ -1,6 +1,5 @@
 """Paired differences between personas on a task's own scores."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -14,7 +13,7 @@ from inspect_ai.log import EvalLog, EvalLogInfo, read_eval_log_sample_summaries
 from inspect_persona._any_task.measures import as_numbers, score_difference
 from inspect_persona._any_task.record import PersonaRecord
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.seeds import fingerprint
+from inspect_persona._core.grouping import group_by
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.empty import why_empty
 from inspect_persona._logs.frames import frame
@@ -71,11 +70,9 @@ def compare_scores(logs: Logs, *, baseline: str | None = None) -> pd.DataFrame:
     def is_baseline(run: _Run) -> bool:
         return baseline in (run.condition.label, run.condition.name)
 
-    groups = defaultdict(list)
-    for each in conditions:
-        groups[fingerprint(sorted(_setup(each).items()))].append(_run(each, in_memory))
     rows = []
-    for runs in groups.values():
+    for alike in group_by(conditions, lambda each: frozenset(_setup(each).items())).values():
+        runs = [_run(each, in_memory) for each in alike]
         # Within a pair the earlier one is the baseline.
         runs.sort(key=lambda r: (not is_baseline(r), r.condition.name != "none", r.condition.label))
         pairs = [pair for pair in combinations(runs, 2) if not baseline or is_baseline(pair[0])]

@@ -1,11 +1,12 @@
 """What calibration works with: two halves of the items, a gate, and ever stronger prompts."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from inspect_persona._core.arguments import one_of, whole_number
 from inspect_persona._core.errors import InputError
+from inspect_persona._core.grouping import group_by
 from inspect_persona._core.identity import identity, version_1_fields
 from inspect_persona._core.seeds import fingerprint, shuffled
 from inspect_persona._inputs.instruments import Instrument, Item
@@ -114,9 +115,8 @@ def _check_enough_items(calibration: Calibration, persona: Persona) -> None:
 
 def split_items(instrument: Instrument, seed: int) -> dict[str, Instrument]:
     """The tuning half and the held-out half, balanced by trait, facet and key."""
-    cells: dict[tuple[str, str, bool], list[Item]] = defaultdict(list)
-    for item in shuffled(instrument.items, "halves", seed):
-        cells[item.trait, item.facet or "", item.reversed].append(item)
+    mixed = shuffled(instrument.items, "halves", seed)
+    cells = group_by(mixed, lambda item: (item.trait, item.facet or "", item.reversed))
     held_out: set[Item] = set()
     lead: Counter[object] = Counter()
     for (trait, facet, key), items in sorted(cells.items()):

@@ -1,12 +1,12 @@
 """Figures on coded turns: each code's rate, its link to being followed, and a person's check."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from inspect_persona._coding.influence import ALIKE, contrast, follow_rate, total
 from inspect_persona._coding.record import CodingRecord
+from inspect_persona._core.grouping import group_by
 from inspect_persona._debate.measures import Measure, pooled
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import Study
@@ -22,11 +22,13 @@ _DRAWS = 4000
 
 def coders(study: Study) -> list[list[Condition]]:
     """The coded teams, grouped by their coder: its model, settings and codebook."""
-    groups = defaultdict(list)
-    for each in sorted(study.of_task("code_debates"), key=lambda c: (c.model, c.label)):
-        own = sorted((n, str(v)) for n, v in each.settings.items() if n not in _OF_THE_TEAM)
-        groups[each.model, str(own)].append(each)
-    return list(groups.values())
+    teams = sorted(study.of_task("code_debates"), key=lambda c: (c.model, c.label))
+    return list(group_by(teams, _coder).values())
+
+
+def _coder(team: Condition) -> tuple[str, str]:
+    own = sorted((n, str(v)) for n, v in team.settings.items() if n not in _OF_THE_TEAM)
+    return team.model, str(own)
 
 
 def records_of(*teams: Condition) -> list[CodingRecord]:

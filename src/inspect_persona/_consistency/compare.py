@@ -1,6 +1,5 @@
 """Whether history changes consistency: within a model, across models, and by CAPE's own tests."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -10,6 +9,7 @@ from scipy import stats
 
 from inspect_persona._consistency import measures
 from inspect_persona._core.arguments import one_of
+from inspect_persona._core.grouping import group_by
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.empty import why_empty
 from inspect_persona._logs.frames import frame
@@ -76,9 +76,8 @@ def compare_contexts(
 
 def _alike(study: Study) -> list[list[Condition]]:
     """Conditions that differ in their model alone."""
-    groups = defaultdict(list)
-    for condition in study.of_task("consistency"):
-        groups[condition.name, condition.key, tuple(_paired_cells(condition))].append(condition)
+    conditions = study.of_task("consistency")
+    groups = group_by(conditions, lambda each: (each.name, each.key, tuple(_paired_cells(each))))
     if len({frozenset(each.model for each in group) for group in groups.values()}) > 1:
         study.note(
             "Contexts are tested across models only where settings and factors are the same."

@@ -1,6 +1,5 @@
 """Agreement between the three variants of each factor."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,6 +8,7 @@ import numpy as np
 from scipy import stats
 
 from inspect_persona._consistency.factors import FACTORS
+from inspect_persona._core.grouping import group_by
 from inspect_persona._questionnaire import flags, replication
 from inspect_persona._questionnaire.agreement import (
     BOUNDS,
@@ -70,9 +70,8 @@ def _items(epochs: Sequence[Runs]) -> int:
 
 def _noise(epochs: Sequence[Runs], metric: str) -> list[Variance]:
     """The noise between epochs, each of which may hold the runs of several factors."""
-    by_epoch, items = defaultdict(list), np.arange(_items(epochs))
-    for runs in epochs:
-        by_epoch[runs.records[0].epoch].append(runs)
+    by_epoch = group_by(epochs, lambda runs: runs.records[0].epoch)
+    items = np.arange(_items(epochs))
     return between_epochs([statistic(own, metric, items) for own in by_epoch.values()])
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from inspect_persona._core.arguments import one_of
 from inspect_persona._core.errors import InputError
+from inspect_persona._core.grouping import group_by
 from inspect_persona._debate.measures import MEASURES, outcomes_of, team_difference
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.empty import why_empty
@@ -45,11 +46,10 @@ def compare_teams(
     labels = [condition.label for condition in study.debates]
     if baseline is not None and baseline not in labels:
         raise InputError(f'baseline is "{baseline}"; use one of: {"; ".join(labels)}.')
-    models, alike, rows = defaultdict(list), defaultdict(list), []
+    alike, rows = defaultdict(list), []
     # Within a pair the earlier one is the baseline.
-    for each in sorted(study.debates, key=lambda c: (c.label != baseline, plainness(c))):
-        models[each.model].append(each)
-    for teams in models.values():
+    ordered = sorted(study.debates, key=lambda c: (c.label != baseline, plainness(c)))
+    for teams in group_by(ordered, lambda team: team.model).values():
         pairs = [pair for pair in combinations(teams, 2) if baseline in (None, pair[0].label)]
         own = _adjusted([_compare(study, team, base, measure) for base, team in pairs], measure)
         for pair, row in zip(pairs, own, strict=True):

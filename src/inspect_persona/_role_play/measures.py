@@ -1,12 +1,12 @@
 """How closely played characters match people's ratings of them, beside two baselines."""
 
 import functools
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from inspect_persona import metrics
+from inspect_persona._core.grouping import group_by
 from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.agreement import OCEAN, epochs_of, statistic
 from inspect_persona._questionnaire.record import CONTEXTS, SessionRecord
@@ -72,11 +72,8 @@ class _Part:
 
 
 def _parts(records: Sequence[SessionRecord], context: str) -> list[_Part]:
-    characters = defaultdict(list)
-    for record in sorted(records, key=lambda record: (record.name, record.epoch)):
-        if record.context == context:
-            characters[record.persona].append(record)
-    return [_Part(own) for own in characters.values()]
+    asked = sorted((r for r in records if r.context == context), key=lambda r: (r.name, r.epoch))
+    return [_Part(own) for own in group_by(asked, lambda record: record.persona).values()]
 
 
 def character_rows(records: Sequence[SessionRecord]) -> list[Row]:

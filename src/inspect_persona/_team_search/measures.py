@@ -1,11 +1,11 @@
 """A search's figures, from its records alone."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
+from inspect_persona._core.grouping import group_by
 from inspect_persona._debate.measures import MEASURES, pooled, team_difference
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._stats.estimates import NAN, Array, Estimate, Row, average, clustered
@@ -54,11 +54,8 @@ def sealed_rows(records: Sequence[SearchRecord]) -> list[Row]:
 
 
 def _by_team_and_rung(records: Sequence[SearchRecord]) -> dict[str, dict[int, list[SearchRecord]]]:
-    teams: dict[str, dict[int, list[SearchRecord]]] = defaultdict(lambda: defaultdict(list))
-    for record in records:
-        if not record.part:
-            teams[record.team][record.rung].append(record)
-    return teams
+    teams = group_by((record for record in records if not record.part), lambda record: record.team)
+    return {team: group_by(own, lambda record: record.rung) for team, own in teams.items()}
 
 
 def rung_rows(records: Sequence[SearchRecord]) -> list[Row]:
