@@ -70,7 +70,8 @@ def replaced_cache_storage(
     newer Inspect lack these parts, since that costs only disk space.
     """
     names = vars(import_module("inspect_ai.model._model"))
-    own = {name: names[name] for name in ("cache_fetch", "cache_store") if name in names}
+    wanted: list[str] = ["cache_fetch", "cache_store"]
+    own = {name: names[name] for name in wanted if name in names}
 
     def fetch(entry: Any) -> Any:
         return get(entry.key) or own["cache_fetch"](entry)
@@ -78,7 +79,7 @@ def replaced_cache_storage(
     def store(entry: Any, output: ModelOutput) -> Any:
         return put(entry.key, output) or own["cache_store"](entry, output)
 
-    if len(own) == 2:
+    if len(own) == len(wanted):
         names.update(cache_fetch=fetch, cache_store=store)
     try:
         yield

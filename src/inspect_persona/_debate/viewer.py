@@ -1,7 +1,6 @@
 """A debate as Inspect's viewer shows it. No model sees any of this."""
 
 from collections.abc import Sequence
-from textwrap import shorten
 
 from inspect_persona._debate.prompts import fenced, tally
 from inspect_persona._debate.record import Turn, Vote
@@ -28,7 +27,8 @@ def shown_verdict(verdict: Turn) -> str:
 
 def call_label(turn: Turn, earlier: Sequence[Turn]) -> str:
     """Who spoke and how they voted, for the heading of a call in the transcript."""
-    return shorten(f"Agent {turn.agent}, {turn.persona}, {_act(turn, earlier)}", _LONGEST_LABEL)
+    label = f"Agent {turn.agent}, {turn.persona}, {_act(turn, earlier)}"
+    return label if len(label) <= _LONGEST_LABEL else f"{label[:_LONGEST_LABEL]}…"
 
 
 def _shown_vote(turn: Turn, earlier: Sequence[Turn]) -> str:
