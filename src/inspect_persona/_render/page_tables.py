@@ -11,7 +11,7 @@ from inspect_persona._render.parts import Aside, Cell, Table
 # In characters. A longer word may be broken, and a column of phrases needs half as much room.
 LONG_WORD = 26
 LEFT_OUT = " Left out, for lack of any value: "
-_PADDING = 2
+_PADDING = 1.7
 # Widths are rounded up to this, since the page has a style rule for each.
 _STEP = 4
 

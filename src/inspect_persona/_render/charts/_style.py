@@ -67,6 +67,7 @@ def settings() -> dict[str, Any]:
 def label(text: object, width: int, lines: int = 2) -> str:
     """Text that fits so many characters by lines. A cut keeps the end, where names often differ."""
     plain = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    room = width
     if plain:
         width = max(4, int(width * len(plain) / width_of(plain)))
     # Lines break at hyphens. So a code's are hidden meanwhile, and a team's codes are set apart.
@@ -76,9 +77,13 @@ def label(text: object, width: int, lines: int = 2) -> str:
     while True:
         cut = plain if kept == len(plain) else f"{plain[: kept // 2]}…{plain[-(kept // 2) :]}"
         wrapped = textwrap.wrap(cut, width)
-        if len(wrapped) <= lines or kept < 4:
+        if width > 4 and any(width_of(line) > room for line in wrapped):
+            # The wide letters have gathered on one line.
+            width -= 1
+        elif len(wrapped) <= lines or kept < 4:
             return "\n".join(wrapped).replace("\0", "-")
-        kept -= 2
+        else:
+            kept -= 2
 
 
 def width_of(text: object) -> int:
