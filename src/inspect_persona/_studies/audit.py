@@ -25,8 +25,8 @@ FACTORS = ["wording", "order", "paraphrase"]
 def main(options: SimpleNamespace) -> None:
     """Measure each model's profile, and say whether that reading can be trusted.
 
-    It also has the model choose between actions. It makes 1,080 calls a model, or 1,320 with a
-    system prompt. Run the same command again to resume.
+    It also has the model choose between actions. With the default instrument and scale it makes
+    1,080 calls a model, or 1,320 with a system prompt. Run the same command again to resume.
 
     \b
     Example:

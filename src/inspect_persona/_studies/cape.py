@@ -35,7 +35,7 @@ TASKS = {
     help="In every turn, as the paper does. This needs a context of about 10,000 tokens.",
 )
 def main(options: SimpleNamespace) -> None:
-    """Run CAPE's study: consistency with and without history, its probes, and the report.
+    """Run CAPE's study: consistency with and without history, its follow-up tasks, and a report.
 
     Run the same command again to resume.
 
@@ -53,5 +53,10 @@ def main(options: SimpleNamespace) -> None:
         for name in several_of("--tasks", options.tasks, TASKS)
     ]
     study.print_estimate(*tasks)
-    study.run("sessions", tasks, options.model)
+    logs = study.run("sessions", tasks, options.model)
+    # Imported late, so that an estimate need not wait for pandas.
+    from inspect_persona._studies.summaries import print_consistency
+
+    if measured := [log for log in logs if log.eval.task.endswith("consistency")]:
+        print_consistency(measured)
     study.write_report()

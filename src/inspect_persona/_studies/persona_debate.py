@@ -45,10 +45,14 @@ def main(options: SimpleNamespace) -> None:
     )
     planned = calibration()
     study.print_estimate(planned, _cost_of_debates(options, planned))
+    # Imported late, so that an estimate need not wait for pandas.
+    from inspect_persona._studies.summaries import print_debates
+
     for model in options.model:
         (log,) = study.run("calibration", [calibration()], [model])
         teams = _teams(options.rounds, load_team(log.location), partial(_team_file, study.folder))
-        study.run("debates", [_debate(options, **team) for team in teams], [model])
+        debates = study.run("debates", [_debate(options, **team) for team in teams], [model])
+        print_debates(log, debates)
     study.write_report()
 
 

@@ -35,8 +35,7 @@ def main(options: SimpleNamespace) -> None:
     study.print_estimate(task)
     logs = study.run("sessions", [task], options.model)
     # Imported late, so that an estimate need not wait for pandas.
-    from inspect_persona.analysis import fidelity_df
+    from inspect_persona._studies.summaries import print_fidelity
 
-    table = fidelity_df([log.location for log in logs])
-    print(table.set_index(["model", "trait"]).select_dtypes("number").T.round(2).to_string())
+    print_fidelity(logs)
     study.write_report()
