@@ -1,38 +1,52 @@
+"""The manual covers every public name, and its links lead somewhere."""
+
 import inspect
+import json
+import os
 import re
 from pathlib import Path
 
 import pytest
-from support.respondents import vote
+from support.bfi import bfi_with_made_up_phrases
+from support.manual import PAGES, ROOT, blocks_of, run_command, run_python
 from support.server import Server
+from support.stand_in import run
 
 import inspect_persona
-from inspect_persona import _features, analysis
+from inspect_persona import _features, analysis, cli
 
-ROOT = Path(__file__).parents[2]
 TASKS = list(_features.tasks())
+REFERENCE = "\n".join(text for page, text in PAGES.items() if page.startswith("docs/reference/"))
 
 
-def run_python_of(page):
+def test_the_readmes_python_runs_through_a_real_client(monkeypatch):
+    (example,) = (block for block in blocks_of("README.md") if block.language == "python")
     names = {}
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
-        exec(block, names)
-    return names
-
-
-def test_the_readmes_python_runs(monkeypatch):
-    with Server(lambda request: "A" if "Statement" in request.last else vote("A")) as server:
+    with Server(lambda request: "A") as server:
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
         monkeypatch.setenv("INSPECT_EVAL_MODEL_BASE_URL", f"{server.url}/v1")
         # Inspect would otherwise reuse the client of another test's server.
         monkeypatch.setattr("inspect_ai.model._model._models", {})
-        names = run_python_of("README.md")
+        run_python(example.code, names)
     assert names["traits_df"](names["logs"])["mean"].round(2).tolist() == [4, 2.83, 2.17, 3, 3.83]
 
 
-def test_the_example_of_a_users_task_builds():
-    assert len(run_python_of("docs/reference/debates.md")["task"].dataset) == 1
+def test_the_guide_shows_the_check_of_gpt_4s_recorded_sheets(shared_data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = (shared_data / "recorded" / "bfi44_gpt-4-0613.jsonl").read_text().splitlines()
+    Path("prompt.txt").write_text("The recorded sheets do not depend on this prompt.")
+    task = {"instrument": bfi_with_made_up_phrases(), "context": "battery", "scale": "agreement"}
+    for folder, persona in {"baseline": "++++-", "new": "+-++-"}.items():
+        sheets = [row["reply"] for row in map(json.loads, lines) if row["persona"] == persona]
+        # The sheets count from 1 = disagree, and our scales letter from A = agree.
+        lettered = [sheet.translate(str.maketrans("54321", "ABCDE")) for sheet in sheets]
+        with Server(lambda request, lettered=lettered: lettered.pop()) as server:
+            recorded = inspect_persona.big_five(persona="prompt.txt", **task)
+            run(recorded, server.model("openai/gpt-4"), epochs=10, temperature=1, log_dir=folder)
+    result = run_command("inspect-persona check new --baseline baseline --within 0.3", {})
+    assert result.exit_code == 1
+    assert f"```text\n{result.stdout}```" in PAGES["docs/guides/gate-a-prompt-in-ci.md"]
 
 
 def test_the_features_list_every_task_and_table_that_is_public():
@@ -45,23 +59,43 @@ def test_the_features_list_every_task_and_table_that_is_public():
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_every_task_argument_is_documented(task):
-    page = "\n".join(path.read_text() for path in sorted(ROOT.glob("docs/**/*.md")))
-    if section := re.search(rf"## `{task}`\n(.*?)\n## ", page, re.DOTALL):
-        text = section[1]
-    else:
-        page = (ROOT / "docs/reference/tasks.md").read_text()
-        text = re.search(r"All take .*", page)[0] + re.search(rf"\| `{task}` \|.*", page)[0]
+def test_every_task_has_a_section_with_all_its_arguments(task):
+    section = re.search(rf"# `{task}`\n(.*?)(\n#|\Z)", REFERENCE, re.DOTALL)[1]
     parameters = inspect.signature(getattr(inspect_persona, task)).parameters
-    assert [name for name in parameters if f"`{name}`" not in text] == ["_unknown"]
+    assert [name for name in parameters if f"`{name}`" not in section] == ["_unknown"]
 
 
 def test_every_table_is_documented():
-    page = (ROOT / "docs/reference/reading-results.md").read_text()
-    assert [name for name in analysis.__all__ if name not in page] == []
+    assert [name for name in analysis.__all__ if f"`{name}`" not in REFERENCE] == []
 
 
-def test_links_between_pages_lead_somewhere():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("datasets/*.md")]
-    links = [(p, to) for p in pages for to in re.findall(r"\]\((?!http)([^)#]+)", p.read_text())]
-    assert links and [link for link in links if not (link[0].parent / link[1]).exists()] == []
+def test_every_command_and_study_is_documented():
+    page = PAGES["docs/reference/commands.md"]
+    names = [*cli.main.commands, *cli.study.commands]
+    assert [name for name in names if not re.search(rf"`{name}[ `]", page)] == []
+
+
+def links_of(page):
+    """The file and the heading that each of a page's links names. The file is from the root."""
+    for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        file = os.path.normpath(Path(page).parent / path) if path else page
+        yield Path(file).as_posix(), heading
+
+
+def headings_of(page):
+    titles = re.findall(r"^#+ (.+)", PAGES[page], re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = [
+        (page, file, heading)
+        for page in PAGES
+        for file, heading in links_of(page)
+        if not (ROOT / file).exists() or (heading and heading not in headings_of(file))
+    ]
+    assert broken == []
+
+
+def test_the_readme_links_to_every_page():
+    assert set(PAGES) - {file for file, _ in links_of("README.md")} == {"README.md"}
