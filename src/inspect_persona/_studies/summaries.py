@@ -38,7 +38,7 @@ def print_debates(calibration: EvalLog, debates: Sequence[EvalLog]) -> None:
         ["Persona", "Passed its calibration"],
         ([persona, "yes" if has_passed else "no"] for persona, has_passed in passed.items()),
     )
-    rows = teams_df(_locations(debates)).to_dict("records")
+    rows: list[Row] = teams_df(_locations(debates)).to_dict("records")
     measures = {(row["condition"], row["measure"]): row for row in rows}
     shown = "accuracy", "na_rate"
     print()
