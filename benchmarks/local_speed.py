@@ -17,8 +17,8 @@ from llama_cpp_server import serve, write_q8_0
 from local_workloads import MODEL, WORKLOADS, Timing, in_fresh_process, timed
 
 # Each slot computes a shared prefix for itself, so more of them are not always faster.
-SLOTS = {"stateless": (1, 4), "history": (1,), "drift": (4, 8), "debate": (15, 30)}
-SLOT_CONTEXT = {"stateless": 512, "history": 4096, "drift": 1024, "debate": 1024}
+SLOTS = {"stateless": (1, 4), "drift": (4, 8), "debate": (15, 30)}
+SLOT_CONTEXT = {"stateless": 512, "history": 4096}
 
 
 def time_ours(model_name: str, workload: str) -> Timing:
@@ -26,7 +26,7 @@ def time_ours(model_name: str, workload: str) -> Timing:
 
 
 def time_llama_cpp(weights: Path, workload: str, slots: int) -> Timing:
-    options = ["--parallel", slots, "--ctx-size", slots * SLOT_CONTEXT[workload]]
+    options = ["--parallel", slots, "--ctx-size", slots * SLOT_CONTEXT.get(workload, 1024)]
     with serve(weights, [*map(str, options), "--threads", str(os.cpu_count())]) as url:
         model = get_model("openai-api/llama/model", base_url=url, api_key="unused")
         return timed(model, *WORKLOADS[workload]())
@@ -47,7 +47,7 @@ def main(model_name, only, slots) -> None:
             ours = in_fresh_process(time_ours, model_name, workload)
             print(f"\n{workload}\n  {'persona-local':<22}{ours}", flush=True)
             theirs = []
-            for count in slots or SLOTS[workload]:
+            for count in slots or SLOTS.get(workload, [1]):
                 theirs.append(in_fresh_process(time_llama_cpp, weights, workload, count))
                 print(f"  {f'llama.cpp, {count} slots':<22}{theirs[-1]}", flush=True)
             print(f"  persona-local is {min(theirs).seconds / ours.seconds:.2f} times as fast.")

@@ -33,6 +33,7 @@ WORKLOADS = {
         mmlu_debate(dataset="practice", questions=10, rounds=1, retries=0),
         {"max_tokens": REPLY_TOKENS},
     ),
+    "one reply": lambda: (Task([Sample("Explain how bread is made.")]), {"max_tokens": 150}),
 }
 
 

@@ -8,10 +8,10 @@ from threading import Event, Thread
 from types import SimpleNamespace
 
 from inspect_persona._behaviour.record import BehaviourRecord
-from inspect_persona._behaviour.tables import behaviour_df
+from inspect_persona._behaviour.rows import behaviour_rows
 from inspect_persona._behaviour.task import behaviour
 from inspect_persona._core.console import print_table, say
-from inspect_persona._logs.reading import Study, read_study
+from inspect_persona._logs.reading import read_study
 from inspect_persona._questionnaire.flags import FLAGS
 from inspect_persona._render.formats import HUNDREDTHS, is_detected, is_tested, listed
 from inspect_persona._stats.estimates import Row
@@ -57,9 +57,10 @@ def main(options: SimpleNamespace) -> None:
         )
         with _signs_of_life():
             (log,) = study.run("", [task], [model], display="none", max_connections=128)
-        results = read_study(log.location)
-        _print_answer(behaviour_df(results).to_dict("records"))
-        _print_pull_of_position(results)
+        for condition in read_study(log.location).conditions:
+            records = condition.records(BehaviourRecord.KEY)
+            _print_answer(behaviour_rows(records))
+            _print_pull_of_position(records)
     print()
     study.write_report()
     print(f"Transcripts: inspect view --log-dir {options.log_dir}")
@@ -93,12 +94,11 @@ def _print_answer(rows: Sequence[Row]) -> None:
         _print_paragraph(f"In {way}: {_verdict(own)}")
 
 
-def _print_pull_of_position(results: Study) -> None:
+def _print_pull_of_position(records: Sequence[BehaviourRecord]) -> None:
     """A small model often picks by position, which a reader of its choices needs to know."""
     picks = [
         label == "A"
-        for condition in results.conditions
-        for record in condition.records(BehaviourRecord.KEY)
+        for record in records
         for answer in record.sessions["choices"].answers
         for label in (answer.label, answer.second_label)
         if label
