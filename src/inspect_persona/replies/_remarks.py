@@ -51,7 +51,10 @@ def read_confidence(reply: str) -> float | None:
     It comes from a JSON `confidence` or a line such as "Confidence: 80%". A bare number is a
     share if it is at most 1, and otherwise a percentage. Words such as "high" are not read.
     """
-    parts = split_reply(without_thinking(plain_characters(reply)))
+    reply = plain_characters(reply)
+    if "confidence" not in reply.lower():
+        return None
+    parts = split_reply(without_thinking(reply))
     prose = plain_text("\n".join(parts.prose))
     stated = parts.confidences or [
         found[1]

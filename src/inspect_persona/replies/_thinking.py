@@ -1,5 +1,7 @@
 """Separate a model's reasoning from its reply."""
 
+from functools import lru_cache
+
 from ._pattern import Pattern
 
 _NAME = (
@@ -21,6 +23,8 @@ _TAG = Pattern(
 _CLOSES = Pattern(r"\W{1,3}(?:(?<=/)|end|stop)|\S*(?:_end|_suffix)\W|<\w++\|>")
 
 
+# Several readers ask about one reply in turn.
+@lru_cache(maxsize=4)
 def without_thinking(reply: str) -> str:
     """Remove a model's thinking from its reply: `<think>` blocks, their like, and channels.
 
