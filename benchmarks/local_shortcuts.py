@@ -45,7 +45,6 @@ WORK = {
 SHORTCUTS = {
     "batching": ("a small debate", None, None),
     "packing": ("a small debate", "_batched.pack_linear_layers", lambda model: None),
-    "fusing": ("a small debate", "_batched.fuse_llama_layers", lambda model: None),
     "threads": ("a small debate, beside a busy program", "_cores.CoreShare.adapt", lambda _: None),
     "prefixes": ("120 stateless items", "_prefix_cache.Entry.shared_length", lambda *_: 0),
     "repeats": ("role play, three runs", "_repeats.Repeats.answer", lambda *given: given[-1]()),

@@ -19,6 +19,10 @@ def cache_of(tokens):
     return PrefixCache(LAYOUT, tokens * LAYOUT.token_bytes)
 
 
+def used_bytes(cache):
+    return sum(entry.buffer.nbytes for entry in cache._entries)
+
+
 def compute(entry, tokens):
     """Stand in for the model, with each token as its own key. Return how many were reused."""
     reused = entry.computed
@@ -50,7 +54,7 @@ def test_random_traffic_stays_within_the_bound_and_never_gets_wrong_keys(no_grac
             past = [*past[-5:], tokens]
         else:
             assert running
-        assert cache.used_bytes <= 900 * LAYOUT.token_bytes
+        assert used_bytes(cache) <= 900 * LAYOUT.token_bytes
         while running and random.random() < 0.5:
             entry, tokens = running.pop(random.integers(len(running)))
             assert entry.buffer[0, 0, 0, : len(tokens), 0].tolist() == tokens
@@ -96,4 +100,4 @@ def test_a_branch_leaves_the_longer_conversation_whole():
 def test_a_call_larger_than_the_cache_runs_but_is_not_kept():
     cache = cache_of(50)
     assert call(cache, [1] * 100) == 0
-    assert cache.used_bytes == 0
+    assert used_bytes(cache) == 0

@@ -43,25 +43,6 @@ class Span:
 
 
 def attend_by_span(
-    query: torch.Tensor,
-    new: torch.Tensor,
-    spans: list[Span],
-    layer: int,
-    scale: float | None = None,
-    window: int | None = None,
-) -> torch.Tensor:
-    """Store the `new` keys and values, then let each span attend to its own conversation."""
-    sizes = [span.size for span in spans]
-    destinations = [span.destinations[layer] for span in spans]
-    torch._foreach_copy_(destinations, new.split_with_sizes(sizes, 2))
-    outputs = [
-        span.attend(queries, layer, scale, window)
-        for span, queries in zip(spans, query.split_with_sizes(sizes, 2), strict=True)
-    ]
-    return torch.cat(outputs, 2).transpose(1, 2).contiguous()
-
-
-def _for_transformers(
     module: Any,
     query: torch.Tensor,
     key: torch.Tensor,
@@ -73,8 +54,15 @@ def _for_transformers(
     sliding_window: int | None = None,
     **_: Any,
 ) -> tuple[torch.Tensor, None]:
-    new = torch.cat((key, value))
-    return attend_by_span(query, new, spans, module.layer_idx, scaling, sliding_window), None
+    """Store the new keys and values, then let each span attend to its own conversation."""
+    layer, sizes = module.layer_idx, [span.size for span in spans]
+    destinations = [span.destinations[layer] for span in spans]
+    torch._foreach_copy_(destinations, torch.cat((key, value)).split_with_sizes(sizes, 2))
+    outputs = [
+        span.attend(queries, layer, scaling, sliding_window)
+        for span, queries in zip(spans, query.split_with_sizes(sizes, 2), strict=True)
+    ]
+    return torch.cat(outputs, 2).transpose(1, 2).contiguous(), None
 
 
-AttentionInterface.register(ATTENTION_NAME, _for_transformers)
+AttentionInterface.register(ATTENTION_NAME, attend_by_span)

@@ -8,7 +8,6 @@ from transformers import PreTrainedModel
 
 from ._attention import ATTENTION_NAME, Span
 from ._generation import Generation
-from ._llama import fuse_llama_layers
 from ._packing import pack_linear_layers
 from ._plain import fixed_rotation_length
 from ._prefix_cache import Entry, Layout, PrefixCache, Tokens
@@ -64,7 +63,6 @@ class BatchedRunner:
         )
         model.set_attn_implementation(ATTENTION_NAME)
         model.requires_grad_(False)
-        fuse_llama_layers(model)
         self._model = model
         self._short_passes = 0
         self._device = layout.device

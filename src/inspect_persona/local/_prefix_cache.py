@@ -84,10 +84,6 @@ class PrefixCache:
         self._entries: list[Entry] = []
         self._warned = False
 
-    @property
-    def used_bytes(self) -> int:
-        return sum(entry.buffer.nbytes for entry in self._entries)
-
     def longest_prefix(self, prompt: Tokens) -> int:
         return max((entry.shared_length(prompt) for entry in self._entries), default=0)
 
