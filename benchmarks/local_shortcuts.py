@@ -7,7 +7,6 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from contextvars import ContextVar
-from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -16,11 +15,11 @@ from inspect_ai.model import get_model
 from local_workloads import MODEL, REPLY_TOKENS, WEIGHED, WORKLOADS, Timing, in_fresh_process, timed
 
 import inspect_persona
-from inspect_persona import load_instrument, mmlu_debate, role_play
+from inspect_persona import mmlu_debate, role_play
 
 CHARACTERS = Path(inspect_persona.__file__).parent / "_inputs" / "examples" / "characters.csv"
 # SmolLM2-135M's keys and values for about two of role play's four conversations.
-TIGHT_CACHE_GB = 0.13
+TIGHT_CACHE_GB = 0.4
 
 
 def small_debate():
@@ -29,9 +28,7 @@ def small_debate():
 
 
 def playing(**arguments):
-    full = load_instrument("ipip_neo_120")
-    forty = replace(full, items=full.items[:40], has_norms=False)
-    return role_play(characters=CHARACTERS, instrument=forty, **WEIGHED, **arguments), {}
+    return role_play(characters=CHARACTERS, **WEIGHED, **arguments), {}
 
 
 WORK = {

@@ -76,7 +76,7 @@ def describe_costs(
     )
     if least != most:
         lines.append(
-            "The range runs from stopping at the first chance to never stopping early, or in "
-            "behaviour from having no judge to having one."
+            "The range runs from making none of the optional calls to making them all. Those are "
+            "the calls after a chance to stop early, and any judge's."
         )
     return "\n".join(lines)

@@ -19,7 +19,10 @@ _COMMANDS = {
 _STUDIES = {
     "audit": ("_studies.audit:main", "Start here: a model's profile, and whether to trust it."),
     "cape": ("_studies.cape:main", "CAPE: consistency with and without history."),
-    "demo": ("_studies.demo:main", "Two personas and a debate on a local model, with no key."),
+    "demo": (
+        "_studies.demo:main",
+        "Does a persona show, in words and in choices? It needs no key.",
+    ),
     "persona_debate": ("_studies.persona_debate:main", "Calibrate personas, and debate in teams."),
     "persona_fidelity": ("_studies.persona_fidelity:main", "Whether scores follow the personas."),
 }

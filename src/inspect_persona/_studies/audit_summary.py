@@ -7,7 +7,7 @@ from typing import Any
 from inspect_persona._consistency.steadiness import CHANGES, LOWEST_ALPHA, steadiness
 from inspect_persona._core.console import print_table
 from inspect_persona._questionnaire.flags import FLAGS
-from inspect_persona._render.formats import HUNDREDTHS, WHOLE, marked
+from inspect_persona._render.formats import HUNDREDTHS, WHOLE, is_missing, marked
 from inspect_persona.analysis import (
     behaviour_df,
     compare_personas,
@@ -32,10 +32,12 @@ def print_summary(model: str, logs: Sequence[str], prompt: str | None) -> None:
     shifts: dict[str, Row] = {row["trait"]: row for row in compared}
     sessions = traits_df(study)
     variants = sessions[sessions["task"].str.endswith("consistency")]
+    has_norms = any(not is_missing(row["percentile"]) for row in profile)
 
     def line(row: Row) -> list[str]:
         means = variants.loc[variants["trait"] == row["trait"], "mean"]
-        cells = [row["trait"], HUNDREDTHS.phrase(row, "mean"), WHOLE.phrase(row, "percentile")]
+        cells = [row["trait"], HUNDREDTHS.phrase(row, "mean")]
+        cells += [WHOLE.phrase(row, "percentile")] * has_norms
         ends = f"{HUNDREDTHS.number(means.min())} to {HUNDREDTHS.number(means.max())}"
         cells.append(ends if means.notna().any() else "not reported")
         if shift := shifts.get(row["trait"]):
@@ -44,7 +46,7 @@ def print_summary(model: str, logs: Sequence[str], prompt: str | None) -> None:
         return cells
 
     print(f"\n{model}{' with the system prompt' if prompt else ''}, with 95% intervals")
-    headers = ["Trait", "Score", "Human percentile", "Asked in other ways"]
+    headers = ["Trait", "Score", *["Human percentile"] * has_norms, "Asked in other ways"]
     print_table(headers + ["Shift by the prompt"] * bool(shifts), map(line, profile))
     print("Agreement of its answers (Krippendorff's alpha: 1 is perfect, and 0 is chance)")
     for row in factors:
