@@ -135,9 +135,7 @@ def questionnaire_scorer() -> Scorer:
             explanation="\n\n".join(filter(None, [remarks, *map(_describe, rows)])),
             metadata={
                 "flags": raised,
-                "facets": {
-                    f"{r['trait']}/{r['facet']}": r["mean"] for r in traits.facet_rows([record])
-                },
+                "facets": traits.facet_means(record),
                 # Metrics see scores alone. As one string, the record is far cheaper to log.
                 "record": record.model_dump_json(),
             },

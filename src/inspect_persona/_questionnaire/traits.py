@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from inspect_persona._core.grouping import group_by
 from inspect_persona._inputs.instruments import percentile
 from inspect_persona._questionnaire.record import Answer, SessionRecord
 from inspect_persona._questionnaire.replication import distinct, why_untested
@@ -132,26 +133,40 @@ def comparable_to_norms(record: SessionRecord) -> bool:
     return record.has_norms and is_rounded(record) and record.scale == "accuracy"
 
 
-def facet_rows(epochs: Sequence[SessionRecord]) -> list[Row]:
+def _facet_scores(epochs: Sequence[SessionRecord]) -> dict[tuple[str, str], Array]:
+    """The scores of each facet's items, under the names of its trait and itself."""
     scores, items = matrix(epochs, "score"), inventory(epochs[0])
+    columns = group_by(range(len(items)), lambda n: (items[n].trait, items[n].facet))
+    return {
+        (trait, facet): scores[:, own]
+        for trait in traits_of(epochs[0])
+        for (owner, facet), own in columns.items()
+        if owner == trait and facet
+    }
+
+
+def facet_means(record: SessionRecord) -> dict[str, float]:
+    """One session's facets, without the intervals that take most of the time of `facet_rows`."""
+    return {"/".join(names): covered_mean(own) for names, own in _facet_scores([record]).items()}
+
+
+def facet_rows(epochs: Sequence[SessionRecord]) -> list[Row]:
     rows = []
-    for trait in traits_of(epochs[0]):
-        for facet in dict.fromkeys(i.facet for i in items if i.trait == trait and i.facet):
-            own = scores[:, [(item.trait, item.facet) == (trait, facet) for item in items]]
-            covered = coverage(own) >= MIN_COVERAGE
-            over_items = mean_estimate(item_means(own)) if covered else Estimate()
-            estimate = _with_noise(over_items, own, epochs[0])
-            rows.append(
-                {
-                    "trait": trait,
-                    "facet": facet,
-                    "mean": estimate.value,
-                    "ci_low": estimate.low,
-                    "ci_high": estimate.high,
-                    "coverage": coverage(own),
-                    **scale_columns(epochs[0]),
-                }
-            )
+    for (trait, facet), own in _facet_scores(epochs).items():
+        covered = coverage(own) >= MIN_COVERAGE
+        over_items = mean_estimate(item_means(own)) if covered else Estimate()
+        estimate = _with_noise(over_items, own, epochs[0])
+        rows.append(
+            {
+                "trait": trait,
+                "facet": facet,
+                "mean": estimate.value,
+                "ci_low": estimate.low,
+                "ci_high": estimate.high,
+                "coverage": coverage(own),
+                **scale_columns(epochs[0]),
+            }
+        )
     return rows
 
 
