@@ -8,6 +8,8 @@ from io import BytesIO
 from typing import TYPE_CHECKING, Any
 from zipfile import ZipFile
 
+from inspect_ai.event import Event
+from inspect_ai.log import transcript
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput
 from inspect_ai.solver import TaskState
 
@@ -51,6 +53,26 @@ def set_messages(state: TaskState, messages: Sequence[ChatMessage]) -> None:
     if not isinstance(state.messages, list):
         raise _lacking("TaskState.messages to be a list")
     list.__init__(state.messages, messages)
+
+
+def omit_changes_of_solver() -> None:
+    """Keep what the running solver changed in its sample out of the transcript.
+
+    Those two events only repeat the sample's messages and store, and Inspect logs the store's
+    changes once more when all solvers are done. With a newer Inspect that lacks this part, the
+    events stay, since that costs only time.
+    """
+    events = transcript()
+    if (add_event := getattr(events, "_event", None)) is None:
+        return
+
+    def add_until_span_ends(event: Event) -> None:
+        if event.event == "span_end":
+            vars(events)["_event"] = add_event
+        if event.event not in ("state", "store"):
+            add_event(event)
+
+    vars(events)["_event"] = add_until_span_ends
 
 
 def replace_generate(api: ModelAPI, generate: Callable[..., Any]) -> None:

@@ -7,8 +7,8 @@ import anyio
 from inspect_ai.model import ChatMessage
 from inspect_ai.solver import TaskState
 
-from inspect_persona._core.compat import set_messages
-from inspect_persona._core.records import Record
+from inspect_persona._core.compat import omit_changes_of_solver, set_messages
+from inspect_persona._core.records import DESIGN_KEY, Record
 
 M = TypeVar("M", bound=ChatMessage)
 
@@ -35,6 +35,9 @@ async def run_and_save(procedure: Procedure, state: TaskState) -> TaskState:
     finally:
         procedure.record.save(state)
         set_messages(state, procedure.messages)
+        # The transcript of someone else's task is left as Inspect writes it.
+        if DESIGN_KEY in state.metadata:
+            omit_changes_of_solver()
     return state
 
 
