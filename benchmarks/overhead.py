@@ -17,6 +17,7 @@ from functools import partial
 from statistics import median
 
 import anyio
+import numpy as np
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import get_model
@@ -27,7 +28,7 @@ from tokenizers import Tokenizer
 
 from inspect_persona import big_five, mmlu_debate
 
-REPEATS = 3
+REPEATS = 12
 
 
 def replay_task(samples):
@@ -71,17 +72,15 @@ def cpu_ratio(name, task, behaviour, sample_of, folder):
     # Like the task, it runs once unmeasured, so that neither side pays for its first imports.
     cpu_seconds(minimal, model, folder)
 
-    def per_call(each):
-        # The difference leaves out what an eval costs once, such as drawing its results.
-        few, many = (cpu_seconds(each, model, folder, epochs) for epochs in (1, 5))
-        return 1000 * (many - few) / (4 * len(calls))
-
-    pairs = [(per_call(task), per_call(minimal)) for _ in range(REPEATS)]
-    ours, theirs = map(median, zip(*pairs, strict=True))
-    ratios = sorted(a / b for a, b in pairs)
+    runs = [(each, epochs) for epochs in (1, 5) for each in (task, minimal)]
+    repeats = [[cpu_seconds(each, model, folder, n) for each, n in runs] for _ in range(REPEATS)]
+    # A shared machine only ever adds time, so the shortest of each is the nearest to the truth.
+    few, many = np.min(repeats, axis=0).reshape(2, 2)
+    # The difference leaves out what an eval costs once, such as drawing its results.
+    ours, theirs = 1000 * (many - few) / (4 * len(calls))
     print(
-        f"CPU per call, {name}: {ours:.1f} ms against {theirs:.1f} = {median(ratios):.2f}, "
-        f"from {ratios[0]:.2f} to {ratios[-1]:.2f} (at most 1.25)",
+        f"CPU per call, {name}: {ours:.2f} ms against {theirs:.2f} = {ours / theirs:.2f} "
+        "(at most 1.25)",
         flush=True,
     )
 
