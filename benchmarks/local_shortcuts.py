@@ -5,6 +5,7 @@ A shortcut that makes no such work 20% faster is not worth its code. Run it on a
 
 import subprocess
 import sys
+import tempfile
 from contextlib import ExitStack
 from contextvars import ContextVar
 from pathlib import Path
@@ -18,7 +19,7 @@ import inspect_persona
 from inspect_persona import mmlu_debate, role_play
 
 CHARACTERS = Path(inspect_persona.__file__).parent / "_inputs" / "examples" / "characters.csv"
-# SmolLM2-135M's keys and values for about two of role play's four conversations.
+# SmolLM2-135M's keys and values for about two of role play's conversations.
 TIGHT_CACHE_GB = 0.4
 
 
@@ -27,8 +28,17 @@ def small_debate():
     return task, {"max_tokens": REPLY_TOKENS}
 
 
-def playing(**arguments):
-    return role_play(characters=CHARACTERS, **WEIGHED, **arguments), {}
+def playing(characters=CHARACTERS, **arguments):
+    return role_play(characters=characters, **WEIGHED, **arguments), {}
+
+
+def playing_a_crowd():
+    """Four conversations for each that fits, about as with InCharacter's 32 on SmolLM2-1.7B."""
+    header, *rows = CHARACTERS.read_text(encoding="utf-8").splitlines()
+    with tempfile.TemporaryDirectory() as folder:
+        cast = Path(folder) / "cast.csv"
+        cast.write_text("\n".join([header, *rows, *(f"Young {row}" for row in rows)]), "utf-8")
+        return playing(cast, contexts="history", runs=1)
 
 
 WORK = {
@@ -36,7 +46,7 @@ WORK = {
     "a small debate, beside a busy program": small_debate,
     "120 stateless items": WORKLOADS["stateless"],
     "role play, three runs": lambda: playing(contexts="stateless"),
-    "role play with history, in a tight cache": lambda: playing(contexts="history", runs=1),
+    "role play with history, in a tight cache": playing_a_crowd,
 }
 # For each shortcut: its work, the part of inspect_persona.local to replace, and what replaces it.
 SHORTCUTS = {
