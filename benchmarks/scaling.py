@@ -101,8 +101,8 @@ def tables(location):
         ours = seconds(turns_and_debates, small, size)
         # The copies are alike, so one of them shows what Inspect's reader takes for all.
         theirs = CONDITIONS * seconds(read_eval_log, small[0])
-        times = f"{ours:.1f} s (at most 10) against {theirs:.1f} s = {ours / theirs:.2f}"
-        print(f"Tables of {size:,} debates, against read_eval_log: {times}")
+        times = f"{ours:.1f} s against {theirs:.1f} s = {ours / theirs:.2f}"
+        print(f"Tables of {size:,} debates, against read_eval_log: {times} (at most 0.18)")
         more = seconds(turns_and_debates, large, 10 * size)
         print(f"Ten times as many: {more:.1f} s = {more / ours:.1f} times (at most 12)")
 
