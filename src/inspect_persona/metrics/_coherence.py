@@ -49,8 +49,8 @@ def coherence(
     shuffles = answered[np.argsort(answered // BLOCK + fractions, axis=1)]
     sheets = answers[np.vstack([answered, shuffles])]
     scores = np.where(flipped[answered], 6 - sheets, sheets)
-    means = scores @ members / members.sum(axis=0)
-    scatter = ((scores - means @ members.T) ** 2).sum(axis=1)
+    means = _group_sums(scores, members) / members.sum(axis=0)
+    scatter = ((scores - means[:, members.argmax(axis=1)]) ** 2).sum(axis=1)
 
     observed, shuffled = scatter[0], scatter[1:]
     p = (1 + np.count_nonzero(shuffled <= observed + _TOLERANCE)) / (1 + _SHUFFLES)
@@ -68,6 +68,12 @@ def cycle_p(raw: Floats, flipped: NDArray[np.bool_], group: NDArray[np.intp]) ->
     sheets = raw[(places - places[:, None]) % len(raw)]
     answered, members = ~np.isnan(sheets), np.eye(group.max() + 1)[group]
     scores = np.nan_to_num(np.where(flipped, 6 - sheets, sheets))
-    counts = np.maximum(answered @ members, 1)
-    scatter = (scores**2).sum(axis=1) - ((scores @ members) ** 2 / counts).sum(axis=1)
+    counts = np.maximum(_group_sums(answered, members), 1)
+    scatter = (scores**2).sum(axis=1) - (_group_sums(scores, members) ** 2 / counts).sum(axis=1)
     return float(np.mean(scatter <= scatter[0] + _TOLERANCE))
+
+
+def _group_sums(sheets: ArrayLike, members: Floats) -> Floats:
+    """A matrix product without BLAS, whose threads would spin long after it is done."""
+    sums: Floats = np.einsum("si,ig->sg", np.asarray(sheets, np.float64), members)
+    return sums
