@@ -8,6 +8,7 @@ Without arguments it measures all five.
 import gc
 import json
 import logging
+import random
 import subprocess
 import sys
 import tempfile
@@ -120,7 +121,9 @@ def entry_point():
 
 def questionnaire_ratio(context, folder):
     task = big_five(persona="++++-", context=context)
-    cpu_ratio(context, task, first_option, lambda _: 0, folder)
+    # Equal answers would let every session reuse the first one's test of coherence.
+    draws = random.Random(0)
+    cpu_ratio(context, task, lambda _: draws.choice("ABCDE"), lambda _: 0, folder)
 
 
 def debate_ratio(folder):
