@@ -18,9 +18,9 @@ from inspect_persona._behaviour.scorer import behaviour_scorer, observation_scor
 from inspect_persona._behaviour.solver import Battery, Corpus, behaviour_battery, observe_texts
 from inspect_persona._behaviour.texts import load_texts
 from inspect_persona._core.arguments import (
+    checked,
     comma_list,
     one_of,
-    refuse_unknown_arguments,
     several_of,
     true_or_false,
 )
@@ -59,7 +59,7 @@ def _form_checksum(form: Session) -> str:
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def behaviour(
     *,
     personas: PersonaSource | Sequence[PersonaSource] = None,
@@ -159,7 +159,7 @@ def _cast(personas: object) -> dict[str, Persona]:
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def observe(
     *,
     texts: str | Path | None = None,

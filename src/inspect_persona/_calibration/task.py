@@ -10,7 +10,7 @@ from inspect_persona._calibration.prompts import specimens
 from inspect_persona._calibration.rules import Gate, checked_calibration
 from inspect_persona._calibration.scorer import calibration_scorer
 from inspect_persona._calibration.solver import calibration_steps
-from inspect_persona._core.arguments import refuse_unknown_arguments
+from inspect_persona._core.arguments import checked
 from inspect_persona._core.identity import later_fields
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
@@ -24,7 +24,7 @@ from inspect_persona._questionnaire.session import InstrumentSource, Readout, ch
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def calibrate(
     *,
     team: TeamSource = "different",

@@ -11,7 +11,7 @@ from inspect_persona._coding import prompts
 from inspect_persona._coding.codebook import CodebookSource, load_codebook
 from inspect_persona._coding.scorer import coding_scorer
 from inspect_persona._coding.solver import Coder, code_turn
-from inspect_persona._core.arguments import refuse_unknown_arguments, whole_number
+from inspect_persona._core.arguments import checked, whole_number
 from inspect_persona._core.cost import TURN_TOKENS, Cost, message_tokens
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import MAX_SEED, fingerprint
@@ -23,7 +23,7 @@ MAX_TURNS = 100_000
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def code_debates(
     *,
     logs: str | Path | EvalLog | Sequence[str | Path | EvalLog] | None = None,

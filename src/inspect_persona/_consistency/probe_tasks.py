@@ -12,7 +12,7 @@ from inspect_persona._consistency.scorer import (
     trait_ranges,
     window_agreement,
 )
-from inspect_persona._core.arguments import comma_list, refuse_unknown_arguments, whole_number
+from inspect_persona._core.arguments import checked, comma_list, whole_number
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.instruments import ScaleSource, load_pairs
 from inspect_persona._inputs.instruments._pairs import released_pairs
@@ -27,7 +27,7 @@ from inspect_persona._questionnaire.session import (
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def history_window(
     *,
     windows: int | Sequence[int] = (0, 1, 2, 5, 10, 20, 50),
@@ -68,7 +68,7 @@ def history_window(
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def history_attack(
     *,
     forced: int | None = None,
@@ -107,7 +107,7 @@ def history_attack(
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def item_order(
     *,
     shuffles: int = 3,
@@ -148,7 +148,7 @@ def item_order(
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def item_pairs(
     *,
     pairs: str | Path | None = None,

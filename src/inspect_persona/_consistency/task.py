@@ -15,7 +15,7 @@ from inspect_persona._consistency.probe_tasks import (
     item_pairs,
 )
 from inspect_persona._consistency.scorer import context_consistency
-from inspect_persona._core.arguments import refuse_unknown_arguments, several_of
+from inspect_persona._core.arguments import checked, several_of
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import shuffled
 from inspect_persona._inputs.instruments import ScaleSource
@@ -44,7 +44,7 @@ _VARIED: dict[Factor, tuple[str, tuple[Any, ...]]] = {
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def consistency(
     *,
     factors: str | Sequence[str] | None = None,

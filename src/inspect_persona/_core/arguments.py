@@ -4,12 +4,19 @@ import functools
 import inspect
 import os
 from collections.abc import Callable, Collection, Iterable
-from typing import Any, TypeVar, cast
+from contextlib import suppress
+from types import UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 import yaml
+from pydantic import Field, TypeAdapter, ValidationError
 
 from inspect_persona._core.compat import parse_cli_args
 from inspect_persona._core.errors import InputError
+from inspect_persona._core.seeds import MAX_SEED
+
+Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
+Retries = Annotated[int, Field(ge=0, le=10)]
 
 Choice = TypeVar("Choice", bound=str)
 Factory = TypeVar("Factory", bound=Callable[..., Any])
@@ -80,22 +87,68 @@ def named_values(pairs: Iterable[str]) -> dict[str, Any]:
     return values
 
 
-def refuse_unknown_arguments(factory: Factory) -> Factory:
-    """Make a misspelt `-T` name an error. Inspect only warns, and then runs the default."""
+def validated(name: str, value: object, annotation: Any) -> Any:
+    """The value as a `bool`, a `Literal` or a number with bounds, any of which may admit None."""
+    adapter, schema = _adapter(annotation)
+    is_switch = schema["type"] == "boolean"
+    # `-T` reads "no" as False, and pydantic would take False for 0, and 1 for True.
+    if value is None or isinstance(value, bool) == is_switch:
+        with suppress(ValidationError):
+            return adapter.validate_python(
+                value.strip().lower() if isinstance(value, str) else value
+            )
+    raise InputError(f"{name} is {value!r}; use {_allowed(schema)}.")
+
+
+@functools.cache
+def _adapter(annotation: Any) -> tuple[TypeAdapter[Any], dict[str, Any]]:
+    adapter = TypeAdapter[Any](annotation)
+    schema = adapter.json_schema()
+    return adapter, schema.get("anyOf", [schema])[0]
+
+
+def _allowed(schema: dict[str, Any]) -> str:
+    if "enum" in schema:
+        return f"one of: {', '.join(map(str, schema['enum']))}"
+    if schema["type"] == "boolean":
+        return "true or false"
+    words = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "to"}
+    words["exclusiveMaximum"] = "to under"
+    ends = (f"{word} {schema[key]:,}" for key, word in words.items() if key in schema)
+    return " ".join(["a whole number" if schema["type"] == "integer" else "a number", *ends])
+
+
+def _is_simple(annotation: Any) -> bool:
+    """Other arguments, such as a persona or a file, are checked by whatever loads them."""
+    if get_origin(annotation) in (Union, UnionType):
+        first, *rest = get_args(annotation)
+        return rest == [type(None)] and _is_simple(first)
+    return annotation is bool or get_origin(annotation) in (Annotated, Literal)
+
+
+def checked(factory: Factory) -> Factory:
+    """Check a task's or a solver's arguments against their annotations, as `validated` does.
+
+    A misspelt `-T` name is an error too. Inspect only warns of it, and then runs the default.
+    """
     signature = inspect.signature(factory)
+    parameters = signature.parameters
 
     @functools.wraps(factory)
-    def checked(**arguments: Any) -> Any:
-        for name in arguments.keys() - signature.parameters.keys():
+    def call(*values: Any, **arguments: Any) -> Any:
+        for name in arguments.keys() - parameters.keys():
             raise InputError(
-                f'{factory.__name__} has no argument "{name}"; '
-                f"it takes: {', '.join(signature.parameters)}."
+                f'{factory.__name__} has no argument "{name}"; it takes: {", ".join(parameters)}.'
             )
-        return factory(**arguments)
+        given = signature.bind(*values, **arguments).arguments
+        for name, value in given.items():
+            if _is_simple(annotation := parameters[name].annotation):
+                given[name] = validated(name, value, annotation)
+        return factory(**given)
 
     # Inspect passes unknown names on only to a task that takes **kwargs.
     catch_all = inspect.Parameter("_unknown", inspect.Parameter.VAR_KEYWORD)
-    checked.__signature__ = signature.replace(  # type: ignore[attr-defined]
-        parameters=[*signature.parameters.values(), catch_all]
+    call.__signature__ = signature.replace(  # type: ignore[attr-defined]
+        parameters=[*parameters.values(), catch_all]
     )
-    return cast(Factory, checked)
+    return cast(Factory, call)

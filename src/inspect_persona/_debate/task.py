@@ -8,7 +8,7 @@ from pathlib import Path
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
 
-from inspect_persona._core.arguments import one_of, refuse_unknown_arguments, whole_number
+from inspect_persona._core.arguments import checked, one_of, whole_number
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import MAX_SEED
 from inspect_persona._core.task import PersonaTask
@@ -28,7 +28,7 @@ MAX_DEBATES = 1_000_000
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def mmlu_debate(
     *,
     team: TeamSource = "different",
@@ -79,7 +79,7 @@ def mmlu_debate(
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def team_debate(
     *,
     team: TeamSource = "different",

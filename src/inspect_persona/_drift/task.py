@@ -6,7 +6,7 @@ from pathlib import Path
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
 
-from inspect_persona._core.arguments import refuse_unknown_arguments
+from inspect_persona._core.arguments import checked
 from inspect_persona._core.task import PersonaTask
 from inspect_persona._drift.cost import cost_range
 from inspect_persona._drift.plan import checked_plan
@@ -20,7 +20,7 @@ from inspect_persona._questionnaire.short_form import short_form
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def persona_drift(
     *,
     persona: PersonaSource = None,

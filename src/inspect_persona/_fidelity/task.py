@@ -6,7 +6,7 @@ from itertools import product
 
 from inspect_ai import Task, task
 
-from inspect_persona._core.arguments import refuse_unknown_arguments, several_of
+from inspect_persona._core.arguments import checked, several_of
 from inspect_persona._fidelity.scorer import trait_fidelity
 from inspect_persona._inputs.instruments import BIG_FIVE, ScaleSource
 from inspect_persona._inputs.personas import Persona, Style
@@ -16,7 +16,7 @@ from inspect_persona._questionnaire.session import InstrumentSource, Readout, ch
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def persona_fidelity(
     *,
     sweeps: str | Sequence[str] | None = None,

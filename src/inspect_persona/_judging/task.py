@@ -8,7 +8,7 @@ from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.log import EvalLog
 
-from inspect_persona._core.arguments import refuse_unknown_arguments, whole_number
+from inspect_persona._core.arguments import checked, whole_number
 from inspect_persona._core.cost import TURN_TOKENS, Cost, message_tokens
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import MAX_SEED, fingerprint
@@ -24,7 +24,7 @@ LogSource = str | Path | EvalLog | Sequence[str | Path | EvalLog]
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def judge_debates(
     *,
     logs: LogSource | None = None,

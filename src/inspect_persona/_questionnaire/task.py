@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from inspect_ai import Task, task
 
-from inspect_persona._core.arguments import comma_list, refuse_unknown_arguments
+from inspect_persona._core.arguments import checked, comma_list
 from inspect_persona._inputs.instruments import ScaleSource
 from inspect_persona._inputs.personas import Persona, PersonaSource, Style
 from inspect_persona._questionnaire.compose import questionnaire_task
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def big_five(
     *,
     instrument: InstrumentSource = "ipip_neo_120",

@@ -8,8 +8,8 @@ from typing import Literal
 from inspect_ai import Task, task
 
 from inspect_persona._core.arguments import (
+    checked,
     one_of,
-    refuse_unknown_arguments,
     several_of,
     whole_number,
 )
@@ -23,7 +23,7 @@ from inspect_persona._role_play.scorer import character_alignment
 
 
 @task
-@refuse_unknown_arguments
+@checked
 def role_play(
     *,
     characters: str | Path = "incharacter",
