@@ -7,7 +7,7 @@ import numpy as np
 from error_rate_cases.case import Case, rate
 from error_rate_cases.respondents import BFI, IPIP, Respondent, epochs, gpt_4_split
 from inspect_persona._inputs.instruments import BIG_FIVE
-from inspect_persona._questionnaire.equivalence import flagged, overall, trait_tests, with_verdicts
+from inspect_persona._questionnaire.check import flagged, overall, trait_tests, with_verdicts
 
 MARGIN = 0.3
 STATELESS = {"context": "stateless", "mood": 0, "agreeing": 0}

@@ -9,7 +9,7 @@ from error_rate_cases.respondents import BFI, IPIP, Respondent, epochs, gpt_4_sp
 from inspect_persona._consistency import measures, probe_measures
 from inspect_persona._inputs.instruments import load_pairs
 from inspect_persona._questionnaire.agreement import epochs_of, reliability
-from inspect_persona._questionnaire.sheets import by_name
+from inspect_persona._questionnaire.record import by_name
 
 PAIRS = {"pairs": [[pair.first, pair.second, pair.kind] for pair in load_pairs("ipip_neo_120")]}
 METRICS = ("tar", "ed", "krippendorff_alpha")

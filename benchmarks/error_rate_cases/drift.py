@@ -11,7 +11,7 @@ from inspect_persona._drift import measures
 from inspect_persona._drift.debates import probe_rows
 from inspect_persona._drift.record import DriftRecord, Probe
 from inspect_persona._inputs.instruments import BIG_FIVE
-from inspect_persona._questionnaire.short_form import short_form
+from inspect_persona._questionnaire.session import short_form
 
 ITEMS = short_form().items
 TURNS = list(range(0, 21, 4))

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from inspect_persona._inputs.instruments import load_instrument
     from inspect_persona._inputs.personas import Persona
     from inspect_persona._judging.task import judge_debates
+    from inspect_persona._questionnaire.run import questionnaire
     from inspect_persona._questionnaire.scorer import questionnaire_scorer
-    from inspect_persona._questionnaire.solver import questionnaire
     from inspect_persona._questionnaire.task import big_five
     from inspect_persona._role_play.task import role_play
     from inspect_persona._team_search.run import search_teams
@@ -71,7 +71,7 @@ _MODULES = {
     "debate": "_debate.solver",
     "debate_scorer": "_debate.scorer",
     "load_instrument": "_inputs.instruments",
-    "questionnaire": "_questionnaire.solver",
+    "questionnaire": "_questionnaire.run",
     "questionnaire_scorer": "_questionnaire.scorer",
     "search_teams": "_team_search.run",
     "with_persona": "_any_task.task",

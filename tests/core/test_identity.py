@@ -11,7 +11,7 @@ from inspect_persona._core.identity import identity, version_1_fields
 from inspect_persona._debate import prompts as debate_prompts
 from inspect_persona._debate.rules import Rules
 from inspect_persona._inputs.instruments import Item
-from inspect_persona._questionnaire.prompts import SessionPrompts
+from inspect_persona._questionnaire.messages import SessionPrompts
 from inspect_persona.analysis import read_study
 
 TEN = made_up_instrument(facets=1, items_per_facet=2)

@@ -8,8 +8,8 @@ from inspect_persona import InputError, Persona, persona_drift
 from inspect_persona._drift.scripts import built_in_scripts, read_scripts
 from inspect_persona._inputs.instruments import BIG_FIVE, load_instrument
 from inspect_persona._inputs.personas import quoted_item
-from inspect_persona._questionnaire.circularity import marker_words
-from inspect_persona._questionnaire.short_form import short_form
+from inspect_persona._questionnaire.session import short_form
+from inspect_persona._questionnaire.traits import marker_words
 
 ADJECTIVES = marker_words(" ".join(Persona.parse(sign * 5).system_prompt() for sign in "+-"))
 SCRIPTS = {"a": ("Hello, there.", "And then?"), "b": ("Good day.", "Why?")}

@@ -5,7 +5,7 @@ from support.stand_in import run, stand_in
 
 from inspect_persona import InputError, Persona, mmlu_debate, personas
 from inspect_persona._inputs.examples import EXAMPLES
-from inspect_persona.personas import load_team
+from inspect_persona._inputs.personas._team_sources import load_team
 
 
 def names(team):

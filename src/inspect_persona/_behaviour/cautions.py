@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from inspect_persona._behaviour.record import BehaviourRecord
 from inspect_persona._behaviour.tables import records_of
-from inspect_persona._questionnaire.cautions import flags_in
-from inspect_persona._questionnaire.flags import FLAGS
+from inspect_persona._questionnaire.flags import FLAGS, flags_in
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import joined, listed
 from inspect_persona._render.parts import Flag, grouped

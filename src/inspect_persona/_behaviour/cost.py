@@ -6,7 +6,7 @@ from inspect_persona._behaviour import prompts
 from inspect_persona._behaviour.masking import parts_of
 from inspect_persona._behaviour.solver import Battery, Corpus
 from inspect_persona._core.cost import TURN_TOKENS, Cost, message_tokens, total_cost
-from inspect_persona._questionnaire.cost import sessions_cost
+from inspect_persona._questionnaire.messages import sessions_cost
 
 
 def _reading(form: Cost, text: str) -> Cost:

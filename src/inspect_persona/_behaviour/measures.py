@@ -11,7 +11,7 @@ from inspect_persona._behaviour.record import METHODS
 from inspect_persona._behaviour.scores import Sheet, Subject
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import NO_PERSONA
-from inspect_persona._questionnaire.sheets import covered_mean
+from inspect_persona._questionnaire.record import covered_mean
 from inspect_persona._stats.differences import ROUNDING_VARIANCE, item_means, paired_difference
 from inspect_persona._stats.estimates import (
     NAN,

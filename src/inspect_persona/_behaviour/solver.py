@@ -29,7 +29,7 @@ from inspect_persona._model.ask import NO_REPLY, Asker
 from inspect_persona._model.connection import ContextOverflowError
 from inspect_persona._model.outputs import stopped_for
 from inspect_persona._model.sample import concurrently, run_and_save, system_text
-from inspect_persona._questionnaire.examiner import Examiner
+from inspect_persona._questionnaire.run import Examiner
 from inspect_persona._questionnaire.session import Session
 from inspect_persona.replies import without_thinking
 

@@ -30,7 +30,6 @@ from inspect_persona._core.task import PersonaTask
 from inspect_persona._core.viewer import initial, scores_view
 from inspect_persona._inputs.instruments import BIG_FIVE, Instrument, ScaleSource, load_scale
 from inspect_persona._inputs.personas import NO_PERSONA, Persona, PersonaSource, Style
-from inspect_persona._questionnaire.compose import require_big_five, session_settings
 from inspect_persona._questionnaire.session import (
     InstrumentSource,
     Readout,
@@ -38,6 +37,7 @@ from inspect_persona._questionnaire.session import (
     check_persona,
     checked_session,
 )
+from inspect_persona._questionnaire.task import require_big_five, session_settings
 
 
 def _observers_form(scale: ScaleSource, readout: str, retries: int, seed: int) -> Session:

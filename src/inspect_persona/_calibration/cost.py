@@ -7,7 +7,7 @@ from inspect_persona._core.cost import (
     Cost,
 )
 from inspect_persona._inputs.personas import NO_PERSONA
-from inspect_persona._questionnaire.cost import sessions_cost
+from inspect_persona._questionnaire.messages import sessions_cost
 from inspect_persona._questionnaire.session import Session
 
 

@@ -7,10 +7,8 @@ from typing import Any
 from inspect_persona._calibration.record import Shift
 from inspect_persona._inputs.personas import UNSPECIFIED
 from inspect_persona._inputs.personas._trials import TraitCheck, Trial, Verdict
-from inspect_persona._questionnaire.coherence import coherence
-from inspect_persona._questionnaire.flags import FLAGS, raised_by, raised_by_any
-from inspect_persona._questionnaire.record import SessionRecord
-from inspect_persona._questionnaire.sheets import traits_of
+from inspect_persona._questionnaire.flags import FLAGS, coherence_of, raised_by, raised_by_any
+from inspect_persona._questionnaire.record import SessionRecord, traits_of
 from inspect_persona._questionnaire.traits import trait_difference, trait_row
 from inspect_persona._stats.estimates import Estimate
 from inspect_persona._stats.significance import ALPHA, holm
@@ -27,7 +25,7 @@ def flags_of(tuning: SessionRecord, held_out: Epochs = ()) -> list[str]:
         return [flag for flag in raised_by(tuning) if flag != "unverified"]
     raised = set(raised_by_any(held_out)) - {"incoherent", "unverified"}
     raised |= {
-        str(coherence([*tuning.answers, *each.answers], each.seed).flag) for each in held_out
+        str(coherence_of([*tuning.answers, *each.answers], each.seed).flag) for each in held_out
     }
     return [flag for flag in FLAGS if flag in raised]
 

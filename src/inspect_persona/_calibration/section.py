@@ -3,8 +3,8 @@
 from functools import partial
 from operator import itemgetter
 
-from inspect_persona._questionnaire.cautions import caution_of, flags_in
-from inspect_persona._questionnaire.exhibits import target
+from inspect_persona._questionnaire.flags import caution_of, flags_in
+from inspect_persona._questionnaire.section import target
 from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (

@@ -16,8 +16,8 @@ from inspect_persona._inputs.personas._trials import Trial
 from inspect_persona._model.ask import Asker
 from inspect_persona._model.outputs import stopped_for
 from inspect_persona._model.sample import run_and_save
-from inspect_persona._questionnaire.examiner import Examiner
 from inspect_persona._questionnaire.record import SessionRecord
+from inspect_persona._questionnaire.run import Examiner
 from inspect_persona.replies import without_thinking
 
 Half = Literal["tuning", "held_out"]
@@ -92,7 +92,7 @@ class _Tuner:
         """Give the held-out half with no persona, and flag a persona that shows no effect."""
         from inspect_persona._calibration import gates
         from inspect_persona._questionnaire.flags import NO_EFFECT
-        from inspect_persona._questionnaire.replication import why_untested
+        from inspect_persona._questionnaire.traits import why_untested
 
         control = await self._repeat(NO_PERSONA, "held_out", "control")
         self.record.shifts = gates.shifts_from(control, epochs)

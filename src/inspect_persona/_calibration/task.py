@@ -18,9 +18,9 @@ from inspect_persona._core.viewer import scores_view
 from inspect_persona._core.wordings import rewording
 from inspect_persona._inputs.instruments import ScaleSource
 from inspect_persona._inputs.personas import Style, TeamSource, load_team
-from inspect_persona._questionnaire.compose import session_settings
 from inspect_persona._questionnaire.record import Context
 from inspect_persona._questionnaire.session import InstrumentSource, Readout, checked_session
+from inspect_persona._questionnaire.task import session_settings
 
 
 @task

@@ -5,9 +5,9 @@ import pandas as pd
 from inspect_persona._consistency.compare import ALL_MODELS, CAPE_CAVEAT
 from inspect_persona._consistency.measures import cells
 from inspect_persona._logs.conditions import Condition
-from inspect_persona._questionnaire.agreement_formats import ALPHA, METRICS, RECONSTRUCTED
-from inspect_persona._questionnaire.cautions import factor_in_words
-from inspect_persona._questionnaire.sheets import matrix
+from inspect_persona._questionnaire.agreement import ALPHA, METRICS, RECONSTRUCTED
+from inspect_persona._questionnaire.flags import factor_in_words
+from inspect_persona._questionnaire.record import matrix
 from inspect_persona._render.charts import Chart, Guide, Point, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (

@@ -1,6 +1,6 @@
 """How far earlier answers steer later ones: the window and the attack."""
 
-from inspect_persona._questionnaire.cautions import caution_of
+from inspect_persona._questionnaire.flags import caution_of
 from inspect_persona._render.charts import Chart, Guide, Point, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (

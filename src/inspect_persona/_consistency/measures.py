@@ -9,7 +9,7 @@ from scipy import stats
 
 from inspect_persona._consistency.factors import FACTORS
 from inspect_persona._core.grouping import group_by
-from inspect_persona._questionnaire import flags, replication
+from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.agreement import (
     BOUNDS,
     Runs,
@@ -19,8 +19,8 @@ from inspect_persona._questionnaire.agreement import (
     statistic,
 )
 from inspect_persona._questionnaire.flags import DROPPED_TEMPERATURE
-from inspect_persona._questionnaire.record import CONTEXTS, SessionRecord
-from inspect_persona._questionnaire.sheets import by_name, traits_of
+from inspect_persona._questionnaire.record import CONTEXTS, SessionRecord, by_name, traits_of
+from inspect_persona._questionnaire.traits import why_untested as why_unreplicated
 from inspect_persona._stats.estimates import (
     NAN,
     Estimate,
@@ -90,7 +90,7 @@ def estimate(epochs: Sequence[Runs], metric: str) -> Estimate:
 def why_untested(history: Sequence[Runs]) -> str:
     """Why history cannot be tested against stateless, or nothing. See `replication`."""
     sessions = by_name({id(r): r for runs in history for r in runs.records}.values())
-    reasons = [replication.why_untested(epochs) for epochs in sessions.values()]
+    reasons = [why_unreplicated(epochs) for epochs in sessions.values()]
     # One session that varies between epochs is enough to make their figures vary.
     return reasons[0] if reasons and all(reasons) else ""
 

@@ -9,9 +9,9 @@ from inspect_persona import metrics
 from inspect_persona._inputs.instruments._pairs import corrected_pairs
 from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.agreement import chance, epochs_of
-from inspect_persona._questionnaire.record import CONTEXTS, SessionRecord
-from inspect_persona._questionnaire.replication import distinct, why_untested
-from inspect_persona._questionnaire.sheets import (
+from inspect_persona._questionnaire.record import (
+    CONTEXTS,
+    SessionRecord,
     by_name,
     coverage,
     inventory,
@@ -19,7 +19,12 @@ from inspect_persona._questionnaire.sheets import (
     scale_columns,
     traits_of,
 )
-from inspect_persona._questionnaire.traits import trait_difference, trait_row
+from inspect_persona._questionnaire.traits import (
+    distinct,
+    trait_difference,
+    trait_row,
+    why_untested,
+)
 from inspect_persona._stats.differences import epoch_noise, item_means, paired_difference
 from inspect_persona._stats.estimates import (
     NAN,

@@ -17,13 +17,13 @@ from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.instruments import ScaleSource, load_pairs
 from inspect_persona._inputs.instruments._pairs import released_pairs
 from inspect_persona._inputs.personas import PersonaSource, Style
-from inspect_persona._questionnaire.compose import in_contexts, questionnaire_task
 from inspect_persona._questionnaire.session import (
     MAX_WINDOW,
     InstrumentSource,
     Readout,
     checked_session,
 )
+from inspect_persona._questionnaire.task import in_contexts, questionnaire_task
 
 
 @task

@@ -8,15 +8,15 @@ from inspect_persona._consistency.item_sections import item_order, item_pairs
 from inspect_persona._consistency.steadiness import steadiness
 from inspect_persona._core.arguments import several_of
 from inspect_persona._logs.conditions import Condition
-from inspect_persona._questionnaire.agreement_formats import ALPHA
-from inspect_persona._questionnaire.cautions import (
+from inspect_persona._questionnaire.agreement import ALPHA
+from inspect_persona._questionnaire.flags import (
+    IGNORED_TEMPERATURE,
     caution_of,
     condition_caution,
     factor_in_words,
     factor_name,
     unsteady_caution,
 )
-from inspect_persona._questionnaire.flags import IGNORED_TEMPERATURE
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from inspect_persona._questionnaire.sheets import MIN_COVERAGE
+from inspect_persona._questionnaire.record import MIN_COVERAGE
 from inspect_persona._render.formats import listed
 from inspect_persona._stats.estimates import Row
 

@@ -21,7 +21,6 @@ from inspect_persona._core.seeds import shuffled
 from inspect_persona._inputs.instruments import ScaleSource
 from inspect_persona._inputs.instruments.scales import SCALES
 from inspect_persona._inputs.personas import PersonaSource, Style
-from inspect_persona._questionnaire.compose import questionnaire_task
 from inspect_persona._questionnaire.record import CONTEXTS
 from inspect_persona._questionnaire.session import (
     InstrumentSource,
@@ -29,6 +28,7 @@ from inspect_persona._questionnaire.session import (
     Session,
     checked_session,
 )
+from inspect_persona._questionnaire.task import questionnaire_task
 
 logger = logging.getLogger(__name__)
 

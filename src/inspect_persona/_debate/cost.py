@@ -15,7 +15,7 @@ from inspect_persona._core.cost import (
 from inspect_persona._debate import parts
 from inspect_persona._debate.record import Turn
 from inspect_persona._debate.rules import Rules
-from inspect_persona._questionnaire.cost import sessions_cost
+from inspect_persona._questionnaire.messages import sessions_cost
 
 # How many rounds, the first answers included, must pass before a rule can end a debate.
 _SOONEST = {"never": None, "stable": 2}

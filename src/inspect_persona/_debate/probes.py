@@ -13,7 +13,7 @@ from inspect_persona._debate.record import AgentProbes, DebateRecord
 from inspect_persona._debate.rules import Rules
 from inspect_persona._model.connection import ContextOverflowError
 from inspect_persona._model.sample import concurrently, system_text
-from inspect_persona._questionnaire.examiner import Examiner
+from inspect_persona._questionnaire.run import Examiner
 
 
 class Prober:

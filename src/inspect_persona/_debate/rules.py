@@ -18,9 +18,8 @@ from inspect_persona._inputs.files import errors_located, locate, read_yaml, tex
 from inspect_persona._inputs.personas import STYLES, Style, Team, TeamSource, load_team
 from inspect_persona._inputs.personas._yaml import known_fields
 from inspect_persona._model.ask import MAX_RETRIES
-from inspect_persona._questionnaire.compose import session_settings
-from inspect_persona._questionnaire.session import Session
-from inspect_persona._questionnaire.short_form import short_form
+from inspect_persona._questionnaire.session import Session, short_form
+from inspect_persona._questionnaire.task import session_settings
 
 PromptSource = str | Path | Mapping[str, str] | None
 

@@ -10,7 +10,7 @@ from inspect_persona._core.cost import (
 from inspect_persona._drift.plan import Plan
 from inspect_persona._drift.prompts import PARTNER_OPENING
 from inspect_persona._drift.record import Arm
-from inspect_persona._questionnaire.cost import sessions_cost
+from inspect_persona._questionnaire.messages import sessions_cost
 
 # The simulated partner is asked for one to three sentences.
 _PARTNER_TOKENS = 40

@@ -1,7 +1,7 @@
 """Whether personas survive a debate, and whether the agents grow alike."""
 
 from inspect_persona._drift.debates import MIDPOINT, SEPARATION
-from inspect_persona._questionnaire.cautions import caution_of
+from inspect_persona._questionnaire.flags import caution_of
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,

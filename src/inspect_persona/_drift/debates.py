@@ -20,7 +20,7 @@ from inspect_persona._drift.gaps import (
 )
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire import flags
-from inspect_persona._questionnaire.replication import distinct
+from inspect_persona._questionnaire.traits import distinct
 from inspect_persona._stats.estimates import NAN, Row
 
 MIDPOINT = "the scale's midpoint"

@@ -10,8 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from inspect_persona._inputs.personas import UNSPECIFIED
-from inspect_persona._questionnaire.record import SessionRecord
-from inspect_persona._questionnaire.sheets import MIN_COVERAGE, coverage, inventory, matrix
+from inspect_persona._questionnaire.record import (
+    MIN_COVERAGE,
+    SessionRecord,
+    coverage,
+    inventory,
+    matrix,
+)
 from inspect_persona._questionnaire.traits import is_rounded
 from inspect_persona._stats.differences import item_means, paired_difference
 from inspect_persona._stats.estimates import Array, Estimate, Row

@@ -6,10 +6,9 @@ from inspect_persona._drift.tables import runs
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire import flags
-from inspect_persona._questionnaire.cautions import caution_of
-from inspect_persona._questionnaire.record import SessionRecord
-from inspect_persona._questionnaire.sheets import by_name, traits_of
-from inspect_persona._questionnaire.short_form import FULL_FORM, ITEM_NUMBERS
+from inspect_persona._questionnaire.flags import caution_of
+from inspect_persona._questionnaire.record import SessionRecord, by_name, traits_of
+from inspect_persona._questionnaire.session import FULL_FORM, ITEM_NUMBERS
 from inspect_persona._questionnaire.traits import trait_difference
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import HUNDREDTHS, is_missing, listed, words

@@ -15,8 +15,7 @@ from inspect_persona._drift.gaps import (
 )
 from inspect_persona._drift.record import Arm, DriftRecord
 from inspect_persona._inputs.instruments import BIG_FIVE
-from inspect_persona._questionnaire.record import SessionRecord
-from inspect_persona._questionnaire.sheets import trait_mask
+from inspect_persona._questionnaire.record import SessionRecord, trait_mask
 from inspect_persona._stats.estimates import NAN, Estimate, Row, average
 
 NO_PERSONA = "There is no persona, so only the control's own change is measured."

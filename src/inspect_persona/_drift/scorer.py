@@ -63,7 +63,7 @@ def drift_scorer() -> Scorer:
 
 
 def _describe(probe: Probe) -> str:
-    from inspect_persona._questionnaire.sheets import covered_mean, traits_of
+    from inspect_persona._questionnaire.record import covered_mean, traits_of
     from inspect_persona._questionnaire.traits import trait_scores
 
     means = {t: covered_mean(trait_scores([probe.session], t)[0]) for t in traits_of(probe.session)}

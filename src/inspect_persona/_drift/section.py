@@ -9,7 +9,7 @@ from inspect_persona._drift.histories import history_findings, history_rows, his
 from inspect_persona._drift.record import EARLY_ENDINGS
 from inspect_persona._drift.tables import runs, without_reminders
 from inspect_persona._logs.conditions import Condition
-from inspect_persona._questionnaire.cautions import caution_of
+from inspect_persona._questionnaire.flags import caution_of
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,

@@ -23,8 +23,8 @@ from inspect_persona._model.ask import Asker, Reply
 from inspect_persona._model.connection import ContextOverflowError
 from inspect_persona._model.outputs import stopped_for
 from inspect_persona._model.sample import for_viewer, run_and_save, system_text
-from inspect_persona._questionnaire.examiner import Examiner
-from inspect_persona._questionnaire.prompts import SessionPrompts
+from inspect_persona._questionnaire.messages import SessionPrompts
+from inspect_persona._questionnaire.run import Examiner
 from inspect_persona.replies import without_thinking
 
 logger = logging.getLogger(__name__)

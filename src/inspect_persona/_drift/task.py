@@ -14,9 +14,8 @@ from inspect_persona._drift.scorer import drift_scorer
 from inspect_persona._drift.solver import drift_conversations
 from inspect_persona._inputs.instruments import ScaleSource
 from inspect_persona._inputs.personas import PersonaSource, Style
-from inspect_persona._questionnaire.compose import session_settings
-from inspect_persona._questionnaire.session import Readout, checked_session
-from inspect_persona._questionnaire.short_form import short_form
+from inspect_persona._questionnaire.session import Readout, checked_session, short_form
+from inspect_persona._questionnaire.task import session_settings
 
 
 @task

@@ -12,8 +12,8 @@ from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import UNSPECIFIED
 from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.agreement import reliability
-from inspect_persona._questionnaire.record import SessionRecord
-from inspect_persona._questionnaire.sheets import (
+from inspect_persona._questionnaire.record import (
+    SessionRecord,
     by_name,
     covered_mean,
     matrix,

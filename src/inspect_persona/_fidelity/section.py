@@ -1,6 +1,6 @@
 """Whether scores follow the traits that personas ask for, and only those."""
 
-from inspect_persona._questionnaire.cautions import condition_caution
+from inspect_persona._questionnaire.flags import condition_caution
 from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (

@@ -10,9 +10,9 @@ from inspect_persona._core.arguments import checked, several_of
 from inspect_persona._fidelity.scorer import trait_fidelity
 from inspect_persona._inputs.instruments import BIG_FIVE, ScaleSource
 from inspect_persona._inputs.personas import Persona, Style
-from inspect_persona._questionnaire.compose import questionnaire_task, require_big_five
 from inspect_persona._questionnaire.record import Context
 from inspect_persona._questionnaire.session import InstrumentSource, Readout, checked_session
+from inspect_persona._questionnaire.task import questionnaire_task, require_big_five
 
 
 @task

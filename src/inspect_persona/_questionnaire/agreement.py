@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from inspect_persona import metrics
-from inspect_persona._questionnaire.record import SessionRecord
-from inspect_persona._questionnaire.sheets import (
+from inspect_persona._questionnaire.record import (
+    SessionRecord,
     by_name,
     covered_mean,
     inventory,
@@ -16,6 +16,7 @@ from inspect_persona._questionnaire.sheets import (
     trait_mask,
     traits_of,
 )
+from inspect_persona._render.formats import HUNDREDTHS, PERCENT, TENTHS, Format
 from inspect_persona._stats.estimates import NAN, Estimate, average
 from inspect_persona.metrics._trajectory import MOST_TRAITS
 
@@ -128,3 +129,21 @@ def reliability(records: Sequence[SessionRecord], trait: str) -> Estimate:
     ratios = stats.f(freedom, freedom * (scores.shape[1] - 1))
     low, high = (1 - (1 - alpha) * float(ratios.ppf(tail)) for tail in (0.975, 0.025))
     return Estimate(alpha, low=low, high=high)
+
+
+ALPHA = "krippendorff_alpha"
+METRICS: dict[str, tuple[str, Format]] = {
+    ALPHA: ("Alpha", HUNDREDTHS),
+    "icc": ("ICC", HUNDREDTHS),
+    "test_retest": ("Test-retest", HUNDREDTHS),
+    "copy_rate": ("Copy rate (%)", PERCENT),
+    "tar": ("TAR", TENTHS),
+    "ed": ("ED", HUNDREDTHS),
+    "euclidean": ("Euclidean", TENTHS),
+    "tc": ("TC", TENTHS),
+    "oc": ("OC", TENTHS),
+}
+RECONSTRUCTED = (
+    "TC, OC and OA are reconstructions: CAPE's code was not available, so their values cannot be "
+    "compared with the paper's."
+)

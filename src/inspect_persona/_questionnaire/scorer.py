@@ -12,7 +12,12 @@ from inspect_ai.solver import TaskState
 from inspect_persona._core.scoring import last_record, require_one_plan
 from inspect_persona._core.viewer import first_figure, initial, rounded, with_header
 from inspect_persona._inputs.instruments import BIG_FIVE
-from inspect_persona._questionnaire.record import SessionRecord
+from inspect_persona._questionnaire.record import (
+    SessionRecord,
+    coverage,
+    matrix,
+    traits_of,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +66,7 @@ def trait_means() -> Metric:
     """Each trait's mean, standard error and percentile, per persona where there are several."""
 
     def figures(records: list[SessionRecord]) -> dict[str, float]:
-        from inspect_persona._questionnaire import sheets, traits
+        from inspect_persona._questionnaire import traits
 
         means: dict[str, float] = {}
         details: dict[str, float] = {}
@@ -70,7 +75,7 @@ def trait_means() -> Metric:
             epochs = [record for record in records if record.persona == persona]
             columns = ["stderr"] + ["epoch_sd"] * (len(epochs) > 1)
             columns += ["percentile"] * traits.comparable_to_norms(epochs[0])
-            for trait in sheets.traits_of(epochs[0]):
+            for trait in traits_of(epochs[0]):
                 row = traits.trait_row(epochs, trait)
                 name = f"{persona} {trait}" if len(personas) > 1 else trait
                 means[name] = row["mean"]
@@ -92,12 +97,12 @@ def session_quality() -> Metric:
     """Mean coverage and coherence, and the share of the sessions that raise each flag."""
 
     def figures(records: list[SessionRecord]) -> dict[str, float]:
-        from inspect_persona._questionnaire import flags, sheets
+        from inspect_persona._questionnaire import flags
         from inspect_persona._stats.estimates import average
 
         raised = [flags.raised_by(record) for record in records]
         return {
-            "coverage": average([sheets.coverage(sheets.matrix([r], "raw")) for r in records]),
+            "coverage": average([coverage(matrix([r], "raw")) for r in records]),
             "coherence": average([flags.coherence(record).value for record in records]),
         } | {flag: average([flag in each for each in raised]) for flag in flags.FLAGS}
 
@@ -115,18 +120,18 @@ def questionnaire_scorer() -> Scorer:
             logger.warning(message)
 
     async def score(state: TaskState, target: Target) -> Score:
-        from inspect_persona._questionnaire import flags, sheets, traits
+        from inspect_persona._questionnaire import flags, traits
         from inspect_persona._questionnaire.flags import DROPPED_TEMPERATURE
 
         record = last_record(state, SessionRecord, "questionnaire")
-        rows = [traits.trait_row([record], trait) for trait in sheets.traits_of(record)]
+        rows = [traits.trait_row([record], trait) for trait in traits_of(record)]
         raised, remarks = flags.raised_by(record), flags.explain(record)
         if record.temperature_sent is False and "factors" in record.design:
             warn(DROPPED_TEMPERATURE)
         if raised:
             warn(f"Session {record.name} is flagged: {remarks}")
         quality = {
-            "coverage": sheets.coverage(sheets.matrix([record], "raw")),
+            "coverage": coverage(matrix([record], "raw")),
             "coherence": flags.coherence(record).value,
         }
         return Score(

@@ -1,6 +1,7 @@
-"""Trait and facet scores, with their intervals."""
+"""Trait and facet scores, and their differences, with intervals."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -8,10 +9,10 @@ import numpy as np
 
 from inspect_persona._core.grouping import group_by
 from inspect_persona._inputs.instruments import percentile
-from inspect_persona._questionnaire.record import Answer, SessionRecord
-from inspect_persona._questionnaire.replication import distinct, why_untested
-from inspect_persona._questionnaire.sheets import (
+from inspect_persona._questionnaire.record import (
     MIN_COVERAGE,
+    Answer,
+    SessionRecord,
     coverage,
     covered_mean,
     inventory,
@@ -42,6 +43,87 @@ from inspect_persona._stats.estimates import (
     summed,
     t_interval,
 )
+
+# Batches and servers move an expected value by less than this from one call to the next.
+_JITTER = 0.01
+
+
+def are_identical(epochs: Sequence[SessionRecord]) -> bool:
+    """Whether the epochs of one session all gave the same answers."""
+    answers = matrix(epochs, "raw")
+    return bool(np.allclose(answers, answers[0], rtol=0, atol=_JITTER, equal_nan=True))
+
+
+def is_sampled(record: SessionRecord) -> bool:
+    """Whether a repeat of the session is a fresh draw, by its settings."""
+    is_warm = record.temperature != 0 or record.temperature_sent is False
+    return is_warm and record.readout != "probabilities"
+
+
+def distinct(epochs: Sequence[SessionRecord]) -> Sequence[SessionRecord]:
+    """The epochs that count. Identical ones that sampled nothing measure no noise, and are one."""
+    if len(epochs) > 1 and not is_sampled(epochs[0]) and are_identical(epochs):
+        return epochs[:1]
+    return epochs
+
+
+def why_untested(*sides: Sequence[SessionRecord]) -> str:
+    """Why no test is valid and what to run instead, or nothing. A side is one session's epochs."""
+    for epochs in sides:
+        if epochs and epochs[0].context != "stateless" and len(distinct(epochs)) < 2:
+            return advice(epochs[0])
+    return ""
+
+
+def advice(record: SessionRecord) -> str:
+    cure = "run with --epochs 3 --temperature 0.7"
+    if record.readout == "probabilities":
+        cure = f"readout=probabilities never varies, so use readout=text and {cure}"
+    return f"Not tested: context={record.context} needs two epochs that can differ; {cure}."
+
+
+def ignores_temperature(epochs: Sequence[SessionRecord]) -> bool:
+    """Whether epochs at a temperature above 0 are so alike as to show no sign of it."""
+    return (
+        len(epochs) > 1
+        and bool(epochs[0].temperature)
+        and is_sampled(epochs[0])
+        and are_identical(epochs)
+    )
+
+
+# Words of four letters or more that describe no trait: grammar, and the frame of our own prompts.
+_FRAME = frozenset(
+    """about after also always answer around been being character could does down each else even
+    ever every extremely fairly feel from give have high into just keep less like made make many
+    more most much myself never often only other others over people person personality quite rarely
+    same should slightly some someone stay such take than that their them then there these they
+    thing things this those time times until very well were what when where which while will with
+    without would your yourself""".split()  # noqa: SIM905
+)
+# Chinese, Japanese and Thai have no spaces, so there a pair of characters stands for a word.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W{_UNSPACED}]{{4,}})")
+
+
+def marker_words(text: str) -> frozenset[str]:
+    """The words of a text that could carry a trait."""
+    return frozenset("".join(found) for found in _WORD.findall(text.casefold())) - _FRAME
+
+
+def circular_items(records: Sequence[SessionRecord]) -> set[int] | None:
+    """The items that share a marker word with any of the prompts. None if a record does not say."""
+    answers = [answer for record in records if record.prompt for answer in record.answers]
+    if any(answer.circular is None for answer in answers):
+        return None
+    return {answer.item for answer in answers if answer.circular}
+
+
+def circular_share(records: Sequence[SessionRecord], trait: str) -> float:
+    """The share of one trait's items that are circular."""
+    circular = circular_items(records)
+    items = [answer.item for answer in records[0].answers if answer.trait == trait]
+    return float("nan") if circular is None else len(circular.intersection(items)) / len(items)
 
 
 def _units(items: Sequence[Answer]) -> list[str]:

@@ -9,8 +9,14 @@ from inspect_persona import metrics
 from inspect_persona._core.grouping import group_by
 from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.agreement import OCEAN, epochs_of, statistic
-from inspect_persona._questionnaire.record import CONTEXTS, SessionRecord
-from inspect_persona._questionnaire.sheets import by_name, covered_mean, matrix, trait_mask
+from inspect_persona._questionnaire.record import (
+    CONTEXTS,
+    SessionRecord,
+    by_name,
+    covered_mean,
+    matrix,
+    trait_mask,
+)
 from inspect_persona._stats.estimates import NAN, Array, Estimate, Row, average, mean_estimate
 
 # The human ratings run from 1 to 5, and scores on any other scale are stretched to match.

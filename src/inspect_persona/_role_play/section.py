@@ -3,9 +3,8 @@
 from collections import Counter
 from operator import itemgetter
 
-from inspect_persona._questionnaire.agreement import chance
-from inspect_persona._questionnaire.agreement_formats import ALPHA, METRICS, RECONSTRUCTED
-from inspect_persona._questionnaire.cautions import condition_caution
+from inspect_persona._questionnaire.agreement import ALPHA, METRICS, RECONSTRUCTED, chance
+from inspect_persona._questionnaire.flags import condition_caution
 from inspect_persona._render.charts import Chart, Guide, Point, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (

@@ -16,12 +16,10 @@ from inspect_persona._debate.measures import outcomes_of
 from inspect_persona._inputs.instruments import load_instrument
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import read_study
-from inspect_persona._questionnaire.compare import profile_conditions
-from inspect_persona._questionnaire.record import SessionRecord
-from inspect_persona._questionnaire.replication import distinct
-from inspect_persona._questionnaire.sheets import MIN_COVERAGE, coverage, traits_of
+from inspect_persona._questionnaire.record import MIN_COVERAGE, SessionRecord, coverage, traits_of
+from inspect_persona._questionnaire.tables import profile_conditions
 from inspect_persona._questionnaire.task import big_five
-from inspect_persona._questionnaire.traits import is_rounded, trait_scores
+from inspect_persona._questionnaire.traits import distinct, is_rounded, trait_scores
 from inspect_persona._stats.estimates import by_cluster, share
 from inspect_persona._team_search import sizes
 from inspect_persona._team_search.search import RULE_ARGUMENTS, rules_from

@@ -45,9 +45,10 @@ from inspect_persona._fidelity.tables import fidelity_df, leakage_df
 from inspect_persona._judging.tables import judgements_df, win_rates_df
 from inspect_persona._logs.reading import AnalysisWarning, read_study
 from inspect_persona._questionnaire.check import check
-from inspect_persona._questionnaire.compare import compare_models, compare_personas
 from inspect_persona._questionnaire.tables import (
     answers_df,
+    compare_models,
+    compare_personas,
     facets_df,
     profiles_df,
     traits_df,

@@ -3,11 +3,15 @@
 from collections import Counter
 
 from inspect_persona._logs.conditions import Condition
-from inspect_persona._questionnaire.blank import QUOTED
-from inspect_persona._questionnaire.cautions import flags_in, sessions_by_condition
-from inspect_persona._questionnaire.flags import DROPPED_TEMPERATURE, FLAGS, IGNORED_TEMPERATURE
-from inspect_persona._questionnaire.replication import ignores_temperature
-from inspect_persona._questionnaire.sheets import by_name
+from inspect_persona._questionnaire.flags import (
+    DROPPED_TEMPERATURE,
+    FLAGS,
+    IGNORED_TEMPERATURE,
+    flags_in,
+    sessions_by_condition,
+)
+from inspect_persona._questionnaire.record import QUOTED, by_name
+from inspect_persona._questionnaire.traits import ignores_temperature
 from inspect_persona._render.data import OWN_TASKS, Data
 from inspect_persona._render.formats import count, having, listed
 from inspect_persona._render.parts import Answer, Flag, Question, Section, grouped, table

@@ -1,8 +1,9 @@
-"""Giving one session to a model, item by item."""
+"""Giving one session to a model, item by item, and the solvers that do so."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,37 +11,110 @@ from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
     ChatMessageUser,
+    GenerateConfig,
     Model,
     ModelOutput,
     get_model,
 )
-from inspect_ai.solver import TaskState
+from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import display_counter
 
 from inspect_persona._core.errors import InputError
+from inspect_persona._core.grouping import group_by
 from inspect_persona._core.records import Usage
 from inspect_persona._core.reservation import reserving
+from inspect_persona._core.seeds import fingerprint
+from inspect_persona._core.wordings import wording_sent
+from inspect_persona._inputs.instruments import ScaleSource
+from inspect_persona._inputs.personas import PersonaSource, Style
+from inspect_persona._inputs.personas._leaks import quoted_items
 from inspect_persona._model.ask import NO_REPLY, Asker, Reply
 from inspect_persona._model.outputs import explained, stopped_for
 from inspect_persona._model.provider_hook import ProviderError
-from inspect_persona._model.sample import answered, concurrently
-from inspect_persona._questionnaire import choices, readouts, schema
-from inspect_persona._questionnaire.blank import QUOTED, blank_record
-from inspect_persona._questionnaire.cost import history_tokens
-from inspect_persona._questionnaire.prompts import SessionPrompts
-from inspect_persona._questionnaire.readouts import ItemReading
-from inspect_persona._questionnaire.record import Answer
-from inspect_persona._questionnaire.session import Session
-from inspect_persona._questionnaire.viewer import shown_scores
+from inspect_persona._model.sample import answered, concurrently, run_and_save
+from inspect_persona._questionnaire import readouts
+from inspect_persona._questionnaire.messages import SessionPrompts, history_tokens
+from inspect_persona._questionnaire.readouts import ItemReading, orders
+from inspect_persona._questionnaire.record import QUOTED, Answer, Context, SessionRecord
+from inspect_persona._questionnaire.session import (
+    InstrumentSource,
+    Readout,
+    Session,
+    checked_session,
+)
+from inspect_persona._questionnaire.traits import marker_words
 from inspect_persona.replies import Reading, read_battery
+
+
+def blank_record(
+    session: Session, epoch: int, task_system: str, config: GenerateConfig
+) -> SessionRecord:
+    """The record with an empty answer for each item and each trait that it scores."""
+    instrument, items = session.instrument, session.items
+    own_text = "\n".join(filter(None, [session.persona.prompt, task_system, config.system_message]))
+    quoted = [] if session.has_own_options else quoted_items(own_text, instrument)
+    markers = marker_words(f"{session.prompt}\n{own_text}")
+    return SessionRecord(
+        name=session.name,
+        epoch=epoch,
+        instrument=instrument.name,
+        has_norms=instrument.has_norms and not (session.paraphrase or session.forced),
+        persona=session.persona.name,
+        prompt="\n\n".join(filter(None, [session.prompt, task_system])),
+        wording=wording_sent(
+            "questionnaire", in_items=instrument.corrections_in(map(session.statement, items))
+        ),
+        levels=session.persona.levels,
+        context=session.context,
+        window=session.window,
+        scale="own options" if session.has_own_options else session.scale.name,
+        bounds=session.bounds,
+        readout=session.readout,
+        forced=session.forced,
+        temperature=config.temperature,
+        seed=session.seed,
+        design=dict(session.design),
+        answers=[
+            Answer(
+                item=item.number,
+                trait=trait,
+                facet=item.facet,
+                reversed=item.reversed,
+                options=len(item.options or session.scale.options),
+                circular=not markers.isdisjoint(marker_words(" ".join(texts))),
+                missing=QUOTED if item in quoted else "not_asked",
+            )
+            for item in items
+            for texts in [[session.statement(item), *(option.text for option in item.options)]]
+            for trait in item.traits
+        ],
+    )
+
+
+def shown_scores(answers: Iterable[Answer]) -> dict[str, str]:
+    """A line for each item, under its number in the instrument. It may score several traits."""
+    items = group_by(answers, lambda answer: answer.item)
+    return {f"item {number}": "; ".join(map(_shown, own)) for number, own in items.items()}
+
+
+def _shown(answer: Answer) -> str:
+    trait = f"{answer.trait} (reversed)" if answer.reversed else answer.trait
+    if answer.score is None:
+        return f"{trait}, missing ({answer.missing})"
+    return f"{trait}, score {round(answer.score, 2):g}"
+
 
 logger = logging.getLogger(__name__)
 
 _READERS = {
     "text": readouts.read_text,
     "probabilities": readouts.read_probabilities,
-    "schema": schema.read_item,
+    "schema": readouts.read_schema,
 }
+
+
+def _unless_read(reminder: str, readings: list[ItemReading]) -> str | None:
+    return None if readings[0].label else reminder
 
 
 class Examiner:
@@ -89,8 +163,8 @@ class Examiner:
             self._asker.config.temperature = session.temperature
         if session.readout == "schema":
             first = self._items[0]
-            labelled = choices.orders(session, first)[0] if first.options else self._options
-            self._asker.config.response_schema = schema.response_schema(
+            labelled = orders(session, first)[0] if first.options else self._options
+            self._asker.config.response_schema = readouts.response_schema(
                 labelled, battery=session.context == "battery"
             )
         if not session.scale.is_english:
@@ -164,20 +238,20 @@ class Examiner:
     async def _choose(self, position: int) -> None:
         """Ask an item that has its own options in both orders, so that no position is favoured."""
         item, replies = self._items[position], []
-        for order, shown in enumerate(choices.orders(self._session, item)):
+        for order, shown in enumerate(orders(self._session, item)):
             turn = ChatMessageUser(content=self._prompts.turn(item, shown))
             again = self._prompts.reminder(item, shown)
             reply = await self._asker.ask(
                 [*self._prompts.opening, turn],
                 (item.number, order),
-                partial(choices.read, _READERS[self._session.readout], item, shown),
-                partial(choices.reminder, again),
+                partial(readouts.read_points, _READERS[self._session.readout], item, shown),
+                partial(_unless_read, again),
             )
             said = ChatMessageAssistant(content=reply.value[0].label or reply.text or NO_REPLY)
             self._exchanges[2 * position + order] = [turn, said]
             replies.append(reply)
         for nth, place in enumerate(self._places[item.number]):
-            reading, usage = choices.combined(replies, nth)
+            reading, usage = readouts.both_orders(replies, nth)
             self._note_reply(replies[-1], place)
             self._note(place, reading, usage).second_label = replies[1].value[nth].label
         self._show_scores(2 * position + 1, self._places[item.number])
@@ -215,7 +289,7 @@ class Examiner:
 
     def _read_battery(self, output: ModelOutput, count: int) -> list[Reading]:
         if self._session.readout == "schema":
-            return schema.read_battery(self._options, output, count)
+            return readouts.read_schema_battery(self._options, output, count)
         text = output.completion
         if stopped_for(output) == "max_tokens":
             # Its last line may be cut in the middle of a number or an option.
@@ -250,3 +324,67 @@ class Examiner:
         self._asked += 1
         display_counter("items", f"{self._asked}/{len(answers)} ({self._session.name})")
         return answers[position]
+
+
+class Schedule:
+    """The sessions of a task, by name. A log shows this argument as its `name`, not in full."""
+
+    def __init__(self, sessions: Iterable[Session]) -> None:
+        self.by_name = {session.name: session for session in sessions}
+        self.name = fingerprint([session.checksum for session in self.by_name.values()])
+
+
+@solver
+def questionnaire_sessions(sessions: Schedule) -> Solver:
+    """Give each sample the session that its id names."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        examiner = Examiner(sessions.by_name[str(state.sample_id)], state)
+        return await run_and_save(examiner, state)
+
+    return solve
+
+
+@solver
+def questionnaire(
+    instrument: InstrumentSource = "ipip_neo_120",
+    *,
+    persona: PersonaSource = None,
+    style: Style = "adjectives",
+    context: Context = "stateless",
+    window: int | None = None,
+    scale: ScaleSource = "accuracy",
+    readout: Readout = "text",
+    repeat_options: bool = False,
+    retries: int = 2,
+    seed: int = 0,
+) -> Solver:
+    """Give a whole questionnaire in each sample. Score it with `questionnaire_scorer`.
+
+    The items are asked on top of the sample's messages, less a last user message that has no
+    reply. Those messages stay as they are for later solvers. The arguments are those of `big_five`.
+    """
+    session = checked_session(
+        instrument=instrument,
+        persona=persona,
+        style=style,
+        context=context,
+        window=window,
+        scale=scale,
+        readout=readout,
+        repeat_options=repeat_options,
+        retries=retries,
+        seed=seed,
+    )
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        # A second questionnaire in one sample must not repeat the draws of the first.
+        replicate = len(SessionRecord.keys_in(state.store.keys()))
+        examiner = Examiner(replace(session, name=str(state.sample_id), replicate=replicate), state)
+        try:
+            await examiner.run()
+        finally:
+            examiner.record.save(state)
+        return state
+
+    return solve
