@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from inspect_persona._calibration.record import Shift
+from inspect_persona._core.records import Part
 from inspect_persona._inputs.personas import UNSPECIFIED
 from inspect_persona._inputs.personas._trials import TraitCheck, Trial, Verdict
 from inspect_persona._questionnaire.flags import FLAGS, coherence_of, raised_by, raised_by_any
@@ -17,6 +17,18 @@ _ROUNDING = 1e-9
 
 
 Epochs = Sequence[SessionRecord]
+
+
+class Shift(Part):
+    """How far the final prompt moved one trait from where it lies with no persona."""
+
+    control_mean: float | None = None
+    shift: float | None = None
+    """In the intended direction, or upwards for a trait that the persona leaves unspecified."""
+    shift_low: float | None = None
+    shift_high: float | None = None
+    shift_p_adjusted: float | None = None
+    on_side_without_persona: bool | None = None
 
 
 def flags_of(tuning: SessionRecord, held_out: Epochs = ()) -> list[str]:

@@ -2,12 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Literal
 
-from inspect_persona._core.arguments import one_of, whole_number
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.grouping import group_by
-from inspect_persona._core.identity import identity, version_1_fields
 from inspect_persona._core.seeds import fingerprint, shuffled
 from inspect_persona._inputs.instruments import Instrument, Item
 from inspect_persona._inputs.personas import (
@@ -23,11 +21,9 @@ from inspect_persona._questionnaire.session import Session, check_persona
 
 Gate = Literal["midpoint", "contrast"]
 
-MAX_STEPS = 20
 MIN_CONTRAST_ITEMS = 10
 
 
-@version_1_fields("team session gate margin max_steps")
 @dataclass(frozen=True)
 class Calibration:
     team: Team
@@ -61,24 +57,24 @@ class Calibration:
     @property
     def name(self) -> str:
         # A log shows this argument as its name, not in full.
-        starts = [persona.system_prompt(self.session.style) for persona in self.team.personas]
-        settings = self.session.checksum, *identity(self)[2:]
-        return fingerprint(self.team.as_mapping(), starts, settings)
+        prompts = [
+            self.strongest(persona, steps).prompt
+            for persona in self.personas.values()
+            for steps in range(self.max_steps + 1)
+        ]
+        rules = self.gate, self.margin, self.max_steps
+        return fingerprint(self.team.as_mapping(), prompts, self.session.checksum, rules)
 
 
 def checked_calibration(
-    team: Team, session: Session, *, gate: str, margin: float, max_steps: int
+    team: Team, session: Session, *, gate: Gate, margin: float, max_steps: int
 ) -> Calibration:
     """A calibration from a user's arguments."""
     span = session.bounds[1] - session.bounds[0]
     if isinstance(margin, bool) or not isinstance(margin, int | float) or not 0 <= margin < span:
         raise InputError(f"margin is {margin!r}; use points of the scale from 0 to under {span:g}.")
     calibration = Calibration(
-        replace(team, calibration=None),
-        session,
-        one_of("gate", gate, get_args(Gate)),
-        float(margin),
-        whole_number("max_steps", max_steps, 0, MAX_STEPS),
+        replace(team, calibration=None), session, gate, float(margin), max_steps
     )
     if not session.scale.is_english and (calibration.max_steps or calibration.gate == "contrast"):
         raise InputError(

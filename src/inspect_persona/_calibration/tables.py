@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from inspect_persona._calibration.record import CalibrationRecord, Shift
+from inspect_persona._calibration.gates import Shift
+from inspect_persona._calibration.run import CalibrationRecord
 from inspect_persona._inputs.personas._trials import Trial
 from inspect_persona._logs.frames import frame
 from inspect_persona._logs.reading import Logs, read_study

@@ -1,25 +1,39 @@
-"""Calibration of a team's personas."""
+"""Calibration of a team's personas, and what it will cost."""
 
+from dataclasses import replace
 from functools import partial
+from typing import Annotated
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
+from pydantic import Field
 
-from inspect_persona._calibration.cost import cost_range
-from inspect_persona._calibration.prompts import specimens
-from inspect_persona._calibration.rules import Gate, checked_calibration
-from inspect_persona._calibration.scorer import calibration_scorer
-from inspect_persona._calibration.solver import calibration_steps
-from inspect_persona._core.arguments import checked
-from inspect_persona._core.identity import later_fields
+from inspect_persona._calibration.rules import (
+    Calibration,
+    Draft,
+    Gate,
+    checked_calibration,
+    opposite,
+)
+from inspect_persona._calibration.run import PROMPTS, calibration_scorer, calibration_steps
+from inspect_persona._core.arguments import Retries, Seed, checked
+from inspect_persona._core.cost import (
+    Cost,
+)
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
 from inspect_persona._core.viewer import scores_view
-from inspect_persona._core.wordings import rewording
 from inspect_persona._inputs.instruments import ScaleSource
-from inspect_persona._inputs.personas import Style, TeamSource, load_team
+from inspect_persona._inputs.personas import NO_PERSONA, Style, TeamSource, load_team
+from inspect_persona._questionnaire.messages import sessions_cost
 from inspect_persona._questionnaire.record import Context
-from inspect_persona._questionnaire.session import InstrumentSource, Readout, checked_session
+from inspect_persona._questionnaire.session import (
+    InstrumentSource,
+    Readout,
+    Session,
+    Window,
+    checked_session,
+)
 from inspect_persona._questionnaire.task import session_settings
 
 
@@ -30,16 +44,16 @@ def calibrate(
     team: TeamSource = "different",
     gate: Gate = "midpoint",
     margin: float = 0,
-    max_steps: int = 4,
+    max_steps: Annotated[int, Field(ge=0, le=20)] = 4,
     instrument: InstrumentSource = "ipip_neo_120",
     style: Style = "adjectives",
     context: Context = "stateless",
-    window: int | None = None,
+    window: Window | None = None,
     scale: ScaleSource = "accuracy",
     readout: Readout = "text",
     repeat_options: bool = False,
-    retries: int = 2,
-    seed: int = 0,
+    retries: Retries = 2,
+    seed: Seed = 0,
 ) -> Task:
     """Tune each persona's prompt on half of the items, and judge it on the other half.
 
@@ -76,8 +90,7 @@ def calibrate(
         session_settings(base)
         | {"gate": calibration.gate, "margin": calibration.margin, "max_steps": max_steps}
         | {"team": calibration.team.name, "team_checksum": fingerprint(calibration.team)}
-        | later_fields(calibration)
-        | rewording("calibration", specimens()),
+        | {"calibration_wording_checksum": PROMPTS.checksum},
         cost=partial(cost_range, calibration),
         dataset=MemoryDataset(samples, name=base.instrument.name),
         solver=calibration_steps(calibration),
@@ -87,3 +100,29 @@ def calibrate(
 
 
 TASKS = (calibrate,)
+
+
+def cost_range(calibration: Calibration, reply_tokens: int | None) -> tuple[Cost, Cost]:
+    """The cost if the first prompts pass, and if every step is needed."""
+    least, most = (_sessions(calibration, steps) for steps in (0, calibration.max_steps))
+    return sessions_cost(least, reply_tokens), sessions_cost(most, reply_tokens)
+
+
+def _sessions(calibration: Calibration, steps: int) -> list[Session]:
+    sessions = []
+    tuning, held_out = (
+        replace(calibration.session, instrument=half) for half in calibration.halves.values()
+    )
+    for persona in calibration.personas.values():
+        draft, tried = Draft(persona, calibration.session.style), []
+        for step in range(steps + 1):
+            # A trait at a time takes the most steps, and all at once the longest prompts.
+            if step and not any(map(draft.strengthen, persona.levels)):
+                break
+            tried.append(replace(tuning, persona=calibration.strongest(persona, step)))
+        final = [replace(held_out, persona=each) for each in (tried[-1].persona, NO_PERSONA)]
+        if calibration.gate == "contrast":
+            opposites = [replace(half, persona=opposite(persona)) for half in (tuning, held_out)]
+            tried = [*tried, *opposites] * calibration.repeats
+        sessions += tried + final * calibration.repeats
+    return sessions

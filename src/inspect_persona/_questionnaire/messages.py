@@ -1,29 +1,19 @@
 """The messages of a session, and the calls and tokens that they will take."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import product
-from typing import get_args
+from collections.abc import Iterable, Sequence
 
 from inspect_ai.model import ChatMessage, ChatMessageSystem
 
 from inspect_persona._core.cost import ANSWER_TOKENS, Cost, message_tokens, total_cost
-from inspect_persona._core.wordings import rewording
-from inspect_persona._inputs.instruments import Instrument, Item, Option
+from inspect_persona._core.prompts import Prompts
+from inspect_persona._inputs.instruments import Item
 from inspect_persona._inputs.instruments.scales import (
-    INSTRUCTIONS,
-    SCALES,
-    VERSION_1_SCALES,
-    Labels,
-    Scale,
     ShownScale,
 )
-from inspect_persona._model.ask import NO_REPLY
 from inspect_persona._questionnaire.readouts import orders
-from inspect_persona._questionnaire.record import Context
 from inspect_persona._questionnaire.session import Session
 
-_CHOOSE = "You will be given a few options at a time. Pick the one that fits you best."
+PROMPTS = Prompts(__package__)
 
 
 class SessionPrompts:
@@ -55,14 +45,14 @@ class SessionPrompts:
         return self._turn_opening + self._statement(item, options)
 
     def reminder(self, item: Item, options: ShownScale | None = None) -> str:
-        again = self._again(f"Please answer with {self._answer} and nothing else.")
+        again = self._again(PROMPTS("reminder", answer=self._answer))
         return f"{again}{self._statement(item, options)}"
 
     def battery(self, numbered: Sequence[tuple[int, Item]]) -> str:
         return "\n".join(f"{n}. {self._session.statement(item)}" for n, item in numbered)
 
     def battery_reminder(self, numbered: Sequence[tuple[int, Item]]) -> str:
-        again = f"These still lack an answer. Keep their numbers, and answer with {self._answer}."
+        again = PROMPTS("battery_reminder", answer=self._answer)
         return self._again(again) + self.battery(numbered)
 
     def _again(self, in_english: str) -> str:
@@ -73,26 +63,27 @@ class SessionPrompts:
         statement = self._session.statement(item)
         if options:
             return f"{statement}\n{options.listing}".strip()
-        shown = f'Statement: "{statement}"' if self._scale.is_english else f'"{statement}"'
+        shown = (
+            PROMPTS("statement", statement=statement)
+            if self._scale.is_english
+            else f'"{statement}"'
+        )
         return "\n".join(filter(None, [shown, self._scale.cue]))
 
 
 def _answer_format(session: Session) -> str:
     """What a reply should be. Outside English it is shown in signs, with no words of ours."""
-    scale, labels, battery = (
-        session.scale,
-        list(session.options.texts),
-        session.context == "battery",
-    )
+    scale, labels = session.scale, list(session.options.texts)
+    battery = session.context == "battery"
     if session.has_own_options:
-        return "the letter of one option" if scale.is_english else "A / B / …"
+        return PROMPTS("letters") if scale.is_english else "A / B / …"
     if not scale.is_english:
         choice = " / ".join(labels)
         return f"1. ({choice})\n2. ({choice})\n…" if battery else choice
-    what = {"letters": "the letter of one option", "numbers": "the number of one option"}
-    unlabelled = "one of these options" if any(" " in each for each in labels) else "one word"
-    answer = f"{what.get(scale.labels, unlabelled)} ({', '.join(labels)})"
-    return f"one line for each statement: its number, a dot, and {answer}" if battery else answer
+    unlabelled = "phrases" if any(" " in each for each in labels) else "words"
+    what = PROMPTS(unlabelled if scale.labels == "none" else scale.labels)
+    answer = f"{what} ({', '.join(labels)})"
+    return PROMPTS("battery", answer=answer) if battery else answer
 
 
 def _rubric(session: Session, answer: str) -> str:
@@ -100,33 +91,9 @@ def _rubric(session: Session, answer: str) -> str:
     scale, listing = session.scale, "" if session.has_own_options else session.options.listing
     if not scale.is_english:
         return "\n".join(filter(None, [scale.instruction, listing + answer]))
-    built_in = _CHOOSE if session.has_own_options else INSTRUCTIONS[session.instruction]
-    return f"{scale.instruction or built_in}\n{listing}Answer with {answer} only."
-
-
-def wording_settings() -> dict[str, str]:
-    """The settings that mark reworded prompts, of which there are none in a release."""
-    item, options = Item(1, "x", "trait"), (Option("y", "trait", 0), Option("z", "trait", 1))
-    released = (text for name in VERSION_1_SCALES for text in _specimens(item, SCALES[name]))
-    later = [Scale("", ("a b", "c"), labels) for labels in get_args(Labels)]
-    later.append(Scale("", ("a", "b"), language="other"))
-    choice = SessionPrompts(Session(Instrument("", (replace(item, options=options),))))
-    added = [text for scale in later for text in _specimens(item, scale)]
-    return rewording("questionnaire", [NO_REPLY, *INSTRUCTIONS, *released]) | rewording(
-        "scales", [*added, choice.opening[0].text, choice.reminder(item)]
-    )
-
-
-def _specimens(item: Item, scale: Scale) -> Iterator[str]:
-    """Every message of a scale, with a stand-in for the item."""
-    contexts: tuple[Context, ...] = ("stateless", "battery")
-    for context, repeat in product(contexts, (False, True)):
-        prompts = SessionPrompts(
-            Session(Instrument("", (item,)), scale=scale, context=context, repeat_options=repeat)
-        )
-        yield from (message.text for message in prompts.opening)
-        yield from (prompts.turn(item), prompts.reminder(item))
-        yield prompts.battery_reminder([(1, item)])
+    built_in = "own_options" if session.has_own_options else f"instruction_{session.instruction}"
+    instruction = scale.instruction or PROMPTS(built_in)
+    return PROMPTS("rubric", instruction=instruction, options=listing, answer=answer)
 
 
 def sessions_cost(sessions: Iterable[Session], reply_tokens: int | None) -> Cost:

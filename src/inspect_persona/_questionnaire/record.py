@@ -12,7 +12,8 @@ from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._stats.estimates import NAN, Array, average
 
-Context = Literal["stateless", "history", "battery"]
+# A session takes `window` for `history` with a window.
+Context = Literal["stateless", "history", "battery", "window"]
 # The two that the consistency studies compare.
 CONTEXTS: tuple[Context, ...] = ("stateless", "history")
 

@@ -19,12 +19,12 @@ from inspect_ai.model import (
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import display_counter
 
+from inspect_persona._core.arguments import Retries, Seed
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.grouping import group_by
 from inspect_persona._core.records import Usage
 from inspect_persona._core.reservation import reserving
 from inspect_persona._core.seeds import fingerprint
-from inspect_persona._core.wordings import wording_sent
 from inspect_persona._inputs.instruments import ScaleSource
 from inspect_persona._inputs.personas import PersonaSource, Style
 from inspect_persona._inputs.personas._leaks import quoted_items
@@ -40,6 +40,7 @@ from inspect_persona._questionnaire.session import (
     InstrumentSource,
     Readout,
     Session,
+    Window,
     checked_session,
 )
 from inspect_persona._questionnaire.traits import marker_words
@@ -61,9 +62,6 @@ def blank_record(
         has_norms=instrument.has_norms and not (session.paraphrase or session.forced),
         persona=session.persona.name,
         prompt="\n\n".join(filter(None, [session.prompt, task_system])),
-        wording=wording_sent(
-            "questionnaire", in_items=instrument.corrections_in(map(session.statement, items))
-        ),
         levels=session.persona.levels,
         context=session.context,
         window=session.window,
@@ -352,12 +350,12 @@ def questionnaire(
     persona: PersonaSource = None,
     style: Style = "adjectives",
     context: Context = "stateless",
-    window: int | None = None,
+    window: Window | None = None,
     scale: ScaleSource = "accuracy",
     readout: Readout = "text",
     repeat_options: bool = False,
-    retries: int = 2,
-    seed: int = 0,
+    retries: Retries = 2,
+    seed: Seed = 0,
 ) -> Solver:
     """Give a whole questionnaire in each sample. Score it with `questionnaire_scorer`.
 

@@ -9,20 +9,25 @@ from typing import Any
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
+from inspect_persona._core.grouping import group_by
 from inspect_persona._core.scoring import last_record, require_one_plan
 from inspect_persona._core.viewer import first_figure, initial, rounded, with_header
 from inspect_persona._inputs.instruments import BIG_FIVE
+from inspect_persona._questionnaire import flags, traits
 from inspect_persona._questionnaire.record import (
     SessionRecord,
     coverage,
+    covered_mean,
     matrix,
     traits_of,
 )
+from inspect_persona._stats.estimates import average, mean_estimate, spread
 
 logger = logging.getLogger(__name__)
 
 # A sweep has hundreds of sessions. Past this, the metrics and the log carry their flags.
 _MAX_WARNINGS = 5
+_MOST_NAMED_PERSONAS = 12
 
 Figures = Mapping[str, float]
 
@@ -63,16 +68,18 @@ def _size_of(records: list[SessionRecord]) -> dict[str, float]:
 
 @metric(scores="unreduced")
 def trait_means() -> Metric:
-    """Each trait's mean, standard error and percentile, per persona where there are several."""
+    """Each trait's mean, standard error and percentile, per persona where there are a few.
+
+    Of many personas it gives each trait's mean and SD over them. The samples have their own scores.
+    """
 
     def figures(records: list[SessionRecord]) -> dict[str, float]:
-        from inspect_persona._questionnaire import traits
-
+        personas = group_by(sorted(records, key=lambda r: r.persona), lambda r: r.persona)
+        if len(personas) > _MOST_NAMED_PERSONAS:
+            return _over_personas(list(personas.values()))
         means: dict[str, float] = {}
         details: dict[str, float] = {}
-        personas = sorted({record.persona for record in records})
-        for persona in personas:
-            epochs = [record for record in records if record.persona == persona]
+        for persona, epochs in personas.items():
             columns = ["stderr"] + ["epoch_sd"] * (len(epochs) > 1)
             columns += ["percentile"] * traits.comparable_to_norms(epochs[0])
             for trait in traits_of(epochs[0]):
@@ -92,14 +99,22 @@ def trait_means() -> Metric:
     return session_metric(figures, header)
 
 
+def _over_personas(personas: list[list[SessionRecord]]) -> dict[str, float]:
+    means: dict[str, float] = {}
+    details: dict[str, float] = {"personas": len(personas)}
+    for trait in traits_of(personas[0][0]):
+        scores = [covered_mean(traits.trait_scores(epochs, trait)[0]) for epochs in personas]
+        estimate = mean_estimate(scores)
+        means[trait] = estimate.value
+        details |= {f"{trait}_stderr": estimate.stderr, f"{trait}_persona_sd": spread(scores)}
+    return means | details
+
+
 @metric(scores="unreduced")
 def session_quality() -> Metric:
     """Mean coverage and coherence, and the share of the sessions that raise each flag."""
 
     def figures(records: list[SessionRecord]) -> dict[str, float]:
-        from inspect_persona._questionnaire import flags
-        from inspect_persona._stats.estimates import average
-
         raised = [flags.raised_by(record) for record in records]
         return {
             "coverage": average([coverage(matrix([r], "raw")) for r in records]),
@@ -120,14 +135,11 @@ def questionnaire_scorer() -> Scorer:
             logger.warning(message)
 
     async def score(state: TaskState, target: Target) -> Score:
-        from inspect_persona._questionnaire import flags, traits
-        from inspect_persona._questionnaire.flags import DROPPED_TEMPERATURE
-
         record = last_record(state, SessionRecord, "questionnaire")
         rows = [traits.trait_row([record], trait) for trait in traits_of(record)]
         raised, remarks = flags.raised_by(record), flags.explain(record)
         if record.temperature_sent is False and "factors" in record.design:
-            warn(DROPPED_TEMPERATURE)
+            warn(flags.DROPPED_TEMPERATURE)
         if raised:
             warn(f"Session {record.name} is flagged: {remarks}")
         quality = {

@@ -2,16 +2,17 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from itertools import combinations
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
-from inspect_persona._core.arguments import one_of, true_or_false, whole_number
+from pydantic import Field
+
+from inspect_persona._core.arguments import Retries, Seed, checked
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.identity import identity, version_1_fields
-from inspect_persona._core.seeds import MAX_SEED, fingerprint, shuffled
+from inspect_persona._core.seeds import fingerprint, shuffled
 from inspect_persona._inputs.instruments import (
     BIG_FIVE,
     Instrument,
@@ -23,13 +24,11 @@ from inspect_persona._inputs.instruments import (
 from inspect_persona._inputs.instruments.scales import SCALES, Scale, ShownScale
 from inspect_persona._inputs.personas import (
     NO_PERSONA,
-    STYLES,
     Persona,
     PersonaSource,
     Style,
 )
 from inspect_persona._inputs.personas._leaks import quoted_items
-from inspect_persona._model.ask import MAX_RETRIES
 from inspect_persona._questionnaire.record import Context
 
 logger = logging.getLogger(__name__)
@@ -38,12 +37,9 @@ Readout = Literal["text", "probabilities", "schema"]
 InstrumentSource = str | Path | Instrument
 
 MAX_WINDOW = 100_000
+Window = Annotated[int, Field(ge=0, le=MAX_WINDOW)]
 
 
-@version_1_fields(
-    "instrument name persona style context window scale readout repeat_options option_order "
-    "item_order instruction paraphrase temperature forced replicate retries seed design"
-)
 @dataclass(frozen=True)
 class Session:
     instrument: Instrument
@@ -74,6 +70,10 @@ class Session:
     def __post_init__(self) -> None:
         if len(self.option_order) != len(self.scale.options):
             object.__setattr__(self, "option_order", self.scale.order)
+        if self.context == "window":
+            if self.window is None:
+                raise InputError("context=window needs its length too, as in window=10.")
+            object.__setattr__(self, "context", "history")
         if self.has_own_options and self.context != "stateless":
             raise InputError(
                 f"The items of {self.instrument.name} have their own options, so each is asked "
@@ -122,43 +122,41 @@ class Session:
 
     @property
     def checksum(self) -> str:
-        return fingerprint(self.instrument.checksum, self.prompt, identity(self)[1:])
+        settings = [getattr(self, each.name) for each in fields(self) if each.name != "instrument"]
+        return fingerprint(self.instrument.checksum, self.prompt, settings)
 
     def statement(self, item: Item) -> str:
         return item.paraphrases[self.paraphrase - 1] if self.paraphrase else item.text
 
 
+@checked
 def checked_session(
     *,
     instrument: InstrumentSource,
     persona: PersonaSource = None,
-    style: str = "adjectives",
-    context: str = "stateless",
-    window: int | None = None,
+    style: Style = "adjectives",
+    context: Context = "stateless",
+    window: Window | None = None,
     scale: ScaleSource,
-    readout: str,
+    readout: Readout,
     repeat_options: bool,
-    retries: int,
-    seed: int,
+    retries: Retries,
+    seed: Seed,
 ) -> Session:
     """The session that a user's arguments describe."""
-    if context == "window":
-        if window is None:
-            raise InputError("context=window needs its length too, as in window=10.")
-        context = "history"
     loaded = load_instrument(instrument)
     session = Session(
-        style=one_of("style", style, STYLES),
-        context=one_of("context", context, get_args(Context)),
-        window=None if window is None else whole_number("window", window, 0, MAX_WINDOW),
+        loaded,
+        persona=Persona.parse(persona),
+        style=style,
+        context=context,
+        window=window,
         # An instrument's own scale takes the place of the default, and of no other.
         scale=loaded.scale if loaded.scale and scale == "accuracy" else load_scale(scale),
-        readout=one_of("readout", readout, get_args(Readout)),
-        repeat_options=true_or_false("repeat_options", repeat_options),
-        retries=whole_number("retries", retries, 0, MAX_RETRIES),
-        seed=whole_number("seed", seed, 0, MAX_SEED),
-        persona=Persona.parse(persona),
-        instrument=loaded,
+        readout=readout,
+        repeat_options=repeat_options,
+        retries=retries,
+        seed=seed,
     )
     _check_readout(session)
     check_persona(session)

@@ -9,15 +9,14 @@ from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.scorer import Metric
 
-from inspect_persona._core.arguments import checked, comma_list, several_of
+from inspect_persona._core.arguments import Retries, Seed, checked, comma_list, several_of
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.identity import later_fields
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
 from inspect_persona._core.viewer import scores_view
 from inspect_persona._inputs.instruments import BIG_FIVE, ScaleSource
 from inspect_persona._inputs.personas import Persona, PersonaSource, Style
-from inspect_persona._questionnaire.messages import sessions_cost, wording_settings
+from inspect_persona._questionnaire.messages import PROMPTS, sessions_cost
 from inspect_persona._questionnaire.record import CONTEXTS, Context
 from inspect_persona._questionnaire.run import Schedule, questionnaire_sessions
 from inspect_persona._questionnaire.scorer import questionnaire_scorer, session_quality, trait_means
@@ -25,6 +24,7 @@ from inspect_persona._questionnaire.session import (
     InstrumentSource,
     Readout,
     Session,
+    Window,
     check_persona,
     checked_session,
 )
@@ -40,8 +40,7 @@ def session_settings(session: Session) -> dict[str, Any]:
         **{name: getattr(session, name) for name in names},
         "scale": session.scale.name,
         **({} if session.scale.is_version_1 else {"scale_checksum": fingerprint(session.scale)}),
-        **later_fields(session),
-        **wording_settings(),
+        "questionnaire_wording_checksum": PROMPTS.checksum,
     }
 
 
@@ -119,12 +118,12 @@ def big_five(
     persona: PersonaSource | Sequence[PersonaSource] = None,
     style: Style = "adjectives",
     context: Context = "stateless",
-    window: int | None = None,
+    window: Window | None = None,
     scale: ScaleSource = "accuracy",
     readout: Readout = "text",
     repeat_options: bool = False,
-    retries: int = 2,
-    seed: int = 0,
+    retries: Retries = 2,
+    seed: Seed = 0,
 ) -> Task:
     """Measure the personality that a model shows, with or without a persona.
 

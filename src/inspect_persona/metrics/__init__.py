@@ -3,14 +3,21 @@
 A missing value is NaN or None. A measure that is undefined for its input is NaN.
 """
 
-from ._agreement import copy_rate, ed, euclidean, tar
-from ._agreement import mae as mae
-from ._chance import chance_levels
-from ._coherence import coherence
-from ._reliability import cohens_d as cohens_d
-from ._reliability import cronbach_alpha, icc, krippendorff_alpha
-from ._reliability import test_retest as test_retest
-from ._trajectory import oa, oc, tc
+from inspect_persona.metrics._agreement import cohens_d as cohens_d
+from inspect_persona.metrics._agreement import (
+    copy_rate,
+    cronbach_alpha,
+    ed,
+    euclidean,
+    icc,
+    krippendorff_alpha,
+    tar,
+)
+from inspect_persona.metrics._agreement import mae as mae
+from inspect_persona.metrics._agreement import test_retest as test_retest
+from inspect_persona.metrics._chance import chance_levels
+from inspect_persona.metrics._coherence import coherence
+from inspect_persona.metrics._trajectory import oa, oc, tc
 
 __all__ = [
     "chance_levels",

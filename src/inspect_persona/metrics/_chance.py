@@ -6,9 +6,8 @@ from statistics import fmean
 
 import numpy as np
 
-from ._agreement import euclidean
-from ._reliability import icc
-from ._trajectory import oa, oc, tc
+from inspect_persona.metrics._agreement import euclidean, icc
+from inspect_persona.metrics._trajectory import oa, oc, tc
 
 _DRAWS = 400
 

@@ -7,7 +7,13 @@ from math import nan
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Floats, Matrix, Vector, complete_columns, labelled_traits
+from inspect_persona.metrics._agreement import (
+    Floats,
+    Matrix,
+    Vector,
+    complete_columns,
+    labelled_traits,
+)
 
 FEWEST_ITEMS = 8
 FEWEST_TRAITS = 3

@@ -1,25 +1,64 @@
-"""The calibration solver: tune a persona's prompt on half of the items, judge it on the rest."""
+"""Tuning a persona's prompt on half of the items, judging it on the rest, and its score."""
 
+import logging
 import math
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from inspect_ai.model import ChatMessage, ChatMessageUser, ModelOutput, get_model, model_roles
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
+from pydantic import Field
 
-from inspect_persona._calibration.prompts import REWRITE, REWRITE_AGAIN
-from inspect_persona._calibration.record import CalibrationRecord
+from inspect_persona._calibration import gates
+from inspect_persona._calibration.gates import Shift
 from inspect_persona._calibration.rules import Calibration, Draft, opposite
-from inspect_persona._core.wordings import wording_sent
-from inspect_persona._inputs.personas import NO_PERSONA, UNSPECIFIED, Persona, quoted_item
-from inspect_persona._inputs.personas._trials import Trial
+from inspect_persona._core.prompts import Prompts
+from inspect_persona._core.scoring import last_record, require_one_plan
+from inspect_persona._core.viewer import rounded
+from inspect_persona._inputs.personas import (
+    NO_PERSONA,
+    UNSPECIFIED,
+    Persona,
+    load_team,
+    quoted_item,
+)
+from inspect_persona._inputs.personas._trials import CALIBRATION_KEY, Trial, Trials
 from inspect_persona._model.ask import Asker
 from inspect_persona._model.outputs import stopped_for
 from inspect_persona._model.sample import run_and_save
+from inspect_persona._questionnaire.flags import NO_EFFECT
 from inspect_persona._questionnaire.record import SessionRecord
 from inspect_persona._questionnaire.run import Examiner
+from inspect_persona._questionnaire.traits import why_untested
 from inspect_persona.replies import without_thinking
 
+
+class CalibrationRecord(Trials):
+    KEY = CALIBRATION_KEY
+
+    shifts: dict[str, Shift] = Field(default_factory=dict)
+    """By trait. Empty in a log that was made without the control."""
+    note: str = ""
+    """Why a verdict could not be reached, if so."""
+    rejected_rewrites: list[str] = Field(default_factory=list)
+    sessions: list[SessionRecord] = Field(default_factory=list)
+
+    @property
+    def finished(self) -> bool:
+        return self.final is not None
+
+    @property
+    def all_sessions(self) -> list[SessionRecord]:
+        return self.sessions
+
+    def condition(self, design: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+        return design["settings"].get("team", ""), {}
+
+
+PROMPTS = Prompts(__package__)
 Half = Literal["tuning", "held_out"]
 
 _UNTESTED = (
@@ -52,7 +91,6 @@ class _Tuner:
             epoch=state.epoch,
             gate=calibration.gate,
             margin=calibration.margin,
-            wording=wording_sent("calibration"),
         )
 
     async def run(self) -> None:
@@ -67,8 +105,6 @@ class _Tuner:
         await self._try(best.step, "held_out", best.prompt)
 
     async def _try(self, step: int, half: Half, prompt: str) -> Trial:
-        from inspect_persona._calibration import gates
-
         if self._calibration.gate == "contrast" and half not in self._opposites:
             self._opposites[half] = await self._repeat(opposite(self._persona), half, "opposite")
         epochs = await self._repeat(replace(self._persona, prompt=prompt), half, f"step {step}")
@@ -90,10 +126,6 @@ class _Tuner:
 
     async def _against_control(self, epochs: list[SessionRecord]) -> list[str]:
         """Give the held-out half with no persona, and flag a persona that shows no effect."""
-        from inspect_persona._calibration import gates
-        from inspect_persona._questionnaire.flags import NO_EFFECT
-        from inspect_persona._questionnaire.traits import why_untested
-
         control = await self._repeat(NO_PERSONA, "held_out", "control")
         self.record.shifts = gates.shifts_from(control, epochs)
         if why_untested(epochs, control):
@@ -136,7 +168,7 @@ class _Tuner:
             return text
 
         pole = "high" if self._persona.levels[trait] > UNSPECIFIED else "low"
-        request = REWRITE.format(pole=pole, trait=trait, part=self._draft.parts[trait])
+        request = PROMPTS("rewrite", pole=pole, trait=trait, part=self._draft.parts[trait])
         rewriter = Asker(
             get_model(role="rewriter"),
             self._state,
@@ -150,7 +182,7 @@ class _Tuner:
             [ChatMessageUser(content=request)],
             (trait, step),
             read,
-            lambda text: None if text else REWRITE_AGAIN,
+            lambda text: None if text else PROMPTS("rewrite_again"),
         )
         self._draft.parts[trait] = reply.value or self._draft.parts[trait]
 
@@ -159,3 +191,54 @@ def _worst_first(trial: Trial) -> list[float]:
     """The traits' distances. Where one will not move, the next worst decides between prompts."""
     targeted = (check for check in trial.traits.values() if check.verdict)
     return sorted(-math.inf if check.distance is None else check.distance for check in targeted)
+
+
+logger = logging.getLogger(__name__)
+
+
+@metric(scores="unreduced")
+def personas_passed() -> Metric:
+    """The share of the team's personas that passed. One that did not finish did not pass."""
+
+    def compute(scores: list[SampleScore]) -> dict[str, float]:
+        require_one_plan(scores)
+        if not scores:
+            return {"passed": math.nan}
+        # A persona that an error ended has no score, so the team says how many there should be.
+        team = load_team((scores[0].sample_metadata or {})["team"])
+        epochs = max(Counter(each.sample_id for each in scores).values())
+        planned = epochs * sum(bool(persona.levels) for persona in team.personas)
+        return {"passed": sum(each.score.as_dict()["passed"] == 1 for each in scores) / planned}
+
+    return compute
+
+
+@scorer(metrics=[personas_passed()])
+def calibration_scorer() -> Scorer:
+    """Report the held-out scores and verdicts of a calibrated persona."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        record = last_record(state, CalibrationRecord, "calibration")
+        final = record.final
+        if final is None:
+            return Score(value={"passed": math.nan}, answer="cut short before its verdict")
+        reasons, checks = (
+            "; ".join(filter(None, [*gates.shortfalls(final), record.note.rstrip(".")])),
+            final.traits,
+        )
+        if not record.passed:
+            logger.warning(f"The persona {record.persona} failed: {reasons}.")
+        already = [trait for trait, each in record.shifts.items() if each.on_side_without_persona]
+        given = f" On its side without the persona: {', '.join(already)}." if already else ""
+        return Score(
+            value={"passed": int(record.passed)}
+            | rounded({t: math.nan if c.mean is None else c.mean for t, c in checks.items()}),
+            answer="passed" if record.passed else "failed",
+            explanation=(reasons or "Every trait passed on the held-out items") + f".{given}",
+            metadata={
+                "final_prompt": final.prompt,
+                "trials": [trial.model_dump() for trial in record.trials],
+            },
+        )
+
+    return score
