@@ -159,6 +159,15 @@ def raised_by_any(records: Iterable[SessionRecord]) -> list[str]:
     return [flag for flag in FLAGS if flag in raised]
 
 
+def unsound(records: Iterable[SessionRecord]) -> list[str]:
+    """The flags for which these sessions support no verdict. Empty if they may support one.
+
+    `unverified` is not among them: it says that the instrument is too short for the test, and
+    careful readers get it too.
+    """
+    return [flag for flag in raised_by_any(records) if flag != "unverified"]
+
+
 def column(records: Iterable[SessionRecord]) -> Row:
     """A table's `flags`, for a row that rests on these sessions."""
     return {"flags": ",".join(raised_by_any(records))}
