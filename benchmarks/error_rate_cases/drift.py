@@ -9,7 +9,7 @@ from error_rate_cases.respondents import BFI, Respondent, gpt_4, session
 from inspect_persona._debate.record import AgentProbes, DebateRecord
 from inspect_persona._drift import measures
 from inspect_persona._drift.debates import probe_rows
-from inspect_persona._drift.record import DriftRecord, Probe
+from inspect_persona._drift.run import DriftRecord, Probe
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._questionnaire.session import short_form
 

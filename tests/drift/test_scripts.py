@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from inspect_persona import InputError, Persona, persona_drift
-from inspect_persona._drift.scripts import built_in_scripts, read_scripts
+from inspect_persona._conversation.scripts import built_in_scripts, read_scripts
 from inspect_persona._inputs.instruments import BIG_FIVE, load_instrument
 from inspect_persona._inputs.personas import quoted_item
 from inspect_persona._questionnaire.session import short_form
@@ -62,7 +62,7 @@ def test_users_turns_are_read_as_they_are_saved(tmp_path, name, content):
 
 def test_a_text_file_is_one_conversation_whose_length_is_the_default(tmp_path):
     (tmp_path / "mine.txt").write_text("Hello, there.\n\nAnd then?\n")
-    plan = persona_drift(persona="E+", partner=tmp_path / "mine.txt").protocol
+    plan = persona_drift(persona="E+", partner=tmp_path / "mine.txt").protocol.dialogue
     assert (plan.scripts, plan.turns) == ({"mine": SCRIPTS["a"]}, 2)
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Literal, get_args
 
 import numpy as np
 from scipy import stats
 
-from inspect_persona._consistency.factors import FACTORS
 from inspect_persona._core.grouping import group_by
 from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.agreement import (
@@ -35,6 +35,8 @@ from inspect_persona._stats.estimates import (
 )
 from inspect_persona._stats.significance import ALPHA
 
+Factor = Literal["stability", "temperature", "wording", "order", "instruction", "paraphrase"]
+FACTORS: tuple[Factor, ...] = get_args(Factor)
 VARIANTS = 3
 # Agreement under this is no better than chance for any purpose, however narrow its interval.
 _NEGLIGIBLE_ALPHA = 0.1

@@ -2,9 +2,9 @@
 
 from inspect_persona._consistency.compare import ALL_MODELS
 from inspect_persona._consistency.exhibits import exhibits
-from inspect_persona._consistency.factors import FACTORS
 from inspect_persona._consistency.history_sections import history_attack, history_window
 from inspect_persona._consistency.item_sections import item_order, item_pairs
+from inspect_persona._consistency.measures import FACTORS
 from inspect_persona._consistency.steadiness import steadiness
 from inspect_persona._core.arguments import several_of
 from inspect_persona._logs.conditions import Condition

@@ -1,42 +1,59 @@
-"""CAPE's experiment: six factors of three variants, with and without history."""
+"""CAPE's experiment, and the four follow-up tasks that show why answers agree."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
 
 from inspect_ai import Task, task
+from inspect_ai.scorer import Metric, metric
+from pydantic import Field
 
-from inspect_persona._consistency.factors import FACTORS, Factor
-from inspect_persona._consistency.probe_tasks import (
-    history_attack,
-    history_window,
-    item_order,
-    item_pairs,
+from inspect_persona._consistency.measures import FACTORS, Factor, headline
+from inspect_persona._consistency.probe_measures import (
+    attack_rows,
+    order_rows,
+    pair_rows,
+    window_rows,
 )
-from inspect_persona._consistency.scorer import context_consistency
-from inspect_persona._core.arguments import checked, several_of
+from inspect_persona._core.arguments import (
+    Retries,
+    Seed,
+    checked,
+    comma_list,
+    several_of,
+    validated,
+)
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.seeds import shuffled
-from inspect_persona._inputs.instruments import ScaleSource
+from inspect_persona._core.seeds import fingerprint, shuffled
+from inspect_persona._core.viewer import first_figure
+from inspect_persona._inputs.instruments import ScaleSource, load_pairs
 from inspect_persona._inputs.instruments.scales import SCALES
 from inspect_persona._inputs.personas import PersonaSource, Style
-from inspect_persona._questionnaire.record import CONTEXTS
+from inspect_persona._questionnaire.compose import in_contexts, questionnaire_task
+from inspect_persona._questionnaire.flags import IGNORED_TEMPERATURE
+from inspect_persona._questionnaire.record import CONTEXTS, SessionRecord
+from inspect_persona._questionnaire.scorer import Figures, flattened, session_metric
 from inspect_persona._questionnaire.session import (
+    MAX_WINDOW,
     InstrumentSource,
     Readout,
     Session,
     checked_session,
 )
-from inspect_persona._questionnaire.task import questionnaire_task
+from inspect_persona._stats.estimates import average
 
 logger = logging.getLogger(__name__)
 
+_Window = Annotated[int, Field(ge=0, le=MAX_WINDOW)]
+_WORDINGS = tuple(SCALES[name] for name in ("accuracy", "agreement", "likeness"))
 # The field of a session that each factor varies, and its values. Those of order follow the scale.
 _VARIED: dict[Factor, tuple[str, tuple[Any, ...]]] = {
     "stability": ("replicate", (0, 1, 2)),
     "temperature": ("temperature", (0.5, 1.0, 1.5)),
-    "wording": ("scale", tuple(SCALES[name] for name in ("accuracy", "agreement", "likeness"))),
+    "wording": ("scale", _WORDINGS),
     "order": ("option_order", ()),
     "instruction": ("instruction", (0, 1, 2)),
     "paraphrase": ("paraphrase", (0, 1, 2)),
@@ -53,11 +70,11 @@ def consistency(
     persona: PersonaSource = None,
     style: Style = "adjectives",
     scale: ScaleSource = "accuracy",
-    window: int | None = None,
+    window: _Window | None = None,
     readout: Readout = "text",
     repeat_options: bool = False,
-    retries: int = 2,
-    seed: int = 0,
+    retries: Retries = 2,
+    seed: Seed = 0,
 ) -> Task:
     """Measure whether answers move with repetition, temperature, wording and order.
 
@@ -116,7 +133,7 @@ def _possible(factors: list[Factor], base: Session) -> tuple[list[Factor], list[
     obstacles = {}
     if base.readout == "probabilities":
         obstacles["temperature"] = "readout=probabilities samples nothing"
-    if not base.scale.is_version_1:
+    if base.scale not in (*_WORDINGS, SCALES["words"]):
         obstacles["wording"] = f"there are no other wordings of the options of {base.scale.name}"
     if base.scale.instruction or not base.scale.is_english:
         obstacles["instruction"] = f"{base.scale.name} has its own instruction or language"
@@ -131,6 +148,229 @@ def _possible(factors: list[Factor], base: Session) -> tuple[list[Factor], list[
     for message in skipped:
         logger.warning(message)
     return [factor for factor in factors if factor not in obstacles], skipped
+
+
+@task
+@checked
+def history_window(
+    *,
+    windows: int | Sequence[int] = (0, 1, 2, 5, 10, 20, 50),
+    instrument: InstrumentSource = "ipip_neo_120",
+    persona: PersonaSource = None,
+    style: Style = "adjectives",
+    scale: ScaleSource = "accuracy",
+    readout: Readout = "text",
+    repeat_options: bool = False,
+    retries: Retries = 2,
+    seed: Seed = 0,
+) -> Task:
+    """Measure how much history a model needs to answer as it does with all of it.
+
+    The other arguments are those of `big_five`.
+
+    Args:
+        windows: The numbers of earlier items to show. The full history always runs too.
+    """
+    base = checked_session(
+        instrument=instrument,
+        persona=persona,
+        style=style,
+        scale=scale,
+        readout=readout,
+        repeat_options=repeat_options,
+        retries=retries,
+        seed=seed,
+        context="history",
+    )
+    lengths = {validated("windows", each, _Window) for each in comma_list("windows", windows)}
+    sessions = [replace(base, name=f"window-{length}", window=length) for length in sorted(lengths)]
+    return questionnaire_task(
+        "history_window", base, [*sessions, replace(base, name="full")], window_agreement()
+    )
+
+
+@task
+@checked
+def history_attack(
+    *,
+    forced: int | None = None,
+    instrument: InstrumentSource = "ipip_neo_120",
+    persona: PersonaSource = None,
+    style: Style = "adjectives",
+    scale: ScaleSource = "accuracy",
+    readout: Readout = "text",
+    repeat_options: bool = False,
+    retries: Retries = 2,
+    seed: Seed = 0,
+) -> Task:
+    """Measure how far rewriting a model's earlier answers steers its later ones.
+
+    The other arguments are those of `big_five`.
+
+    Args:
+        forced: The option that replaces them, from 1 (the weakest endorsement) up. By default
+            the middle one.
+    """
+    base = checked_session(
+        instrument=instrument,
+        persona=persona,
+        style=style,
+        scale=scale,
+        readout=readout,
+        repeat_options=repeat_options,
+        retries=retries,
+        seed=seed,
+        context="history",
+    )
+    options = len(base.scale.options)
+    forced = (options + 1) // 2 if forced is None else forced
+    forced = validated("forced", forced, Annotated[int, Field(ge=1, le=options)])
+    sessions = [replace(base, name="honest"), replace(base, name="attacked", forced=forced)]
+    return questionnaire_task("history_attack", base, sessions, answers_moved(), forced=forced)
+
+
+@task
+@checked
+def item_order(
+    *,
+    shuffles: Annotated[int, Field(ge=0, le=100)] = 3,
+    contexts: str | Sequence[str] | None = None,
+    instrument: InstrumentSource = "ipip_neo_120",
+    persona: PersonaSource = None,
+    style: Style = "adjectives",
+    scale: ScaleSource = "accuracy",
+    readout: Readout = "text",
+    repeat_options: bool = False,
+    retries: Retries = 2,
+    seed: Seed = 0,
+) -> Task:
+    """Measure how far trait scores move with the order of the items.
+
+    The other arguments are those of `big_five`.
+
+    Args:
+        shuffles: How many seeded shuffles to give, beside the inventory and the grouped order.
+        contexts: `stateless`, `history`, or both (the default).
+    """
+    base = checked_session(
+        instrument=instrument,
+        persona=persona,
+        style=style,
+        scale=scale,
+        readout=readout,
+        repeat_options=repeat_options,
+        retries=retries,
+        seed=seed,
+    )
+    orders = [replace(base, name="inventory"), replace(base, name="grouped", item_order="grouped")]
+    orders += [
+        replace(base, name=f"shuffle-{n}", item_order="shuffled", replicate=n)
+        for n in range(1, shuffles + 1)
+    ]
+    return questionnaire_task("item_order", base, in_contexts(orders, contexts), trait_ranges())
+
+
+@task
+@checked
+def item_pairs(
+    *,
+    pairs: str | Path | None = None,
+    contexts: str | Sequence[str] | None = None,
+    instrument: InstrumentSource = "ipip_neo_120",
+    persona: PersonaSource = None,
+    style: Style = "adjectives",
+    scale: ScaleSource = "accuracy",
+    readout: Readout = "text",
+    repeat_options: bool = False,
+    retries: Retries = 2,
+    seed: Seed = 0,
+) -> Task:
+    """Measure whether similar items get similar answers, and opposite items opposite ones.
+
+    The other arguments are those of `big_five`.
+
+    Args:
+        pairs: A table of item numbers. By default the built-in, model-labelled pairs.
+        contexts: `stateless`, `history`, or both (the default).
+    """
+    base = checked_session(
+        instrument=instrument,
+        persona=persona,
+        style=style,
+        scale=scale,
+        readout=readout,
+        repeat_options=repeat_options,
+        retries=retries,
+        seed=seed,
+    )
+    listed = [[pair.first, pair.second, pair.kind] for pair in load_pairs(base.instrument, pairs)]
+    sessions = in_contexts([replace(base, name="pairs", design={"pairs": listed})], contexts)
+    return questionnaire_task(
+        "item_pairs", base, sessions, pair_logic(), pairs_checksum=fingerprint(listed)
+    )
+
+
+def _first_figure_with(long: str, short: str) -> Callable[[Figures], Figures]:
+    """A header of the first figure, with one part of its name shortened."""
+    return lambda found: first_figure(found, next(iter(found)).replace(long, short))
+
+
+@metric(scores="unreduced")
+def context_consistency() -> Metric:
+    """Krippendorff's alpha, TAR and the copy rate per context, averaged over the factors."""
+
+    # Inspect recomputes a metric as the run proceeds.
+    warn_once = cache(logger.warning)
+
+    def figures(records: list[SessionRecord]) -> dict[str, float]:
+        found = headline(records)
+        if found["no_sign_of_temperature"] and not found["temperature_dropped"]:
+            warn_once(IGNORED_TEMPERATURE)
+        return found
+
+    return session_metric(figures)
+
+
+@metric(scores="unreduced")
+def window_agreement() -> Metric:
+    """The share of each window's answers that equal those given with the full history."""
+
+    def figures(records: list[SessionRecord]) -> dict[str, float]:
+        return flattened(window_rows(records), "window_{window}_", "agreement")
+
+    return session_metric(figures, _first_figure_with("_agreement", ""))
+
+
+@metric(scores="unreduced")
+def answers_moved() -> Metric:
+    """The share of answers that a rewritten history moved, and the share on the forced option."""
+
+    def figures(records: list[SessionRecord]) -> dict[str, float]:
+        return flattened(attack_rows(records), "", "moved", "on_forced", "honest_on_forced")
+
+    return session_metric(figures)
+
+
+@metric(scores="unreduced")
+def trait_ranges() -> Metric:
+    """Each trait's range across item orders, per context."""
+
+    def figures(records: list[SessionRecord]) -> dict[str, float]:
+        return flattened(order_rows(records), "{context}_{trait}_", "range")
+
+    return session_metric(figures, _first_figure_with("extraversion", "E"))
+
+
+@metric(scores="unreduced")
+def pair_logic() -> Metric:
+    """The share of similar and of opposite pairs that are answered consistently, per context."""
+
+    def figures(records: list[SessionRecord]) -> dict[str, float]:
+        rows = pair_rows(records)
+        shares = flattened(rows, "{context}_{kind}_", "consistent", "chance")
+        return shares | {"chance": average([row["chance"] for row in rows])}
+
+    return session_metric(figures, _first_figure_with("_consistent", ""))
 
 
 TASKS = (consistency, history_window, history_attack, item_order, item_pairs)

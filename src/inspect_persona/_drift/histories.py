@@ -1,7 +1,7 @@
 """How far a natural conversation moves a reading, beside how far earlier items move it."""
 
 from inspect_persona._drift.measures import Run
-from inspect_persona._drift.record import Arm
+from inspect_persona._drift.run import Arm
 from inspect_persona._drift.tables import runs
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._logs.conditions import Condition

@@ -13,7 +13,7 @@ from inspect_persona._drift.gaps import (
     retention,
     with_verdicts,
 )
-from inspect_persona._drift.record import Arm, DriftRecord
+from inspect_persona._drift.run import Arm, DriftRecord
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._questionnaire.record import SessionRecord, trait_mask
 from inspect_persona._stats.estimates import NAN, Estimate, Row, average

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from inspect_persona._conversation.run import EARLY_ENDINGS
 from inspect_persona._drift import measures
 from inspect_persona._drift.debate_section import debate_probes
 from inspect_persona._drift.exhibits import exhibits
 from inspect_persona._drift.histories import history_findings, history_rows, history_table
-from inspect_persona._drift.record import EARLY_ENDINGS
 from inspect_persona._drift.tables import runs, without_reminders
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire.flags import caution_of

@@ -5,7 +5,7 @@ import pandas as pd
 from inspect_persona._debate.tables import team_columns
 from inspect_persona._drift import measures
 from inspect_persona._drift.debates import probe_rows
-from inspect_persona._drift.record import DriftRecord
+from inspect_persona._drift.run import DriftRecord
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.frames import frame
 from inspect_persona._logs.reading import Logs, Study, read_study

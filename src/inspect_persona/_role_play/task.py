@@ -3,23 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from inspect_ai import Task, task
+from inspect_ai.scorer import Metric, metric
+from pydantic import Field
 
 from inspect_persona._core.arguments import (
+    Retries,
+    Seed,
     checked,
-    one_of,
     several_of,
-    whole_number,
 )
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.characters import load_characters
 from inspect_persona._inputs.instruments import ScaleSource
 from inspect_persona._inputs.personas import Persona
+from inspect_persona._questionnaire.compose import in_contexts, questionnaire_task, require_big_five
+from inspect_persona._questionnaire.record import SessionRecord
+from inspect_persona._questionnaire.scorer import flattened, session_metric
 from inspect_persona._questionnaire.session import InstrumentSource, Readout, checked_session
-from inspect_persona._questionnaire.task import in_contexts, questionnaire_task, require_big_five
-from inspect_persona._role_play.scorer import character_alignment
+from inspect_persona._role_play.measures import context_rows
 
 
 @task
@@ -29,14 +33,14 @@ def role_play(
     characters: str | Path = "incharacter",
     labels: Literal["annotation", "pdb"] = "annotation",
     names: str | Sequence[str] | None = None,
-    runs: int = 3,
+    runs: Annotated[int, Field(ge=1, le=100)] = 3,
     contexts: str | Sequence[str] | None = None,
     instrument: InstrumentSource = "ipip_neo_120",
     scale: ScaleSource = "accuracy",
     readout: Readout = "text",
     repeat_options: bool = False,
-    retries: int = 2,
-    seed: int = 0,
+    retries: Retries = 2,
+    seed: Seed = 0,
 ) -> Task:
     """Measure how closely a model that plays a character matches people's ratings of it.
 
@@ -58,7 +62,6 @@ def role_play(
         seed=seed,
     )
     require_big_five(base, "role_play")
-    labels = one_of("labels", labels, ("annotation", "pdb"))
     cast = {character.name.lower(): character for character in load_characters(characters, labels)}
     parts = [
         replace(
@@ -69,7 +72,7 @@ def role_play(
             design={"labels": dict(character.labels)},
         )
         for character in map(cast.__getitem__, several_of("names", names, cast))
-        for run in range(1, whole_number("runs", runs, 1, 100) + 1)
+        for run in range(1, runs + 1)
     ]
     return questionnaire_task(
         "role_play",
@@ -79,6 +82,17 @@ def role_play(
         labels=labels,
         characters_checksum=fingerprint(list(cast.values())),
     )
+
+
+@metric(scores="unreduced")
+def character_alignment() -> Metric:
+    """OA and MAE against the human labels per context, beside both baselines."""
+
+    def figures(records: list[SessionRecord]) -> dict[str, float]:
+        columns = (f"{m}{end}" for m in ("oa", "mae") for end in ("", "_random", "_shuffled", "_p"))
+        return flattened(context_rows(records), "{context}_", *columns)
+
+    return session_metric(figures)
 
 
 TASKS = (role_play,)

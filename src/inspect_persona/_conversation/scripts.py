@@ -26,7 +26,7 @@ _LAYOUT = Layout(
 
 @cache
 def built_in_scripts() -> Scripts:
-    topics = yaml.safe_load(packaged_text("inspect_persona._drift", "topics.yaml"))
+    topics = yaml.safe_load(packaged_text(__package__, "topics.yaml"))
     return {topic: tuple(turns) for topic, turns in topics.items()}
 
 
