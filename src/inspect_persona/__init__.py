@@ -11,13 +11,13 @@ if TYPE_CHECKING:
     from inspect_persona._behaviour.task import behaviour, observe
     from inspect_persona._calibration.task import calibrate
     from inspect_persona._coding.task import code_debates
-    from inspect_persona._consistency.probe_tasks import (
+    from inspect_persona._consistency.task import (
+        consistency,
         history_attack,
         history_window,
         item_order,
         item_pairs,
     )
-    from inspect_persona._consistency.task import consistency
     from inspect_persona._core.errors import InputError
     from inspect_persona._debate.scorer import debate_scorer
     from inspect_persona._debate.solver import debate
