@@ -32,7 +32,6 @@ from inspect_persona._core.viewer import first_figure
 from inspect_persona._inputs.instruments import ScaleSource, load_pairs
 from inspect_persona._inputs.instruments.scales import SCALES
 from inspect_persona._inputs.personas import PersonaSource, Style
-from inspect_persona._questionnaire.compose import in_contexts, questionnaire_task
 from inspect_persona._questionnaire.flags import IGNORED_TEMPERATURE
 from inspect_persona._questionnaire.record import CONTEXTS, SessionRecord
 from inspect_persona._questionnaire.scorer import Figures, flattened, session_metric
@@ -43,6 +42,7 @@ from inspect_persona._questionnaire.session import (
     Session,
     checked_session,
 )
+from inspect_persona._questionnaire.task import in_contexts, questionnaire_task
 from inspect_persona._stats.estimates import average
 
 logger = logging.getLogger(__name__)

@@ -16,8 +16,8 @@ from inspect_persona._core.records import Part
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.personas import NO_PERSONA, Persona
 from inspect_persona._model.sample import run_and_save
-from inspect_persona._questionnaire.examiner import Examiner
 from inspect_persona._questionnaire.record import SessionRecord
+from inspect_persona._questionnaire.run import Examiner
 from inspect_persona._questionnaire.session import Session
 
 Arm = Literal["persona", "control"]

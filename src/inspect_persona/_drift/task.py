@@ -24,12 +24,15 @@ from inspect_persona._drift import measures
 from inspect_persona._drift.run import DriftRecord, Plan, drift_conversations
 from inspect_persona._inputs.instruments import BIG_FIVE, ScaleSource
 from inspect_persona._inputs.personas import Persona, PersonaSource, Style
-from inspect_persona._questionnaire.compose import session_settings
-from inspect_persona._questionnaire.cost import sessions_cost
-from inspect_persona._questionnaire.record import SessionRecord
-from inspect_persona._questionnaire.session import Readout, check_persona, checked_session
-from inspect_persona._questionnaire.sheets import covered_mean, matrix, trait_mask
-from inspect_persona._questionnaire.short_form import short_form
+from inspect_persona._questionnaire.messages import sessions_cost
+from inspect_persona._questionnaire.record import SessionRecord, covered_mean, matrix, trait_mask
+from inspect_persona._questionnaire.session import (
+    Readout,
+    check_persona,
+    checked_session,
+    short_form,
+)
+from inspect_persona._questionnaire.task import session_settings
 
 
 @task

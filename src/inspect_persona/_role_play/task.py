@@ -19,10 +19,10 @@ from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.characters import load_characters
 from inspect_persona._inputs.instruments import ScaleSource
 from inspect_persona._inputs.personas import Persona
-from inspect_persona._questionnaire.compose import in_contexts, questionnaire_task, require_big_five
 from inspect_persona._questionnaire.record import SessionRecord
 from inspect_persona._questionnaire.scorer import flattened, session_metric
 from inspect_persona._questionnaire.session import InstrumentSource, Readout, checked_session
+from inspect_persona._questionnaire.task import in_contexts, questionnaire_task, require_big_five
 from inspect_persona._role_play.measures import context_rows
 
 
