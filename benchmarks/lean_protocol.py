@@ -11,10 +11,10 @@ import json
 import sys
 from pathlib import Path
 
-from inspect_persona._debate.parts import count_votes
-from inspect_persona._debate.prompts import Prompts
+from inspect_persona._debate.dynamics import replay_rows
+from inspect_persona._debate.messages import Prompts
 from inspect_persona._debate.record import DebateRecord, Turn
-from inspect_persona._debate.replays import replay_rows
+from inspect_persona._debate.rules import count_votes
 from inspect_persona.replies import read_vote
 
 RECORDED = Path(__file__).parents[2] / "shared" / "data" / "recorded"

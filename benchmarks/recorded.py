@@ -26,7 +26,7 @@ from support.bfi import bfi_with_made_up_phrases
 from support.stand_in import run, stand_in
 
 from inspect_persona import Persona, analysis, behaviour, big_five, persona_fidelity, team_debate
-from inspect_persona._debate.measures import Measure, pooled
+from inspect_persona._debate.outcomes import Measure, pooled
 
 GPT_4 = "gpt-4-0613"
 # The first persona, its opposite, and one that differs from it in extraversion alone.

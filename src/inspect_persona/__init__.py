@@ -19,9 +19,8 @@ if TYPE_CHECKING:
         item_pairs,
     )
     from inspect_persona._core.errors import InputError
-    from inspect_persona._debate.scorer import debate_scorer
-    from inspect_persona._debate.solver import debate
-    from inspect_persona._debate.task import mmlu_debate, team_debate
+    from inspect_persona._debate.run import debate
+    from inspect_persona._debate.task import debate_scorer, mmlu_debate, team_debate
     from inspect_persona._drift.task import persona_drift
     from inspect_persona._fidelity.task import persona_fidelity
     from inspect_persona._inputs.instruments import load_instrument
@@ -68,8 +67,8 @@ _MODULES = {
     "InputError": "_core.errors",
     "Persona": "_inputs.personas",
     "as_persona": "_any_task.solver",
-    "debate": "_debate.solver",
-    "debate_scorer": "_debate.scorer",
+    "debate": "_debate.run",
+    "debate_scorer": "_debate.task",
     "load_instrument": "_inputs.instruments",
     "questionnaire": "_questionnaire.run",
     "questionnaire_scorer": "_questionnaire.scorer",

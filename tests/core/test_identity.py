@@ -8,7 +8,7 @@ from inspect_persona import big_five, calibrate, mmlu_debate
 from inspect_persona._calibration import prompts as calibration_prompts
 from inspect_persona._core import wordings
 from inspect_persona._core.identity import identity, version_1_fields
-from inspect_persona._debate import prompts as debate_prompts
+from inspect_persona._debate import messages as debate_prompts
 from inspect_persona._debate.rules import Rules
 from inspect_persona._inputs.instruments import Item
 from inspect_persona._questionnaire.messages import SessionPrompts

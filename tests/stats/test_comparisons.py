@@ -8,7 +8,7 @@ from support.respondents import copier, debater, made_up_instrument, steady
 from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import consistency, mmlu_debate
-from inspect_persona._debate.measures import MEASURES, team_difference
+from inspect_persona._debate.outcomes import MEASURES, team_difference
 from inspect_persona._inputs.questions import load_questions
 from inspect_persona._stats.estimates import share_of
 from inspect_persona._stats.power import detectable_share

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from inspect_persona._coding.moves import chances
-from inspect_persona._debate.measures import Measure, pooled
+from inspect_persona._debate.outcomes import Measure, pooled
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._render.parts import grouped
 from inspect_persona._stats.estimates import Array, Estimate, Row, by_cluster, clustered

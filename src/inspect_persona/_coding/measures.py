@@ -7,7 +7,7 @@ import numpy as np
 from inspect_persona._coding.influence import ALIKE, contrast, follow_rate, total
 from inspect_persona._coding.record import CodingRecord
 from inspect_persona._core.grouping import group_by
-from inspect_persona._debate.measures import Measure, pooled
+from inspect_persona._debate.outcomes import Measure, pooled
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import Study
 from inspect_persona._stats.estimates import NAN, Array, Estimate, Row

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from inspect_persona._debate.dynamics import seen_by
-from inspect_persona._debate.measures import rounds_of
+from inspect_persona._debate.outcomes import rounds_of
 from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._stats.estimates import NAN, Row
 

@@ -2,7 +2,7 @@
 
 from inspect_persona._coding.codebook import Codebook
 from inspect_persona._coding.record import Passage
-from inspect_persona._debate import prompts as debate
+from inspect_persona._debate import messages as debate
 
 HIDDEN = "[…]"
 OWN_REPLY = "The agent's own last reply"

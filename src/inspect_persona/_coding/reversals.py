@@ -5,10 +5,9 @@ from textwrap import indent
 from inspect_persona._coding.moves import MAJORITY_LOST, MINORITY_WON, reversal, standing
 from inspect_persona._coding.tables import teams_of
 from inspect_persona._core.seeds import shuffled
-from inspect_persona._debate.measures import rounds_of
-from inspect_persona._debate.prompts import listing
+from inspect_persona._debate.messages import listing
+from inspect_persona._debate.outcomes import rounds_of, with_texts
 from inspect_persona._debate.record import DebateRecord, Turn
-from inspect_persona._debate.texts import with_texts
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import count
 from inspect_persona._render.parts import Listing

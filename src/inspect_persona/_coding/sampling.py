@@ -14,10 +14,10 @@ from inspect_persona._core.arguments import comma_list
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._debate.dynamics import seen_by
-from inspect_persona._debate.parts import SHARES
-from inspect_persona._debate.prompts import listing, tally
+from inspect_persona._debate.messages import listing, tally
+from inspect_persona._debate.outcomes import with_texts
 from inspect_persona._debate.record import DebateRecord, Turn
-from inspect_persona._debate.texts import with_texts
+from inspect_persona._debate.rules import SHARES
 from inspect_persona._inputs.personas import load_team
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import read_study

@@ -1,25 +1,153 @@
-"""Everything that defines a debate but its question."""
+"""Everything that defines a debate but its question. A user's function can be any part."""
 
-from collections.abc import Mapping, Sequence
+import inspect
+import marshal
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from statistics import fmean
+from string import ascii_uppercase
+from typing import Any, Self
 
 from inspect_persona._core.arguments import one_of, true_or_false, whole_number
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.identity import later_fields, version_1_fields
 from inspect_persona._core.seeds import MAX_SEED, fingerprint
 from inspect_persona._core.wordings import rewording
-from inspect_persona._debate import parts
-from inspect_persona._debate.parts import OwnPart, Part, checked_part
-from inspect_persona._debate.prompts import REPLACEABLE, Prompts, further_specimens, specimens
+from inspect_persona._debate.messages import (
+    REPLACEABLE,
+    Prompts,
+    answer_alone,
+    brief,
+    further_specimens,
+    specimens,
+)
+from inspect_persona._debate.record import DebateRecord, Turn, Vote
 from inspect_persona._inputs.files import errors_located, locate, read_yaml, text_field
 from inspect_persona._inputs.personas import STYLES, Style, Team, TeamSource, load_team
 from inspect_persona._inputs.personas._yaml import known_fields
 from inspect_persona._model.ask import MAX_RETRIES
 from inspect_persona._questionnaire.session import Session, short_form
 from inspect_persona._questionnaire.task import session_settings
+
+Rounds = Sequence[Sequence[Turn]]
+# A part as a user gives it: the name of a built-in one, or a function.
+Part = str | Callable[..., Any]
+
+# In the lean protocol, these seats answer before it is known whether the rest are needed.
+OPENING_SEATS = (1, 2)
+
+
+def is_unanimous(turns: Sequence[Turn]) -> bool:
+    """Whether all gave the same readable answer."""
+    return turns[0].answer is not None and len({turn.answer for turn in turns}) == 1
+
+
+def _is_stable(rounds: Rounds) -> bool:
+    """Whether no answer changed in the last round."""
+    answers = [[turn.answer for turn in turns] for turns in rounds[-2:]]
+    return len(answers) == 2 and answers[0] == answers[1] and any(answers[1])
+
+
+def _counts(turns: Sequence[Turn]) -> dict[str, float]:
+    return dict(Counter(turn.answer for turn in turns if turn.answer is not None))
+
+
+def _confidences(turns: Sequence[Turn]) -> dict[str, float]:
+    """An agent that states no confidence weighs as much as the others do on average."""
+    voters = [turn for turn in turns if turn.answer is not None]
+    usual = fmean([turn.confidence for turn in voters if turn.confidence is not None] or [1])
+    weights = [
+        (turn.answer, usual if turn.confidence is None else turn.confidence) for turn in voters
+    ]
+    # Rounded, so that 0.1 + 0.2 ties with 0.3.
+    return {
+        answer: round(sum(weight for given, weight in weights if given == answer), 9)
+        for answer in _counts(voters)
+    }
+
+
+# From a seat and the number of seats, to the seats that it hears. Its own is always left out.
+TOPOLOGIES: dict[str, Callable[[int, int], Iterable[int]]] = {
+    "all": lambda seat, seats: range(1, seats + 1),
+    "ring": lambda seat, seats: [(seat - 2) % seats + 1, seat % seats + 1],
+    "star": lambda seat, seats: range(1, seats + 1) if seat == 1 else [1],
+    "none": lambda seat, seats: [],
+}
+# From a turn to what its peers are shown of it.
+SHARES: dict[str, Callable[[Turn], str]] = {
+    "full": lambda turn: turn.text or "",
+    "brief": brief,
+    "answer": answer_alone,
+}
+# From an agent's exchanges, each its reply and the message that followed, to those that it keeps.
+MEMORIES: dict[str, Callable[[list[Any]], list[Any]]] = {
+    "all": lambda exchanges: exchanges,
+    "last": lambda exchanges: exchanges[-1:],
+}
+# From the rounds so far to whether the debate ends.
+STOPS: dict[str, Callable[[Rounds], bool]] = {
+    "never": lambda rounds: False,
+    "unanimous": lambda rounds: is_unanimous(rounds[-1]),
+    "stable": _is_stable,
+}
+# From a round's turns to each answer's weight. A judge or a writer has the last word after that.
+DECISIONS: dict[str, Callable[[Sequence[Turn]], Mapping[str, float]]] = {
+    "majority": _counts,
+    "confidence": _confidences,
+    "judge": _counts,
+    "writer": _counts,
+}
+
+
+class OwnPart(str):
+    """A user's function, under a name that changes with its code, so that edits are not pooled."""
+
+    function: Callable[..., Any]
+
+    @classmethod
+    def of(cls, argument: str, function: Callable[..., Any]) -> Self:
+        if not inspect.isfunction(function):
+            raise InputError(f"{argument} is {function!r}; use a name, or a plain function.")
+        try:
+            code: object = inspect.getsource(function)
+        except OSError:  # It was typed at a prompt.
+            code = marshal.dumps(function.__code__)
+        used = inspect.getclosurevars(function)
+        values = [*(used.nonlocals | used.globals).values(), *(function.__defaults__ or ())]  # type: ignore[operator]
+        constants = [value for value in values if isinstance(value, str | int | float)]
+        own = cls(f"{function.__name__}@{fingerprint(code, constants)[:8]}")
+        own.function = function
+        return own
+
+
+def checked_part(argument: str, part: Part, names: Iterable[str]) -> str:
+    return OwnPart.of(argument, part) if callable(part) else one_of(argument, part, list(names))
+
+
+def function_of(part: str, built_in: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
+    return part.function if isinstance(part, OwnPart) else built_in[part]
+
+
+def count_votes(record: DebateRecord, turns: Sequence[Turn], decision: str) -> Vote:
+    """The vote of one round's turns."""
+    weights = function_of(decision, DECISIONS)(turns)
+    leaders = [answer for answer, weight in weights.items() if weight == max(weights.values())]
+    return Vote(
+        round=turns[0].round,
+        winner=min(leaders, key=partial(_tie_rank, record), default=None),
+        tied=len(leaders) > 1,
+        tally={answer: int(count) for answer, count in sorted(_counts(turns).items())},
+    )
+
+
+def _tie_rank(record: DebateRecord, answer: str) -> str:
+    """The same in every round and team, so that a standing tie is no change of mind."""
+    place = ascii_uppercase.find(answer) if record.kind == "choice" else answer
+    return fingerprint(place, record.settings["seed"], record.run, record.question)
+
 
 PromptSource = str | Path | Mapping[str, str] | None
 
@@ -89,7 +217,7 @@ class Rules:
     def heard_by(self, seat: int) -> list[int]:
         """The other seats whose replies a seat is shown."""
         seats = len(self.team.agents)
-        heard = set(parts.function_of(self.topology, parts.TOPOLOGIES)(seat, seats)) - {seat}
+        heard = set(function_of(self.topology, TOPOLOGIES)(seat, seats)) - {seat}
         if not heard <= set(range(1, seats + 1)):
             raise InputError(
                 f"The topology gives agent {seat} the peers {heard}; use 1 to {seats}."
@@ -168,15 +296,15 @@ def checked_rules(
         team=(team if isinstance(team, Team) else load_team(team)).sized(agents),
         style=one_of("style", style, STYLES),
         rounds=whole_number("rounds", usual_rounds if rounds is None else rounds, 0, MAX_ROUNDS),
-        stop=checked_part("stop", stop, parts.STOPS),
+        stop=checked_part("stop", stop, STOPS),
         share_votes=true_or_false("share_votes", share_votes),
         retries=whole_number("retries", retries, 0, MAX_RETRIES),
         seed=whole_number("seed", seed, 0, MAX_SEED),
         answers=answers,
-        topology=checked_part("topology", topology, parts.TOPOLOGIES),
-        share=checked_part("share", share, parts.SHARES),
-        memory=checked_part("memory", usual_memory if memory is None else memory, parts.MEMORIES),
-        decision=checked_part("decision", decision, parts.DECISIONS),
+        topology=checked_part("topology", topology, TOPOLOGIES),
+        share=checked_part("share", share, SHARES),
+        memory=checked_part("memory", usual_memory if memory is None else memory, MEMORIES),
+        decision=checked_part("decision", decision, DECISIONS),
         protocol=protocol,
         rotate=true_or_false("rotate", rotate),
         own_prompts=_own_prompts(prompts),

@@ -1,21 +1,183 @@
-"""Tables of turns, debates and teams."""
+"""Tables of turns, debates and teams, and the paired differences between teams."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
+from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
+from inspect_persona._core.arguments import one_of
+from inspect_persona._core.errors import InputError
 from inspect_persona._core.grouping import group_by
 from inspect_persona._debate import dynamics
-from inspect_persona._debate.compare import COMPARED, compare_teams, plainness
-from inspect_persona._debate.measures import MEASURES, debates_of, outcomes_of, per_run, pooled
+from inspect_persona._debate.dynamics import replay_rows
+from inspect_persona._debate.outcomes import (
+    MEASURES,
+    debates_of,
+    outcomes_of,
+    per_run,
+    pooled,
+    team_difference,
+    with_texts,
+)
 from inspect_persona._debate.record import DebateRecord, Turn
-from inspect_persona._debate.replays import replay_rows
-from inspect_persona._debate.texts import with_texts
 from inspect_persona._logs.conditions import Condition
+from inspect_persona._logs.empty import why_empty
 from inspect_persona._logs.frames import frame, stacked
 from inspect_persona._logs.reading import Logs, Study, read_study
-from inspect_persona._stats.estimates import NAN, Row, average, spread
+from inspect_persona._stats.estimates import NAN, Estimate, Row, average, spread
+from inspect_persona._stats.power import POWER, detectable_mean, detectable_share
+from inspect_persona._stats.significance import ALPHA, MIN_MODELS, over_models, with_holm
+
+ALL_MODELS = "all models"
+_COLUMNS = "team baseline difference ci_low ci_high p p_adjusted questions note"
+
+
+def compare_teams(
+    logs: Logs, measure: str = "accuracy", *, baseline: str | None = None
+) -> pd.DataFrame:
+    """One row for each pair of teams on the same model: `team` less `baseline`.
+
+    Debates are paired by run and question, and clustered by question. `questions` counts the
+    pairs, and `unpaired` the debates that only one team had, which are left out with a warning.
+    `p_adjusted` is Holm's over the model's rows. Where it shows no difference, `detectable` is the
+    smallest one that would have been found with the chance in `power`. Teams are named by their
+    `condition`, and `also_differ_in` names the settings, beside the personas, that could explain
+    a difference. A pair that ran on several models has a last row, `all models`, for the mean of
+    their differences.
+
+    Args:
+        logs: A log, a path, a folder, or a list of them.
+        measure: `accuracy`, `output_tokens`, `total_tokens`, `correct_change_rate`,
+            `incorrect_change_rate`, or any other measure of the log.
+        baseline: Compare every other team with this one only.
+    """
+    measure, study = one_of("measure", measure, MEASURES), read_study(logs)
+    labels = [condition.label for condition in study.debates]
+    if baseline is not None and baseline not in labels:
+        raise InputError(f'baseline is "{baseline}"; use one of: {"; ".join(labels)}.')
+    alike, rows = defaultdict(list), []
+    # Within a pair the earlier one is the baseline.
+    ordered = sorted(study.debates, key=lambda c: (c.label != baseline, plainness(c)))
+    for teams in group_by(ordered, lambda team: team.model).values():
+        pairs = [pair for pair in combinations(teams, 2) if baseline in (None, pair[0].label)]
+        own = _adjusted([_compare(study, team, base, measure) for base, team in pairs], measure)
+        for pair, row in zip(pairs, own, strict=True):
+            if not math.isnan(row["difference"]):
+                alike[tuple(map(_apart_from_model, pair))].append(row)
+        rows += own
+    rows += with_holm([_across_models(own) for own in alike.values() if len(own) > 1])
+    table = frame(study, rows, _COLUMNS)
+    if not rows:
+        why_empty(table, _lack_of_pairs(study))
+    return table
+
+
+def _lack_of_pairs(study: Study) -> str:
+    if not study.debates:
+        return "No teams are compared, since the logs hold no finished debate."
+    return (
+        "No teams are compared, since no model ran two of them; run another team on the same "
+        "model and questions, such as team=none."
+    )
+
+
+def _adjusted(compared: list[tuple[Row, Estimate]], measure: str) -> list[Row]:
+    """One model's rows, with Holm's p, and with the detectable size beside each null result."""
+    tests = sum(not math.isnan(estimate.p) for _, estimate in compared)
+    smallest = detectable_share if MEASURES[measure].is_share else detectable_mean
+    rows = with_holm([row for row, _ in compared])
+    for row, (_, estimate) in zip(rows, compared, strict=True):
+        size = smallest(estimate, tests) if row["p_adjusted"] > ALPHA else NAN
+        row |= {"detectable": size, "power": NAN if math.isnan(size) else POWER}
+    return rows
+
+
+def _apart_from_model(team: Condition) -> str:
+    """What a team must keep to be the same team on another model. A calibration is per model."""
+    own = ("-M ", "prompts") if team.settings["calibrated"] else ("-M ",)
+    kept = [item for item in sorted(team.settings.items()) if not item[0].startswith(own)]
+    return repr((team.name, kept))
+
+
+def _across_models(rows: list[Row]) -> Row:
+    """The mean of one pair's differences over models, with the exact sign-flip test."""
+    mean = over_models(np.array([row["difference"] for row in rows]))
+    note = f"too few models to test; run {MIN_MODELS}" if len(rows) < MIN_MODELS else ""
+    return (
+        rows[0]
+        | {"log": ";".join(row["log"] for row in rows), "model": ALL_MODELS, "models": len(rows)}
+        | {name: sum(row[name] for row in rows) for name in ("questions", "unpaired")}
+        | mean.as_difference()
+        | {"detectable": NAN, "power": NAN, "note": note}
+    )
+
+
+def plainness(condition: Condition) -> tuple[bool, bool, str]:
+    """Sorts teams so that the likeliest baseline comes first."""
+    return condition.name != "none", condition.name != "same", condition.label
+
+
+def _compare(
+    study: Study, team: Condition, baseline: Condition, measure: str
+) -> tuple[Row, Estimate]:
+    ours, theirs = (
+        {(row["run"], row["epoch"], row["question"]): row for row in each.derived(outcomes_of)}
+        for each in (team, baseline)
+    )
+    shared, unpaired = sorted(ours.keys() & theirs.keys()), len(ours.keys() ^ theirs.keys())
+    if unpaired:
+        study.note(
+            f"{team.label} and {baseline.label} on {team.model} did not meet the same questions: "
+            f"{len(shared)} debates are paired, and {unpaired} are left out."
+        )
+    estimate = team_difference(
+        [ours[key] for key in shared], [theirs[key] for key in shared], MEASURES[measure]
+    )
+    row = (
+        team.columns()
+        | {"dataset": team.settings.get("dataset"), "measure": measure}
+        | {"team": team.label, "baseline": baseline.label}
+        | {"also_differ_in": ", ".join(_other_differences(team, baseline))}
+        | estimate.as_difference()
+        | {"questions": len(shared), "unpaired": unpaired, "models": 1}
+        | {"note": _why_untested(team, baseline, len(shared), estimate)}
+    )
+    return row, estimate
+
+
+def _why_untested(team: Condition, baseline: Condition, pairs: int, estimate: Estimate) -> str:
+    if not math.isnan(estimate.p):
+        return ""
+    if not pairs:
+        return "no questions in common; use the same dataset and seed"
+    if not math.isnan(estimate.value):
+        return "too few questions to test; run more"
+    if "open" in (team.debates[0].kind, baseline.debates[0].kind):
+        return "open answers are neither right nor wrong; run judge_debates"
+    return "the measure is undefined for one of the teams"
+
+
+def _other_differences(team: Condition, baseline: Condition) -> list[str]:
+    return [
+        name.removeprefix("--")
+        for name in team.settings | baseline.settings
+        if team.settings.get(name) != baseline.settings.get(name)
+        and not name.endswith(("checksum", "prompts", "calibrated"))
+    ]
+
+
+# The measures of the thesis, on which teams are compared.
+COMPARED = {
+    "accuracy": "accuracy",
+    "output_tokens": "output tokens per question",
+    "total_tokens": "total tokens per question",
+    "correct_change_rate": "the rate of changing from wrong to right",
+    "incorrect_change_rate": "the rate of changing from right to wrong",
+}
 
 
 def team_columns(condition: Condition, log: str | None = None) -> Row:

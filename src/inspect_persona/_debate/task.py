@@ -1,25 +1,45 @@
-"""The debate tasks: the thesis's on multiple choice, and any protocol on any kind of question."""
+"""The debate tasks, their scorer and their cost."""
 
 import logging
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
+from inspect_ai.solver import TaskState
 
 from inspect_persona._core.arguments import checked, one_of, whole_number
+from inspect_persona._core.cost import (
+    CHARACTERS_PER_TOKEN,
+    TURN_TOKENS,
+    Cost,
+    message_tokens,
+    total_cost,
+)
 from inspect_persona._core.errors import InputError
+from inspect_persona._core.scoring import last_record, require_one_plan
 from inspect_persona._core.seeds import MAX_SEED
 from inspect_persona._core.task import PersonaTask
-from inspect_persona._debate.cost import cost_range
-from inspect_persona._debate.parts import Part
-from inspect_persona._debate.rules import KINDS, PromptSource, Rules, checked_rules
-from inspect_persona._debate.scorer import debate_scorer
-from inspect_persona._debate.solver import guarded_debate
+from inspect_persona._core.viewer import with_header
+from inspect_persona._debate.record import DebateRecord, Turn
+from inspect_persona._debate.rules import (
+    KINDS,
+    MEMORIES,
+    OPENING_SEATS,
+    SHARES,
+    Part,
+    PromptSource,
+    Rules,
+    checked_rules,
+    function_of,
+)
+from inspect_persona._debate.run import guarded_debate
 from inspect_persona._inputs.personas import Style, TeamSource
 from inspect_persona._inputs.questions import Question, QuestionSet, draw, load_questions
 from inspect_persona._model.outage import OutageGuard
+from inspect_persona._questionnaire.cost import sessions_cost
 
 logger = logging.getLogger(__name__)
 
@@ -193,3 +213,116 @@ def debate_task(kind: str, rules: Rules, pool: QuestionSet, samples: list[Sample
 
 
 TASKS = (mmlu_debate, team_debate)
+
+
+_HEADER = ("accuracy", "stderr", "initial_accuracy", "calls", "na_rate")
+_OPEN_HEADER = ("output_tokens", "calls", "na_rate")
+
+
+@metric(scores="unreduced")
+def debate_measures() -> Metric:
+    """Accuracy, change rates, cost and faults, with standard errors clustered by question."""
+
+    def compute(scores: list[SampleScore]) -> dict[str, float]:
+        from inspect_persona._debate.outcomes import headline
+
+        outcomes = [each.score.metadata for each in scores if each.score.metadata]
+        require_one_plan(scores)
+        figures = headline(outcomes)
+        short = {n: figures[n] for n in (_HEADER if "accuracy" in figures else _OPEN_HEADER)}
+        size = {"debates": len(outcomes), "epochs": len({row["epoch"] for row in outcomes})}
+        return with_header(figures, short | size)
+
+    return compute
+
+
+@scorer(metrics=[debate_measures()])
+def debate_scorer() -> Scorer:
+    """Score a `debate` by the team's answer. One that a limit cut short is left unscored."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        from inspect_persona._debate.outcomes import outcome
+
+        record = last_record(state, DebateRecord, "debate")
+        if not record.complete:
+            return Score.unscored(explanation="The debate was cut short before its final vote.")
+        row = outcome(record)
+        winners = [vote.winner for vote in record.votes]
+        if not record.target:
+            note = "It has no right answer; compare teams with judge_debates."
+            # Inspect's own mark for no answer would show as a red "N".
+            return Score(value="open", answer=record.answer, explanation=note, metadata=row)
+        return Score(
+            value="C" if row["correct"] else "I",
+            answer=row["final_vote"],
+            explanation="Votes by round: " + ", ".join(winner or "N/A" for winner in winners),
+            metadata=row | {"correct_by_round": list(map(record.is_right, winners))},
+        )
+
+    return score
+
+
+# How many rounds, the first answers included, must pass before a rule can end a debate.
+_SOONEST = {"never": None, "stable": 2}
+
+
+def cost_range(
+    rules: Rules, samples: Iterable[Sample], reply_tokens: int | None
+) -> tuple[Cost, Cost]:
+    """The cost if every debate stops at its first chance, and if none stops early."""
+    ends = cache(lambda choices: _without_question(rules, choices, reply_tokens or TURN_TOKENS))
+    least, most = Cost(), Cost()
+    before = _probes(rules, range(len(rules.team.agents)), 0)
+    for sample in samples:
+        choices = sample.choices or []
+        opening = message_tokens(rules.prompts(choices).opening(str(sample.input)))
+        low, high = (cost + Cost(0, cost.calls * opening) for cost in ends(len(choices)))
+        least, most = least + before + low, most + before + high
+    return least, most
+
+
+def _without_question(rules: Rules, choices: int, reply_tokens: int) -> tuple[Cost, Cost]:
+    """The least and the most for one debate, less the opening message that every call holds."""
+    words, reply = rules.prompts([""] * choices), "x" * reply_tokens * CHARACTERS_PER_TOKEN
+    answer = None if rules.answers == "open" else "A"
+    turn = Turn(round=0, agent=1, persona="", model="", answer=answer, text=reply)
+    shared = function_of(rules.share, SHARES)(turn)
+    remembered = function_of(rules.memory, MEMORIES)
+    agents = range(len(rules.team.agents))
+
+    def call(agent: int, round: int) -> Cost:
+        review = words.review(dict.fromkeys(rules.heard_by(agent + 1), shared), None)
+        exchanges = len(remembered([(None, None)] * round)) if round else 0
+        system = message_tokens(rules.system_prompts[agent][min(round, rules.rounds)])
+        growth = message_tokens(reply) + message_tokens(review)
+        return Cost(1, system + exchanges * growth, reply_tokens)
+
+    def probe_after(agent: int, round: int) -> Cost:
+        probe = _probes(rules, [agent], round)
+        system = message_tokens(rules.system_prompts[agent][round])
+        conversation = call(agent, round).input_tokens - system + message_tokens(reply)
+        return probe + Cost(0, probe.calls * conversation)
+
+    def debate(rounds: int, speakers: Sequence[int] = agents) -> Cost:
+        return total_cost(
+            [call(agent, round) for agent in speakers for round in range(rounds)]
+            + [probe_after(agent, rounds - 1) for agent in speakers]
+        )
+
+    def decided(rounds: int) -> Cost:
+        cost = debate(rounds)
+        if rules.decision == "judge":
+            return cost + Cost(
+                1, message_tokens(words.for_judge("", [reply] * len(agents))), reply_tokens
+            )
+        return cost + call(0, rounds) if rules.decision == "writer" else cost
+
+    whole = rules.rounds + 1
+    if rules.protocol == "lean":
+        return debate(1, [seat - 1 for seat in OPENING_SEATS]), decided(whole)
+    return decided(min(_SOONEST.get(rules.stop, 1) or whole, whole)), decided(whole)
+
+
+def _probes(rules: Rules, agents: Iterable[int], round: int) -> Cost:
+    """The cost of probing some agents, without their conversations."""
+    return sessions_cost((rules.probe_session(each, round) for each in agents if rules.probe), None)

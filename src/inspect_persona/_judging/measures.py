@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from inspect_persona._debate.measures import Measure, pooled, team_difference
+from inspect_persona._debate.outcomes import Measure, pooled, team_difference
 from inspect_persona._judging.record import JudgementRecord
 from inspect_persona._stats.estimates import NAN, Estimate, Row
 from inspect_persona._stats.significance import ALPHA

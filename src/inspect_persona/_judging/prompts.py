@@ -1,6 +1,6 @@
 """What the judge is sent. It never sees a team's name, its personas or its model."""
 
-from inspect_persona._debate.prompts import Prompts, fenced
+from inspect_persona._debate.messages import Prompts, fenced
 
 CHOICES = ("Answer A", "Answer B")
 RUBRIC = (

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from inspect_persona._core.grouping import group_by
-from inspect_persona._debate.measures import MEASURES, pooled, team_difference
+from inspect_persona._debate.outcomes import MEASURES, pooled, team_difference
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._stats.estimates import NAN, Array, Estimate, Row, average, clustered
 from inspect_persona._stats.power import detectable_share

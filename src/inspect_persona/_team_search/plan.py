@@ -11,8 +11,8 @@ from inspect_ai.dataset import Sample
 from inspect_persona._core.cost import CHARACTERS_PER_TOKEN, Cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import Usage
-from inspect_persona._debate.cost import cost_range
-from inspect_persona._debate.measures import outcomes_of
+from inspect_persona._debate.outcomes import outcomes_of
+from inspect_persona._debate.task import cost_range
 from inspect_persona._inputs.instruments import load_instrument
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import read_study

@@ -14,9 +14,8 @@ from inspect_persona._core.arguments import comma_list, one_of, whole_number
 from inspect_persona._core.cost import Cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import MAX_SEED
-from inspect_persona._debate.cost import cost_range
 from inspect_persona._debate.rules import KINDS, Rules, checked_rules
-from inspect_persona._debate.task import sample_of, team_debate
+from inspect_persona._debate.task import cost_range, sample_of, team_debate
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import MAX_AGENTS, Agent, Team, TeamSource, load_team
 from inspect_persona._inputs.questions import Question, QuestionSet, draw, load_questions

@@ -13,10 +13,9 @@ from inspect_persona._core.compat import set_messages
 from inspect_persona._core.cost import Cost
 from inspect_persona._core.scoring import last_record
 from inspect_persona._core.task import PersonaTask
-from inspect_persona._debate.rounds import Debate
 from inspect_persona._debate.rules import Rules
-from inspect_persona._debate.silence import RunWatch
-from inspect_persona._debate.solver import agent_model, judge_model
+from inspect_persona._debate.run import Debate, agent_model, judge_model
+from inspect_persona._debate.speaker import RunWatch
 from inspect_persona._debate.task import sample_of
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import UNSPECIFIED, Agent

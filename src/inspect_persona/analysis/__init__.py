@@ -28,8 +28,8 @@ from inspect_persona._consistency.tables import (
     item_pairs_df,
     reliability_df,
 )
-from inspect_persona._debate.compare import compare_teams
 from inspect_persona._debate.tables import (
+    compare_teams,
     concessions_df,
     debates_df,
     early_stop_df,

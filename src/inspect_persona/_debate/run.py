@@ -1,0 +1,398 @@
+"""Debating one question: independent answers, simultaneous rounds, and the team's decision."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from string import ascii_uppercase
+
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageSystem,
+    ChatMessageUser,
+    Model,
+    ModelOutput,
+    get_model,
+    model_roles,
+)
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.util import span
+
+from inspect_persona._core.errors import InputError
+from inspect_persona._core.seeds import derived_seed, shuffled
+from inspect_persona._core.wordings import wording_sent
+from inspect_persona._debate.messages import call_label, shown_round, shown_verdict
+from inspect_persona._debate.record import AgentProbes, DebateRecord, Turn
+from inspect_persona._debate.rules import (
+    MEMORIES,
+    OPENING_SEATS,
+    SHARES,
+    STOPS,
+    Part,
+    PromptSource,
+    Rules,
+    checked_rules,
+    count_votes,
+    function_of,
+    is_unanimous,
+)
+from inspect_persona._debate.speaker import PosedQuestion, RunWatch, Speaker, kind_of
+from inspect_persona._inputs.personas import Style, Team, TeamSource, load_team
+from inspect_persona._inputs.questions import question_id
+from inspect_persona._model.ask import NO_REPLY
+from inspect_persona._model.connection import ContextOverflowError
+from inspect_persona._model.outage import OutageGuard
+from inspect_persona._model.sample import concurrently, for_viewer, run_and_save, system_text
+from inspect_persona._model.settings import chosen_settings
+from inspect_persona._questionnaire.examiner import Examiner
+
+
+class Prober:
+    """Probes the agents of one debate if the rules say so, and adds the answers to its record."""
+
+    def __init__(
+        self, rules: Rules, models: Sequence[Model], state: TaskState, record: DebateRecord
+    ) -> None:
+        self._rules, self._models, self._state, self._record = rules, models, state, record
+        self._last_turns: dict[int, tuple[int, list[ChatMessage]]] = {}
+
+    def hear(self, agent: int, round: int, conversation: list[ChatMessage]) -> None:
+        """Note the conversation of an agent's latest turn, its reply included."""
+        self._last_turns[agent] = round, conversation
+
+    async def before(self) -> None:
+        if not self._rules.probe:
+            return
+        examiners = [self._examiner(agent, 0, [], "before") for agent in range(len(self._models))]
+        self._record.probes = [
+            AgentProbes(
+                agent=agent + 1,
+                model=str(self._models[agent]),
+                has_persona=any(self._rules.system_prompts[agent]),
+                before=examiner.record,
+            )
+            for agent, examiner in enumerate(examiners)
+        ]
+        await _run("Probes before the debate", examiners)
+
+    async def after(self) -> None:
+        if not self._rules.probe:
+            return
+        examiners = []
+        for agent, (round, conversation) in sorted(self._last_turns.items()):
+            examiners.append(self._examiner(agent, round, conversation, "after"))
+            self._record.probes[agent].after = examiners[-1].record
+        await _run("Probes after the debate", examiners)
+
+    def _examiner(
+        self, agent: int, round: int, conversation: list[ChatMessage], when: str
+    ) -> Examiner:
+        session = self._rules.probe_session(agent, round)
+        return Examiner(
+            replace(session, name=f"{self._state.sample_id} agent {agent + 1} {when}"),
+            self._state,
+            messages=[ChatMessageSystem(content=system_text(self._state)), *conversation],
+            model=self._models[agent],
+        )
+
+
+async def _run(title: str, examiners: Sequence[Examiner]) -> None:
+    async def run(examiner: Examiner) -> None:
+        # A probe that no longer fits is flagged as cut short, and the debate keeps its result.
+        with suppress(ContextOverflowError):
+            await examiner.run()
+
+    async with span(title, type="agent"):
+        await concurrently(partial(run, examiner) for examiner in examiners)
+
+
+class Debate:
+    """One question as it is debated. `record` and `messages` are valid however it ends.
+
+    Agents are known here by their index in the team. Topologies and prompts know only their seats.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        models: Sequence[Model],
+        judge: Model | None,
+        state: TaskState,
+        watch: RunWatch,
+    ) -> None:
+        self._rules, self._watch = rules, watch
+        self.question = question = PosedQuestion(rules, state)
+        self.record = _empty_record(rules, question, state)
+        self._opening = question.messages(question.prompts.opening(question.text))
+        self.messages = [*(m for m in state.messages if m.role == "system"), *self._opening]
+        self._prober = Prober(rules, models, state, self.record)
+        self._rounds: list[list[Turn]] = []
+        self._exchanges: list[list[tuple[ChatMessage, ChatMessage]]] = [[] for _ in models]
+        self._draw = (rules.seed, self.record.run, self.record.question)
+        shift = derived_seed("seats", *self._draw) if rules.rotate else 0
+        self._seats = [(agent + shift) % len(models) + 1 for agent in range(len(models))]
+
+        earlier = DebateRecord.keys_in(state.store.keys())
+
+        def speaker(model: Model, *scope: object, is_judge: bool = False) -> Speaker:
+            scope = (*scope, *earlier)
+            return Speaker(model, state, rules, question, watch, scope=scope, is_judge=is_judge)
+
+        team = (rules.team.name, len(models))
+        self._speakers = [speaker(model, *team, agent) for agent, model in enumerate(models)]
+        self._judge = speaker(judge, *team, "judge", is_judge=True) if judge else None
+        self._openers = self._speakers
+        if rules.shared_first_answers:
+            cast = [(str(m), rules.system_prompts[agent][0]) for agent, m in enumerate(models)]
+            self._openers = [
+                speaker(model, "first", cast[agent][1], cast[:agent].count(cast[agent]))
+                for agent, model in enumerate(models)
+            ]
+
+    @property
+    def _last_round(self) -> list[Turn]:
+        return self._rounds[-1] if self._rounds else []
+
+    async def run(self) -> None:
+        await self._prober.before()
+        await self._debate()
+        await self._prober.after()
+        self.record.complete = True
+
+    async def _debate(self) -> None:
+        rules = self._rules
+        for round in range(rules.rounds + 1):
+            # The viewer groups calls only under spans of this type.
+            async with span(f"Round {round}", type="agent"):
+                if round:
+                    turns = await self._ask(round, self._seats)
+                else:
+                    turns = await self._watch.first_round(self._first_answers)
+            self._keep(turns)
+            if rules.protocol == "lean" and not round and is_unanimous(turns):
+                return
+            if function_of(rules.stop, STOPS)(self._rounds):
+                break
+        if rules.decision in ("judge", "writer"):
+            async with span("The team's answer", type="agent"):
+                self.record.verdict = await self._verdict()
+            self._show(shown_verdict(self.record.verdict))
+
+    async def _first_answers(self) -> list[Turn]:
+        if self._rules.protocol != "lean":
+            return await self._ask(0, self._seats)
+        turns = await self._ask(0, OPENING_SEATS)
+        if not is_unanimous(turns):
+            turns += await self._ask(0, set(self._seats) - set(OPENING_SEATS))
+        return sorted(turns, key=lambda turn: turn.agent)
+
+    async def _ask(self, round: int, seats: Iterable[int]) -> list[Turn]:
+        agents, turns = sorted(map(self._seats.index, seats)), {}
+
+        async def ask(agent: int) -> None:
+            turns[agent] = await self._turn(agent, round)
+
+        await concurrently(partial(ask, agent) for agent in agents)
+        return [turns[agent] for agent in agents]
+
+    async def _turn(self, agent: int, round: int, *, is_last: bool = False) -> Turn:
+        rules, seat, exchanges = self._rules, self._seats[agent], self._exchanges[agent]
+        heard = {peer: self._seats.index(peer) for peer in rules.heard_by(seat)} if round else {}
+        if round:
+            last, share = self._rounds[-1], function_of(rules.share, SHARES)
+            review = self.question.prompts.review(
+                {peer: share(last[index]) for peer, index in heard.items()},
+                self.record.votes[-1] if rules.share_votes else None,
+                is_last=is_last,
+            )
+            own = ChatMessageAssistant(content=last[agent].text or NO_REPLY)
+            exchanges.append((own, ChatMessageUser(content=review)))
+        kept = function_of(rules.memory, MEMORIES)(list(exchanges)) if round else []
+        # The writer stays the persona that it was in the last round.
+        played = round - is_last
+        messages = [*self._opening, *(message for exchange in kept for message in exchange)]
+        speaker = (self._speakers if round else self._openers)[agent]
+        turn = await speaker.speak(
+            rules.system_prompts[agent][played],
+            messages,
+            round,
+            agent=agent + 1,
+            seat=seat,
+            persona=rules.team.agents[agent].persona_in(played).name,
+            saw=sorted(index + 1 for index in heard.values()),
+        )
+        speaker.label_calls(round, call_label(turn, self._last_round))
+        if rules.probe:
+            reply = ChatMessageAssistant(content=turn.text or NO_REPLY)
+            self._prober.hear(agent, played, [*messages, reply])
+        return turn
+
+    async def _verdict(self) -> Turn:
+        round, question = len(self._rounds), self.question
+        if self._judge is None:
+            return await self._turn(self._seats.index(1), round, is_last=True)
+        turns = shuffled(self._rounds[-1], "judge", *self._draw)
+        text = question.prompts.for_judge(question.text, [turn.text or "" for turn in turns])
+        saw = [turn.agent for turn in turns]
+        return await self._judge.speak(
+            "", question.messages(text), round, agent=0, persona="judge", saw=saw
+        )
+
+    def _keep(self, turns: list[Turn]) -> None:
+        vote = count_votes(self.record, turns, self._rules.decision)
+        is_open = self._rules.answers == "open"
+        self._show(shown_round(turns, self._last_round, vote, is_open=is_open))
+        self._rounds.append(turns)
+        self.record.turns += turns
+        self.record.votes.append(vote)
+
+    def _show(self, text: str) -> None:
+        self.messages.append(for_viewer(ChatMessageAssistant(content=text)))
+
+
+def _empty_record(rules: Rules, question: PosedQuestion, state: TaskState) -> DebateRecord:
+    run, subject = state.metadata.get("run"), state.metadata.get("subject")
+    target, calibration = next(iter(question.accepted), ""), rules.team.calibration
+    if calibration:
+        verdicts = [{"name": p["name"], "passed": p["passed"]} for p in calibration["personas"]]
+        calibration = {"model": calibration["model"], "personas": verdicts}
+    return DebateRecord(
+        team=rules.team.name,
+        run=run if isinstance(run, int) else 1,
+        epoch=state.epoch,
+        question=question_id(state.input_text, tuple(question.choices), target),
+        question_text=question.text,
+        choices=question.choices,
+        subject=subject if isinstance(subject, str) else None,
+        target=target,
+        accepted=question.accepted,
+        settings=rules.settings,
+        calibration=calibration,
+        wording=wording_sent("debate"),
+    )
+
+
+logger = logging.getLogger(__name__)
+
+
+@solver
+def debate(
+    team: TeamSource = "different",
+    *,
+    agents: int | None = None,
+    style: Style = "adjectives",
+    rounds: int | None = None,
+    stop: Part = "never",
+    share_votes: bool = False,
+    retries: int = 2,
+    seed: int = 0,
+    answers: Part | None = None,
+    topology: Part = "all",
+    share: Part = "full",
+    memory: Part | None = None,
+    decision: Part | None = None,
+    protocol: str = "thesis",
+    rotate: bool = False,
+    prompts: PromptSource = None,
+    probe: bool = False,
+) -> Solver:
+    """Have a team debate a sample, and make the team's answer the sample's output.
+
+    It takes the place of `generate()` or `multiple_choice()`. Score it with the task's own scorer,
+    or with `debate_scorer` for the debate's measures. The arguments are those of `team_debate`.
+    Without `answers`, each sample's choices and target show its kind of answer.
+    """
+    members = load_team(team)
+
+    @cache
+    def rules_for(kind: Part) -> Rules:
+        return checked_rules(
+            team=members,
+            agents=agents,
+            style=style,
+            rounds=rounds,
+            stop=stop,
+            share_votes=share_votes,
+            retries=retries,
+            seed=seed,
+            answers=kind,
+            topology=topology,
+            share=share,
+            memory=memory,
+            decision=decision,
+            protocol=protocol,
+            rotate=rotate,
+            prompts=prompts,
+            probe=probe,
+        )
+
+    # Bad arguments are refused now, and not by the first sample.
+    rules_for("choice" if answers is None else answers)
+    return _solver_for(lambda state: rules_for(answers or kind_of(state)))
+
+
+@solver
+def guarded_debate(rules: Rules, guard: OutageGuard) -> Solver:
+    """`debate` under rules that are already checked, and ended early by an outage."""
+    return guard.around(_solver_for(lambda _: rules))
+
+
+def _solver_for(rules_of: Callable[[TaskState], Rules]) -> Solver:
+    warned: set[str] = set()
+    watches: dict[str, RunWatch] = {}
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        rules = rules_of(state)
+        models = [agent_model(n, agent.role) for n, agent in enumerate(rules.team.agents, 1)]
+        judge = judge_model() if rules.decision == "judge" else None
+        for warning in _calibration_warnings(rules.team, models) - warned:
+            warned.add(warning)
+            logger.warning(warning)
+        table = Debate(rules, models, judge, state, _watch_of(watches, models, state))
+        await run_and_save(table, state)
+        for position in range(len(state.choices)):
+            state.choices.mark_choice(position, ascii_uppercase[position] == table.record.answer)
+        answer = table.question.output(table.record)
+        state.output = ModelOutput.from_content(str(state.model), answer)
+        return state
+
+    return solve
+
+
+def _watch_of(watches: dict[str, RunWatch], models: Sequence[Model], state: TaskState) -> RunWatch:
+    """One solver can serve several models, and several runs. A sample met again begins a run."""
+    key = repr([(str(model), chosen_settings(model, is_measured=True)) for model in models])
+    if key not in watches or (state.sample_id, state.epoch) in watches[key].samples:
+        watches[key] = RunWatch()
+    watches[key].samples.add((state.sample_id, state.epoch))
+    return watches[key]
+
+
+def judge_model() -> Model:
+    if "judge" not in model_roles():
+        raise InputError("decision=judge needs a judge: pass --model-role judge=MODEL.")
+    return get_model(role="judge")
+
+
+def agent_model(number: int, role: str | None) -> Model:
+    if role is None:
+        role = next((r for r in (f"agent{number}", f"agent_{number}") if r in model_roles()), None)
+    elif role not in model_roles():
+        raise InputError(f"Agent {number} needs a model: pass --model-role {role}=MODEL.")
+    return get_model(role=role)
+
+
+def _calibration_warnings(team: Team, models: Sequence[Model]) -> set[str]:
+    if team.calibration is None:
+        return set()
+    passed = {persona["name"]: persona["passed"] for persona in team.calibration["personas"]}
+    tuned_on, warnings = team.calibration["model"], set()
+    for agent, model in zip(team.agents, models, strict=True):
+        for name in passed.keys() & {persona.name for persona in agent.personas}:
+            if not passed[name]:
+                warnings.add(f"The persona {name} failed its calibration.")
+            if str(model) != tuned_on:
+                warnings.add(f"{name} was calibrated on another model: {tuned_on}, not {model}.")
+    return warnings
