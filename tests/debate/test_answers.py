@@ -70,7 +70,7 @@ def test_a_users_function_reads_the_answers():
         rounds=0, answers=lambda reply: reply.split()[-1], prompts={"format": "End with it."}
     )
     task = Task([Sample("Move?", target="Nf3")], solver=solver, scorer=debate_scorer())
-    assert debates_df(run_with(task, "Play Nf3", "I say Nf3", "e4")).final_vote.item() == "Nf3"
+    assert debates_df(run_with(task, "Play Nf3", "I say Nf3", "e4")).answer.item() == "Nf3"
 
 
 def drafter(call):

@@ -35,9 +35,9 @@ def scripted(*scripts, judge=None, confidences=(), padding="", **arguments):
 
     roles = {f"agent{n}": agent(n, letters) for n, letters in enumerate(scripts, 1)}
     roles |= {"judge": stand_in(judge)} if judge else {}
-    arguments = {"agents": len(scripts), "rounds": len(scripts[0]) - 1} | arguments
+    arguments = {"rounds": len(scripts[0]) - 1, "rotate": False} | arguments
     sample = Sample("Which?", choices=list("wxyz"), target="B")
-    task = Task([sample], solver=debate(**arguments), scorer=debate_scorer())
+    task = Task([sample], solver=debate(agents=len(scripts), **arguments), scorer=debate_scorer())
     log = run(task, stand_in(lambda _: ""), model_roles=roles)
     assert log.status == "success", log.error
     return log, [model.api.calls for model in roles.values()]
@@ -102,7 +102,7 @@ def test_the_judge_reads_unnamed_last_replies_in_a_seeded_order_and_is_paid_for(
 
     log, call = judged(0)
     assert "Agent" not in call.last and "round-0" not in call.last and not call.system
-    assert debates_df(log)[["final_vote", "correct", "calls"]].iloc[0].tolist() == ["B", True, 7]
+    assert debates_df(log)[["answer", "correct", "calls"]].iloc[0].tolist() == ["B", True, 7]
     assert turns_df(log).role.tolist() == ["agent"] * 6 + ["judge"]
     assert len({tuple(re.findall(r"agent-(\d)", judged(seed)[1].last)) for seed in range(4)}) > 1
 
@@ -118,7 +118,7 @@ def test_the_writer_is_agent_1_and_has_read_the_last_round():
 )
 def test_the_lean_protocol_asks_the_rest_only_if_the_first_two_disagree(scripts, calls, answer):
     log, made = scripted(*scripts, protocol="lean", rounds=None)
-    assert ([len(own) for own in made], debates_df(log).final_vote.item()) == (calls, answer)
+    assert ([len(own) for own in made], debates_df(log).answer.item()) == (calls, answer)
 
 
 def test_every_part_can_be_a_function_whose_code_sets_the_condition():
@@ -135,7 +135,7 @@ def test_every_part_can_be_a_function_whose_code_sets_the_condition():
         decision=veto,
     )
     assert "says B" in calls[0][-1].last
-    assert debates_df(log)[["final_vote", "calls"]].iloc[0].tolist() == ["B", 9]
+    assert debates_df(log)[["answer", "calls"]].iloc[0].tolist() == ["B", 9]
 
     def version(most):
         return team_debate(dataset="practice", stop=lambda rounds: len(rounds) > most).version

@@ -29,9 +29,9 @@ def scripted(*scripts, **arguments):
         return stand_in(reply)
 
     roles = {f"agent{n}": agent(n, letters) for n, letters in enumerate(scripts, 1)}
-    arguments = {"agents": len(scripts), "rounds": len(scripts[0]) - 1, "retries": 0} | arguments
+    arguments = {"rounds": len(scripts[0]) - 1, "rotate": False, "retries": 0} | arguments
     sample = Sample("Which set is {x}?", choices=["{1}", "{2}", "{3}", "{4}"], target="B")
-    task = Task([sample], solver=debate(**arguments), scorer=debate_scorer())
+    task = Task([sample], solver=debate(agents=len(scripts), **arguments), scorer=debate_scorer())
     log = run(task, stand_in(lambda _: ""), model_roles=roles)
     return log, [model.api.calls for model in roles.values()]
 
@@ -57,20 +57,20 @@ def test_change_counts_leave_out_agents_that_abstain_at_either_end():
     assert changes.tolist() == [1, 1, 1, 2]
     assert (figures["correct_change_rate"], figures["incorrect_change_rate"]) == (1 / 3, 1 / 2)
     assert (figures["single_accuracy"], figures["na_rate"]) == (3 / 7, 2 / 14)
-    assert (row.final_vote, row.correct, row.calls) == ("B", True, 14)
+    assert (row.answer, row.correct, row.calls) == ("B", True, 14)
 
 
 def test_abstentions_leave_the_vote_and_all_abstaining_is_wrong():
     assert debates_df(scripted("?", "?", "B")[0]).correct.item()
     log, _ = scripted("?", "?", "?")
-    assert debates_df(log).final_vote.isna().all() and metrics_of(log)["accuracy"] == 0
+    assert debates_df(log).answer.isna().all() and metrics_of(log)["accuracy"] == 0
 
 
 def test_a_tie_breaks_the_same_way_in_every_round_and_team_but_not_for_every_seed():
     def winners(*scripts, **arguments):
         row = debates_df(scripted(*scripts, **arguments)[0]).iloc[0]
         assert row.tied
-        return {row.initial_vote, row.final_vote}
+        return {row.initial_vote, row.answer}
 
     assert len(winners("AB", "BC", "CA") | winners("CA", "AB", "BC", team="none")) == 1
     assert len(set.union(*(winners("A", "B", "C", seed=seed) for seed in range(4)))) > 1

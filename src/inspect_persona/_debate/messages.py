@@ -5,30 +5,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 
+from inspect_persona._core import prompts
 from inspect_persona._debate.record import Turn, Vote
 from inspect_persona._model.ask import NO_REPLY
 from inspect_persona.replies import explanation_of
 
+PROMPTS = prompts.Prompts(__package__)
+# The wordings that a user's own can replace.
 REPLACEABLE = ("format", "reminder", "review", "review_alone", "judge", "writer")
 BRIEF_CHARACTERS = 200
 
-_ANSWERS = {"number": "the number alone", "text": "your answer in as few words as possible"}
-_WITH_ANSWER = {
-    "review": "Weigh these replies against your own, then keep or change your answer.",
-    "review_alone": "Check your reasoning, then keep or change your answer.",
-    "judge": "Weigh these replies to the question, then give the best answer.",
-    "writer": "The debate is over. Give the team's final answer.",
-}
-_OPEN = {
-    "review": "Weigh these drafts against your own, then write your improved draft in full.",
-    "review_alone": "Review your draft, then write your improved draft in full.",
-    "judge": "Write the best final answer from these drafts. Give the answer alone.",
-    "writer": "The discussion is over. Write the final answer in full. Give the answer alone.",
-}
+_LONGEST_LABEL = 100
 
 
 def reminder(reply_format: str) -> str:
-    return f"Your answer could not be read. {reply_format}"
+    return PROMPTS("reminder", format=reply_format)
 
 
 @dataclass(frozen=True)
@@ -49,18 +40,13 @@ class Prompts:
     def reply_format(self) -> str:
         if "format" in self.own or self.kind == "open":
             return self.own.get("format", "")
-        answer = _ANSWERS.get(self.kind, _ANSWERS["text"])
         if self.kind == "choice":
             *first, last = list(ascii_uppercase[: len(self.choices)])
-            answer = f"the letter of your choice ({', '.join(first)} or {last})"
-        keys = "three" if self.asks_confidence else "two"
-        if self.asks_confidence:
-            answer += ', then "confidence", the chance from 0 to 1 that your answer is right'
-        # In words: shown a template, small models skip the reasoning or echo the placeholders.
-        return (
-            f'Write a JSON object with {keys} keys: first "explanation", a short explanation, '
-            f'then "answer", {answer}.'
-        )
+            answer = PROMPTS("choice", first=", ".join(first), last=last)
+        else:
+            answer = PROMPTS("number" if self.kind == "number" else "text")
+        name = "format_with_confidence" if self.asks_confidence else "format"
+        return PROMPTS(name, answer=answer)
 
     def opening(self, question: str) -> str:
         return "\n\n".join([question, *filter(None, [listing(self.choices), self.reply_format])])
@@ -68,7 +54,7 @@ class Prompts:
     def reminder(self) -> str:
         if "reminder" in self.own:
             return self._instruction("reminder")
-        return reminder(self.reply_format or "Write your answer in full.")
+        return reminder(self.reply_format or PROMPTS("open_reminder"))
 
     def review(self, peers: Mapping[int, str], vote: Vote | None, *, is_last: bool = False) -> str:
         """The message that opens a later round, or with `is_last` asks for the team's answer.
@@ -78,24 +64,26 @@ class Prompts:
             vote: The last round's vote, if the agents may see it.
             is_last: Whether it goes to the writer, after the last round.
         """
-        parts = [f"Agent {seat} replied:\n{fenced(text)}" for seat, text in peers.items()]
+        parts = [PROMPTS("peer", seat=seat, reply=fenced(text)) for seat, text in peers.items()]
         if vote is not None:
-            parts.append(f"Votes in the last round: {tally(vote)}.")
+            parts.append(PROMPTS("votes", tally=tally(vote)))
         name = "writer" if is_last else "review" if peers else "review_alone"
         return "\n\n".join([*parts, self._instruction(name)])
 
     def for_judge(self, question: str, replies: Sequence[str]) -> str:
-        shown = [f"Reply {number}:\n{fenced(text)}" for number, text in enumerate(replies, 1)]
+        shown = [
+            PROMPTS("unnamed", number=n, reply=fenced(text)) for n, text in enumerate(replies, 1)
+        ]
         parts = [question, listing(self.choices), *shown, self._instruction("judge")]
         return "\n\n".join(filter(None, parts))
 
     def _instruction(self, name: str) -> str:
-        words = self.own.get(name) or (_OPEN if self.kind == "open" else _WITH_ANSWER)[name]
+        words = self.own.get(name) or PROMPTS(f"open_{name}" if self.kind == "open" else name)
         return f"{words} {self.reply_format}".rstrip()
 
 
 def answer_alone(turn: Turn) -> str:
-    return f"Answer: {turn.answer or 'none'}"
+    return PROMPTS("answer_alone", answer=turn.answer or PROMPTS("none"))
 
 
 def brief(turn: Turn) -> str:
@@ -103,25 +91,6 @@ def brief(turn: Turn) -> str:
     explanation = explanation_of(turn.text or "").strip()
     start = explanation[:BRIEF_CHARACTERS] + ("..." if explanation[BRIEF_CHARACTERS:] else "")
     return f"{answer_alone(turn)}\n{start}".strip() if turn.answer else start
-
-
-def specimens() -> list[str]:
-    """The thesis's messages with stand-ins for their content. A task's version hashes them."""
-    words, vote = Prompts(choices=["x", "y"]), Vote(round=0, tally={})
-    return [
-        words.opening("q"),
-        words.reminder(),
-        words.review({1: ""}, vote),
-        words.review({}, None),
-    ]
-
-
-def further_specimens(words: Prompts) -> list[str]:
-    """The same for the messages that only other kinds of answer and other parts send."""
-    turn = Turn(round=0, agent=1, persona="", model="", answer="A", text="x" * 10_000)
-    reviews = [words.review({1: brief(turn)}, None), words.review({}, None)]
-    closing = [words.review({}, None, is_last=True), words.for_judge("q", [""])]
-    return [words.opening("q"), words.reminder(), *reviews, *closing]
 
 
 def listing(choices: Sequence[str]) -> str:
@@ -135,10 +104,8 @@ def fenced(text: str) -> str:
 
 
 def tally(vote: Vote) -> str:
-    return ", ".join(f"{answer}: {count}" for answer, count in vote.tally.items()) or "none"
-
-
-_LONGEST_LABEL = 100
+    counts = ", ".join(f"{answer}: {count}" for answer, count in vote.tally.items())
+    return counts or PROMPTS("none")
 
 
 def shown_round(

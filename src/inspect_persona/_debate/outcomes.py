@@ -97,7 +97,6 @@ def outcome(record: DebateRecord) -> Row:
         "subject": record.subject,
         "target": record.target,
         "initial_vote": record.votes[0].winner,
-        "final_vote": None if record.kind == "open" else record.answer,
         "correct": record.is_right(record.answer),
         "initial_correct": record.is_right(record.votes[0].winner),
         "single_correct": sum(record.is_right(turn.answer) for turn in alone) / len(alone),

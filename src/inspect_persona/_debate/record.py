@@ -26,7 +26,7 @@ class Turn(Usage):
         text: The reply, without its thinking.
         saw: The other agents whose last replies it was shown.
         confidence: The confidence that the reply states, from 0 to 1.
-        seat: The number that its peers know it by. It is `agent`, unless the seats rotate.
+        seat: The number that its peers know it by. With fixed seats it is `agent`.
         cap_lifted: Whether the default token cap was lifted, since the model spent it on thought.
     """
 
@@ -87,6 +87,8 @@ class DebateRecord(Record):
         verdict: The call in which a judge or a writer gave the team's answer.
         calibration: The `model` that the team was calibrated on, and which `personas` passed.
         probes: With `probe=true`, each agent's. Their calls are no part of the debate's cost.
+        controls: The same probes without a persona, for each model that plays one. The `agent` is
+            the one whose peers it heard.
     """
 
     KEY = "inspect_persona:debate"
@@ -107,6 +109,7 @@ class DebateRecord(Record):
     verdict: Turn | None = None
     calibration: dict[str, Any] | None = None
     probes: list[AgentProbes] = Field(default_factory=list)
+    controls: list[AgentProbes] = Field(default_factory=list)
 
     @property
     def finished(self) -> bool:
@@ -114,7 +117,7 @@ class DebateRecord(Record):
 
     @property
     def all_sessions(self) -> list[SessionRecord]:
-        return [session for agent in self.probes for session in agent.sessions]
+        return [session for each in self.probes + self.controls for session in each.sessions]
 
     @property
     def temperature_dropped(self) -> bool:
@@ -127,6 +130,11 @@ class DebateRecord(Record):
     def kind(self) -> str:
         """The kind of answer."""
         return str(self.settings.get("answers", "choice"))
+
+    @property
+    def seating(self) -> str:
+        """`shuffled` or `fixed`. Stored logs can also be `rotated`, which kept who follows whom."""
+        return str(self.settings.get("seats", "rotated" if "rotate" in self.settings else "fixed"))
 
     @property
     def all_turns(self) -> list[Turn]:

@@ -4,33 +4,44 @@ import inspect
 import marshal
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from pathlib import Path
 from statistics import fmean
 from string import ascii_uppercase
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from inspect_persona._core.arguments import one_of, true_or_false, whole_number
+from pydantic import Field
+
+from inspect_persona._core.arguments import (
+    Retries,
+    Seed,
+    checked,
+    one_of,
+)
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.identity import later_fields, version_1_fields
-from inspect_persona._core.seeds import MAX_SEED, fingerprint
-from inspect_persona._core.wordings import rewording
+from inspect_persona._core.seeds import fingerprint
 from inspect_persona._debate.messages import (
+    PROMPTS,
     REPLACEABLE,
     Prompts,
     answer_alone,
     brief,
-    further_specimens,
-    specimens,
 )
 from inspect_persona._debate.record import DebateRecord, Turn, Vote
 from inspect_persona._inputs.files import errors_located, locate, read_yaml, text_field
-from inspect_persona._inputs.personas import STYLES, Style, Team, TeamSource, load_team
+from inspect_persona._inputs.personas import (
+    NO_PERSONA,
+    Persona,
+    Style,
+    Team,
+    TeamSource,
+    load_team,
+)
 from inspect_persona._inputs.personas._yaml import known_fields
-from inspect_persona._model.ask import MAX_RETRIES
-from inspect_persona._questionnaire.session import Session, short_form
-from inspect_persona._questionnaire.task import session_settings
+from inspect_persona._questionnaire.compose import session_settings
+from inspect_persona._questionnaire.session import Session
+from inspect_persona._questionnaire.short_form import short_form
 
 Rounds = Sequence[Sequence[Turn]]
 # A part as a user gives it: the name of a built-in one, or a function.
@@ -150,9 +161,10 @@ def _tie_rank(record: DebateRecord, answer: str) -> str:
 
 
 PromptSource = str | Path | Mapping[str, str] | None
+RoundCount = Annotated[int, Field(ge=0, le=50)]
+Protocol = Literal["thesis", "lean"]
 
 KINDS = ("choice", "number", "text", "open")
-MAX_ROUNDS = 50
 DEFAULTS = {"temperature": 0.7, "max_tokens": 512}
 # The rounds and the memory of each protocol, where the user chooses none.
 _PROTOCOLS = {"thesis": (3, "all"), "lean": (1, "last")}
@@ -163,12 +175,12 @@ def model_defaults(kind: str) -> dict[str, Any]:
     return DEFAULTS | ({"max_tokens": 2048} if kind == "open" else {})
 
 
-@version_1_fields("team style rounds stop share_votes retries seed")
 @dataclass(frozen=True)
 class Rules:
     """The checked arguments of `team_debate`, and one option that only other features set.
 
     Attributes:
+        seats: `fixed`, or `shuffled` anew for each question.
         own_prompts: The words that replace built-in ones.
         shared_first_answers: Seed a first answer by its persona, copy and question, and not by
             its team. Inspect's cache then pays for it once, however many teams hold the persona.
@@ -187,7 +199,7 @@ class Rules:
     memory: str = "all"
     decision: str = "majority"
     protocol: str = "thesis"
-    rotate: bool = False
+    seats: str = "fixed"
     own_prompts: Mapping[str, str] = field(default_factory=dict, hash=False)
     shared_first_answers: bool = False
     probe: bool = False
@@ -203,11 +215,11 @@ class Rules:
     def prompts(self, choices: Sequence[str]) -> Prompts:
         return Prompts(self.answers, choices, self.decision == "confidence", self.own_prompts)
 
-    def probe_session(self, agent: int, round: int) -> Session:
-        """The short form under an agent's persona, with the rubric kept out of its prefix."""
+    def probe_session(self, persona: Persona) -> Session:
+        """The short form under a persona, with the rubric kept out of its prefix."""
         return Session(
             short_form(),
-            persona=self.team.agents[agent].persona_in(round),
+            persona=persona,
             style=self.style,
             repeat_options=True,
             retries=self.retries,
@@ -228,34 +240,27 @@ class Rules:
     def settings(self) -> dict[str, Any]:
         """What makes two debates by teams of one name different conditions.
 
-        Add no key here. A new field of the class joins these when it is not at its default.
+        A part that is as in the thesis is left out, so that a label names only what was chosen.
         """
         members = [
             (agent.role, [(each.name, each.system_prompt(self.style)) for each in agent.personas])
             for agent in self.team.agents
         ]
-        later = later_fields(self)
-        if later.keys() & {"answers", "share", "decision", "own_prompts"}:
-            choices = ["x", "y"] if self.answers == "choice" else []
-            later["wording_checksum"] = fingerprint(further_specimens(self.prompts(choices)))
-        if self.probe:
-            asked = session_settings(self.probe_session(0, 0)) | {"style": None}
-            later["probe_checksum"] = fingerprint(asked)
-        if later.pop("own_prompts", None):
-            later["wording"] = f"own-{fingerprint(sorted(self.own_prompts.items()))[:8]}"
-        settings = {
-            "agents": len(self.team.agents),
-            "rounds": self.rounds,
-            "style": self.style,
-            "stop": self.stop,
-            "share_votes": self.share_votes,
-            "retries": self.retries,
-            "seed": self.seed,
+        settings = {"agents": len(members)} | {
+            part.name: getattr(self, part.name)
+            for part in fields(self)
+            if part.name not in ("team", "own_prompts") and getattr(self, part.name) != part.default
+        }
+        settings |= {
             "calibrated": self.team.calibration is not None,
             "prompts": fingerprint(members),
-            **later,
-            **rewording("debate", specimens()),
         }
+        settings["wording_checksum"] = PROMPTS.checksum
+        if self.own_prompts:
+            settings["wording"] = f"own-{fingerprint(sorted(self.own_prompts.items()))[:8]}"
+        if self.probe:
+            asked = session_settings(self.probe_session(NO_PERSONA))
+            settings["probe_checksum"] = fingerprint(asked)
         return {name: str(v) if isinstance(v, OwnPart) else v for name, v in settings.items()}
 
     @property
@@ -264,54 +269,60 @@ class Rules:
         return f"{self.team.name} {fingerprint(self.settings)}"
 
 
+@checked
 def checked_rules(
     *,
-    team: TeamSource | Team,
-    agents: int | None,
-    style: str,
-    rounds: int | None,
-    stop: Part,
-    share_votes: bool,
-    retries: int,
-    seed: int,
+    team: TeamSource | Team = "different",
+    agents: int | None = None,
+    style: Style = "adjectives",
+    rounds: RoundCount | None = None,
+    stop: Part = "never",
+    share_votes: bool = False,
+    retries: Retries = 2,
+    seed: Seed = 0,
     answers: Part = "choice",
     topology: Part = "all",
     share: Part = "full",
     memory: Part | None = None,
     decision: Part | None = None,
-    protocol: str = "thesis",
-    rotate: bool = False,
+    protocol: Protocol = "thesis",
+    rotate: bool = True,
     prompts: PromptSource = None,
     probe: bool = False,
 ) -> Rules:
     """The rules from a user's arguments."""
-    protocol, answers = (
-        one_of("protocol", protocol, _PROTOCOLS),
-        checked_part("answers", answers, KINDS),
-    )
+    answers = checked_part("answers", answers, KINDS)
     usual_rounds, usual_memory = _PROTOCOLS[protocol]
     if decision is None:
         decision = "writer" if answers == "open" else "majority"
     rules = Rules(
         team=(team if isinstance(team, Team) else load_team(team)).sized(agents),
-        style=one_of("style", style, STYLES),
-        rounds=whole_number("rounds", usual_rounds if rounds is None else rounds, 0, MAX_ROUNDS),
+        style=style,
+        rounds=usual_rounds if rounds is None else rounds,
         stop=checked_part("stop", stop, STOPS),
-        share_votes=true_or_false("share_votes", share_votes),
-        retries=whole_number("retries", retries, 0, MAX_RETRIES),
-        seed=whole_number("seed", seed, 0, MAX_SEED),
+        share_votes=share_votes,
+        retries=retries,
+        seed=seed,
         answers=answers,
         topology=checked_part("topology", topology, TOPOLOGIES),
         share=checked_part("share", share, SHARES),
         memory=checked_part("memory", usual_memory if memory is None else memory, MEMORIES),
         decision=checked_part("decision", decision, DECISIONS),
         protocol=protocol,
-        rotate=true_or_false("rotate", rotate),
+        seats="shuffled" if rotate else "fixed",
         own_prompts=_own_prompts(prompts),
-        probe=true_or_false("probe", probe),
+        probe=probe,
     )
     _refuse_nonsense(rules)
     return rules
+
+
+RULE_ARGUMENTS = checked_rules.__annotations__.keys() - {"return"}
+
+
+def rule_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a task's arguments that set rules. Inspect needs each task to spell them out."""
+    return {name: value for name, value in arguments.items() if name in RULE_ARGUMENTS}
 
 
 def _own_prompts(source: PromptSource) -> dict[str, str]:
@@ -320,8 +331,8 @@ def _own_prompts(source: PromptSource) -> dict[str, str]:
     is_file = not isinstance(source, Mapping)
     data = read_yaml(locate(source, "prompts")) if is_file else source
     with errors_located(source if is_file else "prompts"):
-        fields = known_fields(data, REPLACEABLE)
-        return {name: str(text_field(fields, name)).strip() for name in fields}
+        given = known_fields(data, REPLACEABLE)
+        return {name: str(text_field(given, name)).strip() for name in given}
 
 
 def _refuse_nonsense(rules: Rules) -> None:

@@ -20,9 +20,9 @@ from inspect_ai.model import (
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import span
 
+from inspect_persona._core.arguments import Retries, Seed, checked
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.seeds import derived_seed, shuffled
-from inspect_persona._core.wordings import wording_sent
+from inspect_persona._core.seeds import shuffled
 from inspect_persona._debate.messages import call_label, shown_round, shown_verdict
 from inspect_persona._debate.record import AgentProbes, DebateRecord, Turn
 from inspect_persona._debate.rules import (
@@ -32,14 +32,17 @@ from inspect_persona._debate.rules import (
     STOPS,
     Part,
     PromptSource,
+    Protocol,
+    RoundCount,
     Rules,
     checked_rules,
     count_votes,
     function_of,
     is_unanimous,
+    rule_arguments,
 )
 from inspect_persona._debate.speaker import PosedQuestion, RunWatch, Speaker, kind_of
-from inspect_persona._inputs.personas import Style, Team, TeamSource, load_team
+from inspect_persona._inputs.personas import NO_PERSONA, Persona, Style, Team, TeamSource, load_team
 from inspect_persona._inputs.questions import question_id
 from inspect_persona._model.ask import NO_REPLY
 from inspect_persona._model.connection import ContextOverflowError
@@ -48,64 +51,8 @@ from inspect_persona._model.sample import concurrently, for_viewer, run_and_save
 from inspect_persona._model.settings import chosen_settings
 from inspect_persona._questionnaire.examiner import Examiner
 
-
-class Prober:
-    """Probes the agents of one debate if the rules say so, and adds the answers to its record."""
-
-    def __init__(
-        self, rules: Rules, models: Sequence[Model], state: TaskState, record: DebateRecord
-    ) -> None:
-        self._rules, self._models, self._state, self._record = rules, models, state, record
-        self._last_turns: dict[int, tuple[int, list[ChatMessage]]] = {}
-
-    def hear(self, agent: int, round: int, conversation: list[ChatMessage]) -> None:
-        """Note the conversation of an agent's latest turn, its reply included."""
-        self._last_turns[agent] = round, conversation
-
-    async def before(self) -> None:
-        if not self._rules.probe:
-            return
-        examiners = [self._examiner(agent, 0, [], "before") for agent in range(len(self._models))]
-        self._record.probes = [
-            AgentProbes(
-                agent=agent + 1,
-                model=str(self._models[agent]),
-                has_persona=any(self._rules.system_prompts[agent]),
-                before=examiner.record,
-            )
-            for agent, examiner in enumerate(examiners)
-        ]
-        await _run("Probes before the debate", examiners)
-
-    async def after(self) -> None:
-        if not self._rules.probe:
-            return
-        examiners = []
-        for agent, (round, conversation) in sorted(self._last_turns.items()):
-            examiners.append(self._examiner(agent, round, conversation, "after"))
-            self._record.probes[agent].after = examiners[-1].record
-        await _run("Probes after the debate", examiners)
-
-    def _examiner(
-        self, agent: int, round: int, conversation: list[ChatMessage], when: str
-    ) -> Examiner:
-        session = self._rules.probe_session(agent, round)
-        return Examiner(
-            replace(session, name=f"{self._state.sample_id} agent {agent + 1} {when}"),
-            self._state,
-            messages=[ChatMessageSystem(content=system_text(self._state)), *conversation],
-            model=self._models[agent],
-        )
-
-
-async def _run(title: str, examiners: Sequence[Examiner]) -> None:
-    async def run(examiner: Examiner) -> None:
-        # A probe that no longer fits is flagged as cut short, and the debate keeps its result.
-        with suppress(ContextOverflowError):
-            await examiner.run()
-
-    async with span(title, type="agent"):
-        await concurrently(partial(run, examiner) for examiner in examiners)
+# An agent's reply, and the message that followed it.
+Exchange = tuple[ChatMessage, ChatMessage]
 
 
 class Debate:
@@ -122,17 +69,20 @@ class Debate:
         state: TaskState,
         watch: RunWatch,
     ) -> None:
-        self._rules, self._watch = rules, watch
+        self._rules, self._watch, self._models, self._state = rules, watch, models, state
         self.question = question = PosedQuestion(rules, state)
         self.record = _empty_record(rules, question, state)
         self._opening = question.messages(question.prompts.opening(question.text))
         self.messages = [*(m for m in state.messages if m.role == "system"), *self._opening]
-        self._prober = Prober(rules, models, state, self.record)
         self._rounds: list[list[Turn]] = []
-        self._exchanges: list[list[tuple[ChatMessage, ChatMessage]]] = [[] for _ in models]
+        self._exchanges: list[list[Exchange]] = [[] for _ in models]
         self._draw = (rules.seed, self.record.run, self.record.question)
-        shift = derived_seed("seats", *self._draw) if rules.rotate else 0
-        self._seats = [(agent + shift) % len(models) + 1 for agent in range(len(models))]
+        self._seats = list(range(1, len(models) + 1))
+        if rules.seats == "shuffled":
+            # A rotation would not do, since who follows whom would stay the same.
+            self._seats = shuffled(self._seats, "seats", *self._draw)
+        # The persona and the conversation of each agent's latest turn, its reply included.
+        self._latest: dict[int, tuple[Persona, list[ChatMessage]]] = {}
 
         earlier = DebateRecord.keys_in(state.store.keys())
 
@@ -143,6 +93,7 @@ class Debate:
         team = (rules.team.name, len(models))
         self._speakers = [speaker(model, *team, agent) for agent, model in enumerate(models)]
         self._judge = speaker(judge, *team, "judge", is_judge=True) if judge else None
+        self._control = lambda agent: speaker(models[agent], *team, agent, "control")
         self._openers = self._speakers
         if rules.shared_first_answers:
             cast = [(str(m), rules.system_prompts[agent][0]) for agent, m in enumerate(models)]
@@ -156,9 +107,11 @@ class Debate:
         return self._rounds[-1] if self._rounds else []
 
     async def run(self) -> None:
-        await self._prober.before()
+        if self._rules.probe:
+            await self._probe_before()
         await self._debate()
-        await self._prober.after()
+        if self._rules.probe:
+            await self._probe_after()
         self.record.complete = True
 
     async def _debate(self) -> None:
@@ -207,12 +160,10 @@ class Debate:
                 self.record.votes[-1] if rules.share_votes else None,
                 is_last=is_last,
             )
-            own = ChatMessageAssistant(content=last[agent].text or NO_REPLY)
-            exchanges.append((own, ChatMessageUser(content=review)))
-        kept = function_of(rules.memory, MEMORIES)(list(exchanges)) if round else []
+            exchanges.append((_reply_of(last[agent]), ChatMessageUser(content=review)))
         # The writer stays the persona that it was in the last round.
         played = round - is_last
-        messages = [*self._opening, *(message for exchange in kept for message in exchange)]
+        persona, messages = rules.team.agents[agent].persona_in(played), self._recalled(exchanges)
         speaker = (self._speakers if round else self._openers)[agent]
         turn = await speaker.speak(
             rules.system_prompts[agent][played],
@@ -220,14 +171,18 @@ class Debate:
             round,
             agent=agent + 1,
             seat=seat,
-            persona=rules.team.agents[agent].persona_in(played).name,
+            persona=persona.name,
             saw=sorted(index + 1 for index in heard.values()),
         )
         speaker.label_calls(round, call_label(turn, self._last_round))
-        if rules.probe:
-            reply = ChatMessageAssistant(content=turn.text or NO_REPLY)
-            self._prober.hear(agent, played, [*messages, reply])
+        self._watch.hear(turn)
+        self._latest[agent] = persona, [*messages, _reply_of(turn)]
         return turn
+
+    def _recalled(self, exchanges: list[Exchange]) -> list[ChatMessage]:
+        """The question, and as much of an agent's exchanges as its memory keeps."""
+        kept = function_of(self._rules.memory, MEMORIES)(list(exchanges)) if exchanges else []
+        return [*self._opening, *(message for exchange in kept for message in exchange)]
 
     async def _verdict(self) -> Turn:
         round, question = len(self._rounds), self.question
@@ -251,6 +206,76 @@ class Debate:
     def _show(self, text: str) -> None:
         self.messages.append(for_viewer(ChatMessageAssistant(content=text)))
 
+    async def _probe_before(self) -> None:
+        """Give the short form to each agent, and to each model of a persona without any."""
+        examiners: list[Examiner] = []
+
+        def probes(agent: int, persona: Persona, has_persona: bool, name: str) -> AgentProbes:
+            examiners.append(self._examiner(agent, persona, [], name))
+            model, before = str(self._models[agent]), examiners[-1].record
+            return AgentProbes(agent=agent + 1, model=model, has_persona=has_persona, before=before)
+
+        for agent, member in enumerate(self._rules.team.agents):
+            has_persona = any(self._rules.system_prompts[agent])
+            self.record.probes.append(probes(agent, member.persona_in(0), has_persona, "before"))
+        # Those who sit first stand for their models, since the lean protocol may ask no others.
+        for own in sorted(self.record.probes, key=lambda each: self._seats[each.agent - 1]):
+            if own.has_persona and all(own.model != each.model for each in self.record.controls):
+                control = probes(own.agent - 1, NO_PERSONA, False, "control before")
+                self.record.controls.append(control)
+        await _examine("Probes before the debate", examiners)
+
+    async def _probe_after(self) -> None:
+        examiners = []
+        for agent, (persona, conversation) in sorted(self._latest.items()):
+            examiners.append(self._examiner(agent, persona, conversation, "after"))
+            self.record.probes[agent].after = examiners[-1].record
+        for control in self.record.controls:
+            if (agent := control.agent - 1) in self._latest:
+                conversation = await self._without_persona(agent)
+                examiners.append(self._examiner(agent, NO_PERSONA, conversation, "control after"))
+                control.after = examiners[-1].record
+        await _examine("Probes after the debate", examiners)
+
+    async def _without_persona(self, agent: int) -> list[ChatMessage]:
+        """An agent's debate played again by its bare model, which hears the same peers unheard.
+
+        The agent's own replies would not do, since they would hand its persona to the control.
+        """
+        speaker, exchanges = self._control(agent), list[Exchange]()
+        async with span("The control's turns", type="agent"):
+            for round, review in enumerate([*(each for _, each in self._exchanges[agent]), None]):
+                messages = self._recalled(exchanges)
+                turn = await speaker.speak("", messages, round, agent=agent + 1, persona="none")
+                if review:
+                    exchanges.append((_reply_of(turn), review))
+        return [*messages, _reply_of(turn)]
+
+    def _examiner(
+        self, agent: int, persona: Persona, conversation: list[ChatMessage], when: str
+    ) -> Examiner:
+        name = f"{self._state.sample_id} agent {agent + 1} {when}"
+        return Examiner(
+            replace(self._rules.probe_session(persona), name=name),
+            self._state,
+            messages=[ChatMessageSystem(content=system_text(self._state)), *conversation],
+            model=self._models[agent],
+        )
+
+
+def _reply_of(turn: Turn) -> ChatMessage:
+    return ChatMessageAssistant(content=turn.text or NO_REPLY)
+
+
+async def _examine(title: str, examiners: Sequence[Examiner]) -> None:
+    async def run(examiner: Examiner) -> None:
+        # A probe that no longer fits is flagged as cut short, and the debate keeps its result.
+        with suppress(ContextOverflowError):
+            await examiner.run()
+
+    async with span(title, type="agent"):
+        await concurrently(partial(run, examiner) for examiner in examiners)
+
 
 def _empty_record(rules: Rules, question: PosedQuestion, state: TaskState) -> DebateRecord:
     run, subject = state.metadata.get("run"), state.metadata.get("subject")
@@ -270,7 +295,7 @@ def _empty_record(rules: Rules, question: PosedQuestion, state: TaskState) -> De
         accepted=question.accepted,
         settings=rules.settings,
         calibration=calibration,
-        wording=wording_sent("debate"),
+        wording=rules.settings["wording_checksum"],
     )
 
 
@@ -278,23 +303,24 @@ logger = logging.getLogger(__name__)
 
 
 @solver
+@checked
 def debate(
     team: TeamSource = "different",
     *,
     agents: int | None = None,
     style: Style = "adjectives",
-    rounds: int | None = None,
+    rounds: RoundCount | None = None,
     stop: Part = "never",
     share_votes: bool = False,
-    retries: int = 2,
-    seed: int = 0,
+    retries: Retries = 2,
+    seed: Seed = 0,
     answers: Part | None = None,
     topology: Part = "all",
     share: Part = "full",
     memory: Part | None = None,
     decision: Part | None = None,
-    protocol: str = "thesis",
-    rotate: bool = False,
+    protocol: Protocol = "thesis",
+    rotate: bool = True,
     prompts: PromptSource = None,
     probe: bool = False,
 ) -> Solver:
@@ -304,30 +330,8 @@ def debate(
     or with `debate_scorer` for the debate's measures. The arguments are those of `team_debate`.
     Without `answers`, each sample's choices and target show its kind of answer.
     """
-    members = load_team(team)
-
-    @cache
-    def rules_for(kind: Part) -> Rules:
-        return checked_rules(
-            team=members,
-            agents=agents,
-            style=style,
-            rounds=rounds,
-            stop=stop,
-            share_votes=share_votes,
-            retries=retries,
-            seed=seed,
-            answers=kind,
-            topology=topology,
-            share=share,
-            memory=memory,
-            decision=decision,
-            protocol=protocol,
-            rotate=rotate,
-            prompts=prompts,
-            probe=probe,
-        )
-
+    given = rule_arguments(locals()) | {"team": load_team(team)}
+    rules_for = cache(lambda kind: checked_rules(**given | {"answers": kind}))
     # Bad arguments are refused now, and not by the first sample.
     rules_for("choice" if answers is None else answers)
     return _solver_for(lambda state: rules_for(answers or kind_of(state)))
@@ -377,9 +381,9 @@ def judge_model() -> Model:
 
 
 def agent_model(number: int, role: str | None) -> Model:
-    if role is None:
-        role = next((r for r in (f"agent{number}", f"agent_{number}") if r in model_roles()), None)
-    elif role not in model_roles():
+    if role is None and f"agent{number}" in model_roles():
+        role = f"agent{number}"
+    if role is not None and role not in model_roles():
         raise InputError(f"Agent {number} needs a model: pass --model-role {role}=MODEL.")
     return get_model(role=role)
 

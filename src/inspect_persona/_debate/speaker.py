@@ -255,7 +255,7 @@ class Speaker:
             self._watch.thinkers.add(self._name)
             again, _ = await self._ask(messages, round)
             reply = replace(again, usage=_together(reply.usage, again.usage))
-        turn = Turn(
+        return Turn(
             round=round,
             model=reply.model,
             answer=reply.value.label,
@@ -268,8 +268,6 @@ class Speaker:
             **vars(reply.usage),
             **who,
         )
-        self._watch.hear(turn)
-        return turn
 
     def label_calls(self, round: int, label: str) -> None:
         """Name the calls of one turn in the viewer's transcript."""

@@ -226,7 +226,7 @@ def debates_df(logs: Logs) -> pd.DataFrame:
         for condition in study.debates
         for entry, outcome in zip(condition.entries, condition.derived(outcomes_of), strict=True)
     )
-    names = "team run question subject target initial_vote final_vote correct tied calls"
+    names = "team run question subject target initial_vote answer correct tied calls"
     return frame(study, rows, f"{names} output_tokens")
 
 

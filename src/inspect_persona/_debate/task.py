@@ -1,16 +1,18 @@
 """The debate tasks, their scorer and their cost."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
+from typing import Annotated
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
+from pydantic import Field
 
-from inspect_persona._core.arguments import checked, one_of, whole_number
+from inspect_persona._core.arguments import Retries, Seed, checked, one_of
 from inspect_persona._core.cost import (
     CHARACTERS_PER_TOKEN,
     TURN_TOKENS,
@@ -20,9 +22,9 @@ from inspect_persona._core.cost import (
 )
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.scoring import last_record, require_one_plan
-from inspect_persona._core.seeds import MAX_SEED
 from inspect_persona._core.task import PersonaTask
 from inspect_persona._core.viewer import with_header
+from inspect_persona._debate.outcomes import headline, outcome
 from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._debate.rules import (
     KINDS,
@@ -31,12 +33,15 @@ from inspect_persona._debate.rules import (
     SHARES,
     Part,
     PromptSource,
+    Protocol,
+    RoundCount,
     Rules,
     checked_rules,
     function_of,
+    rule_arguments,
 )
 from inspect_persona._debate.run import guarded_debate
-from inspect_persona._inputs.personas import Style, TeamSource
+from inspect_persona._inputs.personas import NO_PERSONA, Persona, Style, TeamSource
 from inspect_persona._inputs.questions import Question, QuestionSet, draw, load_questions
 from inspect_persona._model.outage import OutageGuard
 from inspect_persona._questionnaire.cost import sessions_cost
@@ -45,6 +50,7 @@ logger = logging.getLogger(__name__)
 
 DEFAULT_QUESTIONS = 50
 MAX_DEBATES = 1_000_000
+Count = Annotated[int, Field(ge=1, le=MAX_DEBATES)]
 
 
 @task
@@ -54,16 +60,17 @@ def mmlu_debate(
     team: TeamSource = "different",
     agents: int | None = None,
     style: Style = "adjectives",
-    rounds: int = 3,
+    rounds: RoundCount = 3,
     stop: str = "never",
     share_votes: bool = False,
+    rotate: bool = True,
     probe: bool = False,
     dataset: str | Path = "mmlu",
     subjects: str | Sequence[str] | None = None,
-    questions: int | None = None,
-    runs: int = 1,
-    retries: int = 2,
-    seed: int = 0,
+    questions: Count | None = None,
+    runs: Count = 1,
+    retries: Retries = 2,
+    seed: Seed = 0,
 ) -> Task:
     """Measure a team's accuracy and cost when it debates multiple-choice questions.
 
@@ -75,25 +82,17 @@ def mmlu_debate(
         rounds: The rounds of debate after the independent first answers.
         stop: `unanimous` ends a debate once all agree, and `stable` once no answer changes.
         share_votes: Also show the agents the tally of the last round.
-        probe: Ask each agent twenty items before its first turn and after its last.
+        rotate: Shuffle the seats for each question, so that a persona is not tied to one.
+        probe: Ask each agent twenty items before its first turn and after its last, and its model
+            the same without a persona.
         dataset: `mmlu`, `practice` (model-written, and no benchmark), or a file or folder.
         subjects: Keep only these subjects.
         questions: How many to draw for each run. By default 50, or all if there are fewer.
         runs: How many draws of questions to debate.
         retries: How often an unreadable reply is answered with a format reminder.
-        seed: The root of the draws, the tie-breaks and every call's seed.
+        seed: The root of the draws, the seats, the tie-breaks and every call's seed.
     """
-    rules = checked_rules(
-        team=team,
-        agents=agents,
-        style=style,
-        rounds=rounds,
-        stop=stop,
-        share_votes=share_votes,
-        probe=probe,
-        retries=retries,
-        seed=seed,
-    )
+    rules = checked_rules(**rule_arguments(locals()))
     pool = load_questions(dataset, subjects, answers="choice", seed=rules.seed)
     return debate_task("mmlu_debate", rules, pool, drawn_samples(pool, questions, runs, rules.seed))
 
@@ -106,23 +105,23 @@ def team_debate(
     agents: int | None = None,
     style: Style = "adjectives",
     answers: Part | None = None,
-    protocol: str = "thesis",
-    rounds: int | None = None,
+    protocol: Protocol = "thesis",
+    rounds: RoundCount | None = None,
     topology: Part = "all",
     share: Part = "full",
     share_votes: bool = False,
     memory: Part | None = None,
     stop: Part = "never",
     decision: Part | None = None,
-    rotate: bool = False,
+    rotate: bool = True,
     prompts: PromptSource = None,
     probe: bool = False,
     dataset: str | Path = "mmlu",
     subjects: str | Sequence[str] | None = None,
-    questions: int | None = None,
-    runs: int = 1,
-    retries: int = 2,
-    seed: int = 0,
+    questions: Count | None = None,
+    runs: Count = 1,
+    retries: Retries = 2,
+    seed: Seed = 0,
 ) -> Task:
     """Have a team debate any kind of question, by any protocol.
 
@@ -136,45 +135,29 @@ def team_debate(
         topology: Who hears whom: `all`, `ring`, `star` or `none`.
         share: What peers are shown of a reply: `full`, `brief` or `answer`.
         memory: Whether an agent sees `all` earlier rounds or the `last`, as it does with `lean`.
-        decision: `majority`, `confidence`, `judge` (a model role) or `writer` (agent 1). By
+        decision: `majority`, `confidence`, `judge` (a model role) or `writer` (seat 1). By
             default `majority`, or `writer` for open questions.
-        rotate: Rotate the agents' seats from question to question.
         prompts: A YAML file or a mapping of words that replace the built-in ones.
         dataset: `mmlu`, `gsm8k`, `practice`, `creative`, or a file or folder.
     """
-    seed = whole_number("seed", seed, 0, MAX_SEED)
-    kind = None
-    if answers is not None:
-        kind = "text" if callable(answers) else one_of("answers", answers, KINDS)
-    pool = load_questions(dataset, subjects, answers=kind, seed=seed)
-    rules = checked_rules(
-        team=team,
-        agents=agents,
-        style=style,
-        rounds=rounds,
-        stop=stop,
-        share_votes=share_votes,
-        probe=probe,
-        retries=retries,
-        seed=seed,
-        answers=answers or pool.answers,
-        topology=topology,
-        share=share,
-        memory=memory,
-        decision=decision,
-        protocol=protocol,
-        rotate=rotate,
-        prompts=prompts,
-    )
+    given = rule_arguments(locals())
+    pool = questions_for(dataset, subjects, answers, seed)
+    rules = checked_rules(**given | {"answers": answers or pool.answers})
     return debate_task("team_debate", rules, pool, drawn_samples(pool, questions, runs, seed))
+
+
+def questions_for(
+    dataset: str | Path, subjects: str | Sequence[str] | None, answers: Part | None, seed: int
+) -> QuestionSet:
+    """The questions of a debate. Where a user's function reads the answers, they load as texts."""
+    kind = "text" if callable(answers) else answers
+    kind = None if kind is None else one_of("answers", kind, KINDS)
+    return load_questions(dataset, subjects, answers=kind, seed=seed)
 
 
 def drawn_samples(pool: QuestionSet, questions: int | None, runs: int, seed: int) -> list[Sample]:
     """The samples of every run. They depend on no team, so all teams meet the same ones."""
-    runs = whole_number("runs", runs, 1, MAX_DEBATES)
-    if questions is None:
-        questions = min(DEFAULT_QUESTIONS, len(pool.questions))
-    questions = whole_number("questions", questions, 1, MAX_DEBATES)
+    questions = questions or min(DEFAULT_QUESTIONS, len(pool.questions))
     if runs * questions > MAX_DEBATES:
         raise InputError(f"runs times questions is over {MAX_DEBATES:,}; ask for fewer.")
     if pool.note:
@@ -224,8 +207,6 @@ def debate_measures() -> Metric:
     """Accuracy, change rates, cost and faults, with standard errors clustered by question."""
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
-        from inspect_persona._debate.outcomes import headline
-
         outcomes = [each.score.metadata for each in scores if each.score.metadata]
         require_one_plan(scores)
         figures = headline(outcomes)
@@ -241,8 +222,6 @@ def debate_scorer() -> Scorer:
     """Score a `debate` by the team's answer. One that a limit cut short is left unscored."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        from inspect_persona._debate.outcomes import outcome
-
         record = last_record(state, DebateRecord, "debate")
         if not record.complete:
             return Score.unscored(explanation="The debate was cut short before its final vote.")
@@ -254,7 +233,7 @@ def debate_scorer() -> Scorer:
             return Score(value="open", answer=record.answer, explanation=note, metadata=row)
         return Score(
             value="C" if row["correct"] else "I",
-            answer=row["final_vote"],
+            answer=record.answer,
             explanation="Votes by round: " + ", ".join(winner or "N/A" for winner in winners),
             metadata=row | {"correct_by_round": list(map(record.is_right, winners))},
         )
@@ -272,7 +251,8 @@ def cost_range(
     """The cost if every debate stops at its first chance, and if none stops early."""
     ends = cache(lambda choices: _without_question(rules, choices, reply_tokens or TURN_TOKENS))
     least, most = Cost(), Cost()
-    before = _probes(rules, range(len(rules.team.agents)), 0)
+    personas = [agent.persona_in(0) for agent in rules.team.agents]
+    before = _probes(rules, personas + [NO_PERSONA] * len(_controls(rules)))
     for sample in samples:
         choices = sample.choices or []
         opening = message_tokens(rules.prompts(choices).opening(str(sample.input)))
@@ -290,23 +270,23 @@ def _without_question(rules: Rules, choices: int, reply_tokens: int) -> tuple[Co
     remembered = function_of(rules.memory, MEMORIES)
     agents = range(len(rules.team.agents))
 
-    def call(agent: int, round: int) -> Cost:
+    def call(agent: int, round: int, prompt: str) -> Cost:
         review = words.review(dict.fromkeys(rules.heard_by(agent + 1), shared), None)
         exchanges = len(remembered([(None, None)] * round)) if round else 0
-        system = message_tokens(rules.system_prompts[agent][min(round, rules.rounds)])
         growth = message_tokens(reply) + message_tokens(review)
-        return Cost(1, system + exchanges * growth, reply_tokens)
+        return Cost(1, message_tokens(prompt) + exchanges * growth, reply_tokens)
 
-    def probe_after(agent: int, round: int) -> Cost:
-        probe = _probes(rules, [agent], round)
-        system = message_tokens(rules.system_prompts[agent][round])
-        conversation = call(agent, round).input_tokens - system + message_tokens(reply)
-        return probe + Cost(0, probe.calls * conversation)
+    def turns(agent: int, rounds: int, personas: Callable[[int], Persona]) -> Cost:
+        """One speaker's turns, and its probe after them, each of whose calls holds them all."""
+        calls = (call(agent, n, personas(n).system_prompt(rules.style)) for n in range(rounds))
+        probe = _probes(rules, [personas(rounds - 1)])
+        conversation = call(agent, rounds - 1, reply).input_tokens
+        return total_cost([*calls, probe, Cost(0, probe.calls * conversation)])
 
     def debate(rounds: int, speakers: Sequence[int] = agents) -> Cost:
         return total_cost(
-            [call(agent, round) for agent in speakers for round in range(rounds)]
-            + [probe_after(agent, rounds - 1) for agent in speakers]
+            [turns(agent, rounds, rules.team.agents[agent].persona_in) for agent in speakers]
+            + [turns(agent, rounds, lambda _: NO_PERSONA) for agent in _controls(rules)]
         )
 
     def decided(rounds: int) -> Cost:
@@ -315,7 +295,9 @@ def _without_question(rules: Rules, choices: int, reply_tokens: int) -> tuple[Co
             return cost + Cost(
                 1, message_tokens(words.for_judge("", [reply] * len(agents))), reply_tokens
             )
-        return cost + call(0, rounds) if rules.decision == "writer" else cost
+        if rules.decision == "writer":
+            return cost + call(0, rounds, rules.system_prompts[0][rounds - 1])
+        return cost
 
     whole = rules.rounds + 1
     if rules.protocol == "lean":
@@ -323,6 +305,12 @@ def _without_question(rules: Rules, choices: int, reply_tokens: int) -> tuple[Co
     return decided(min(_SOONEST.get(rules.stop, 1) or whole, whole)), decided(whole)
 
 
-def _probes(rules: Rules, agents: Iterable[int], round: int) -> Cost:
-    """The cost of probing some agents, without their conversations."""
-    return sessions_cost((rules.probe_session(each, round) for each in agents if rules.probe), None)
+def _probes(rules: Rules, personas: Iterable[Persona]) -> Cost:
+    """The cost of probing some personas, without their conversations."""
+    return sessions_cost((rules.probe_session(each) for each in personas if rules.probe), None)
+
+
+def _controls(rules: Rules) -> list[int]:
+    """An agent for each model that is also probed without a persona, as far as the team shows."""
+    cast = enumerate(zip(rules.team.agents, rules.system_prompts, strict=True))
+    return list({agent.role: n for n, (agent, own) in cast if rules.probe and any(own)}.values())

@@ -14,7 +14,7 @@ from inspect_persona._core.arguments import comma_list, one_of, whole_number
 from inspect_persona._core.cost import Cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import MAX_SEED
-from inspect_persona._debate.rules import KINDS, Rules, checked_rules
+from inspect_persona._debate.rules import KINDS, Rules, checked_rules, rule_arguments
 from inspect_persona._debate.task import cost_range, sample_of, team_debate
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import MAX_AGENTS, Agent, Team, TeamSource, load_team
@@ -25,16 +25,13 @@ from inspect_persona._team_search.task import Entrant, entrant, member_name, tra
 
 MAX_TEAMS = 400_000
 _DEFAULTS = {name: each.default for name, each in inspect.signature(team_debate).parameters.items()}
-RULE_ARGUMENTS = inspect.signature(checked_rules).parameters.keys() & _DEFAULTS.keys()
 # The arguments of `team_debate` that a search takes.
 DEBATE_ARGUMENTS = _DEFAULTS.keys() - {"team", "agents", "runs", "_unknown"}
 
 
 def rules_from(arguments: Mapping[str, Any], answers: str = "choice") -> Rules:
     """The rules that `team_debate` makes of its arguments, on questions of one kind."""
-    given = {name: arguments.get(name, _DEFAULTS[name]) for name in RULE_ARGUMENTS}
-    given["answers"] = given["answers"] or answers
-    return checked_rules(**given)
+    return checked_rules(**rule_arguments(arguments) | {"answers": arguments.get("answers") or answers})
 
 
 @dataclass(frozen=True)
