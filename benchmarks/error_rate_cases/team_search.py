@@ -5,7 +5,7 @@ import numpy as np
 from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, rate
 from error_rate_cases.team_agents import BASE, EASE, PROFILES, Agents, design
 from inspect_persona._stats.differences import paired_difference
-from inspect_persona._team_search import sizes
+from inspect_persona._team_search import plan as sizes
 from inspect_persona._team_search.algorithm import choose_finalist
 from inspect_persona._team_search.measures import contributions, sealed_difference
 

@@ -13,8 +13,8 @@ _COMMANDS = {
     "code-agreement": ("_coding.commands:code_agreement", "Read a coded sheet back, for kappa."),
     "code-sheet": ("_coding.commands:code_sheet", "Write a blind sheet of turns to code by hand."),
     "check": ("_questionnaire.commands:check", "Fail a build if a trait moved from its baseline."),
-    "plan": ("_team_search.commands:plan", "The questions or epochs that a study needs."),
-    "search": ("_team_search.commands:search", "Find the team of personas that debates best."),
+    "plan": ("_studies.teams:plan", "The questions or epochs that a study needs."),
+    "search": ("_studies.teams:search", "Find the team of personas that debates best."),
 }
 _STUDIES = {
     "audit": ("_studies.audit:main", "Start here: a model's profile, and whether to trust it."),

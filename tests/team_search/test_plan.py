@@ -9,7 +9,7 @@ from support.respondents import made_up_instrument, steady, vote
 from support.stand_in import stand_in
 
 from inspect_persona import big_five, team_debate
-from inspect_persona._team_search import sizes
+from inspect_persona._team_search import plan as sizes
 from inspect_persona.cli import main
 
 

@@ -1,8 +1,9 @@
-"""Choosing a finalist within a budget. It knows no model, so simulated agents can drive it too.
+"""Which teams a search tries. It knows no model, so simulated agents can drive it too.
 
 A member is a row of `Design.traits`, a team is a sorted row of members, and a question is a number.
 """
 
+from inspect_persona._search.race import Numbers, Play, Race, crossed, ranked
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,14 +11,8 @@ from itertools import chain, combinations_with_replacement
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import RidgeCV
 
 from inspect_persona._stats.estimates import Array
-
-Numbers = NDArray[np.intp]
-# Given a rung's number, a team and a question for each debate, and the total of calls at which to
-# start no more debates. It gives 1, 0 or NaN for each debate, and the total of calls so far.
-Play = Callable[[int, Numbers, Numbers, int], tuple[Array, int]]
 
 FEWEST_QUESTIONS = 30
 _FEWEST_SEALED = 20
@@ -30,8 +25,6 @@ _SEALED_SHARE = 0.3
 _FIRST_RUNG_SHARE = 0.4
 _TEAMS_PER_QUESTION = 64
 _SHORTLISTED = 1 / 8
-# How far format retries may take a rung past its share of the budget.
-_OVERRUN = 1.5
 
 
 @dataclass(frozen=True)
@@ -77,32 +70,14 @@ def choose_finalist(design: Design, play: Play) -> Numbers:
 
     It uses the questions from 0 up, each in one rung only, and never the last `design.sealed`.
     """
-    unsealed = design.questions - design.sealed
+    unsealed, everyone = design.questions - design.sealed, _all_teams(design)
     reserve = design.sealed * SEALED_TEAMS * design.debate_calls
-    everyone = _all_teams(design)
-    allowance = _FIRST_RUNG_SHARE * (design.budget - reserve)
+    race = Race(play, units=unsealed, budget=design.budget, reserve=reserve)
+    allowance = _FIRST_RUNG_SHARE * race.left
     sample, rows, questions, expected = _first_rung(design, everyone, allowance, unsealed // 2)
-    correct, spent = play(1, sample[rows], questions, int(_OVERRUN * allowance))
-    teams = _shortlist(design, everyone, sample, _leads(rows, questions, correct))
-    used, leads, rung = int(questions.max()) + 1, np.zeros(len(teams)), 1
-
-    while len(teams) > 1:
-        # Format retries make debates dearer than expected, and early stops make them cheaper.
-        dearness = max(spent / expected, 0.5)
-        left = design.budget - spent - reserve * max(dearness, 1)
-        rungs_left, price = math.ceil(math.log2(len(teams))), design.calls_per_question(teams)
-        # Each rung gets an equal share, so half the teams meet about twice the questions.
-        count = int(min(left / (price * dearness), unsealed - used) / rungs_left)
-        if count > 0:
-            rung += 1
-            rows, questions = _crossed(np.arange(len(teams)), np.arange(used, used + count))
-            ceiling = spent + int(min(left, _OVERRUN * left / rungs_left))
-            correct, spent = play(rung, teams[rows], questions, ceiling)
-            leads = leads + _leads(rows, questions, correct)
-            used, expected = used + count, expected + count * price
-        kept = np.argsort(-leads.round(9), kind="stable")[: math.ceil(len(teams) / 2)]
-        teams, leads = teams[kept], leads[kept]
-    finalist: Numbers = teams[0]
+    leads = race.heat(sample, rows, questions, expected, allowance)
+    shortlist = _shortlist(design, everyone, sample, leads)
+    finalist: Numbers = race.halve(shortlist, design.calls_per_question)[0]
     return finalist
 
 
@@ -126,7 +101,7 @@ def _first_rung(
     blocks = np.array_split(np.arange(len(sample)), count)
     price = sum(design.calls_per_question(sample[block]) for block in blocks)
     each = max(1, min(int(allowance / price), available // count))
-    pairs = [_crossed(block, np.arange(each) + n * each) for n, block in enumerate(blocks)]
+    pairs = [crossed(block, np.arange(each) + n * each) for n, block in enumerate(blocks)]
     rows, questions = np.hstack(pairs)
     return sample, rows, questions, each * price
 
@@ -144,24 +119,6 @@ def _distinct(count: int, *lists: Numbers) -> Numbers:
     return np.array(list(dict.fromkeys(map(tuple, np.vstack(lists).tolist())))[:count])
 
 
-def _crossed(rows: Numbers, questions: Numbers) -> tuple[Numbers, Numbers]:
-    return np.repeat(rows, len(questions)), np.tile(questions, len(rows))
-
-
-def centred(values: Array, groups: Numbers) -> Array:
-    """Each value less the mean of its group."""
-    means = np.bincount(groups, values) / np.maximum(np.bincount(groups), 1)
-    result: Array = values - means[groups]
-    return result
-
-
-def _leads(rows: Numbers, questions: Numbers, correct: Array) -> Array:
-    """How many more each team got right than others did of its questions. A gap adds nothing."""
-    known = ~np.isnan(correct)
-    leads = np.bincount(rows[known], centred(correct[known], questions[known]), rows.max() + 1)
-    return leads.astype(float)
-
-
 def _counts(teams: Numbers, members: int) -> Array:
     counts = np.zeros((len(teams), members))
     np.add.at(counts, (np.arange(len(teams))[:, None], teams), 1)
@@ -175,10 +132,12 @@ def _features(design: Design, teams: Numbers) -> Array:
 
 def _shortlist(design: Design, everyone: Numbers, sample: Numbers, leads: Array) -> Numbers:
     """In turn, the best team by a ridge model of all teams and the best that was observed."""
+    from sklearn.linear_model import RidgeCV
+
     count = max(round(_SHORTLISTED * len(sample)), min(8, len(sample) // 2), 2)
     model = RidgeCV(alphas=np.logspace(-1, 4, 11)).fit(_features(design, sample), leads)
     by_model, by_score = (
-        teams[np.argsort(-scores.round(9), kind="stable")[:count]]
+        teams[ranked(scores)[:count]]
         for teams, scores in (
             (everyone, model.predict(_features(design, everyone))),
             (sample, leads),

@@ -1,13 +1,20 @@
 """A study's size and cost, from a pilot's logs or from assumptions."""
 
+import math
+from bisect import bisect_left
+from typing import NamedTuple
+import numpy as np
+from scipy import stats
+from scipy.special import stdtr
+from inspect_persona._stats.differences import ROUNDING_VARIANCE, item_means
+from inspect_persona._stats.estimates import Array, average, known, spread
+from inspect_persona._stats.significance import ALPHA
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
-
 import numpy as np
 from inspect_ai.dataset import Sample
-
 from inspect_persona._core.cost import CHARACTERS_PER_TOKEN, Cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import Usage
@@ -21,9 +28,96 @@ from inspect_persona._questionnaire.tables import profile_conditions
 from inspect_persona._questionnaire.task import big_five
 from inspect_persona._questionnaire.traits import distinct, is_rounded, trait_scores
 from inspect_persona._stats.estimates import by_cluster, share
-from inspect_persona._team_search import sizes
-from inspect_persona._team_search.search import RULE_ARGUMENTS, rules_from
-from inspect_persona._team_search.sizes import Noise
+from inspect_persona._debate.rules import RULE_ARGUMENTS, checked_rules
+
+MAX_QUESTIONS = 1_000_000
+MAX_EPOCHS = 100
+_DRAWS = 5000
+
+
+def team_power(questions: int, gain: float, disagreement: float, tests: int) -> float:
+    """The chance that `compare_teams` finds a true gain in accuracy.
+
+    Args:
+        disagreement: The share of questions that just one of two equally good teams gets right.
+        tests: How many comparisons are adjusted together.
+    """
+    # A gain may be won on questions where the teams agreed, or where they differed. Take half each.
+    differing = min(max(disagreement + gain / 2, gain), 1)
+    shift = gain * math.sqrt(questions / (differing - gain**2))
+    critical = stats.t.ppf(1 - ALPHA / tests / 2, questions - 1)
+    # However clear the mean, enough questions must differ to beat as many coin flips.
+    enough = stats.binom.sf(math.floor(1 - math.log2(ALPHA / tests)), questions, differing)
+    return float(min(stats.norm.cdf(shift - critical), enough))
+
+
+def questions_needed(gain: float, disagreement: float, power: float, tests: int) -> int:
+    """The fewest that reach the power, or `MAX_QUESTIONS` if no fewer do."""
+    return bisect_left(
+        range(MAX_QUESTIONS), power, 2, key=lambda n: team_power(n, gain, disagreement, tests)
+    )
+
+
+class Noise(NamedTuple):
+    """What makes one trait's difference between two personas uncertain, in points of the scale.
+
+    Attributes:
+        item_sd: How much the true difference varies from item to item.
+        answer_sd: How much one answer varies between epochs, beyond the shift of its session.
+        session_sd: How much all answers of a session shift together.
+        rounded: Whether the answers are whole numbers.
+        fewest_epochs: 1 for stateless items, and 2 where a session is one conversation.
+    """
+
+    items: int
+    item_sd: float
+    answer_sd: float
+    session_sd: float
+    rounded: bool = True
+    fewest_epochs: int = 2
+
+
+def measured_noise(first: Array, second: Array) -> Noise:
+    """From two personas' scores on one trait, each an array of two or more epochs by items."""
+    differences = known(item_means(first) - item_means(second))
+    answers, sessions = [], []
+    for scores in (first, second):
+        own = scores - item_means(scores)
+        shifts = np.array([average(epoch) for epoch in own])
+        freedom = (len(scores) - 1) * (differences.size - 1)
+        answers.append(np.nansum((own - shifts[:, None]) ** 2) / freedom)
+        sessions.append(spread(shifts) ** 2 - answers[-1] / differences.size)
+    items = spread(differences) ** 2 - answers[0] / len(first) - answers[1] / len(second)
+    variances = items, average(answers), average(sessions)
+    item_sd, answer_sd, session_sd = (math.sqrt(max(each, 0)) for each in variances)
+    return Noise(differences.size, item_sd, answer_sd, session_sd)
+
+
+def persona_power(epochs: int, difference: float, noise: Noise, tests: int) -> float:
+    """The chance that `compare_personas` finds a true difference on the instrument's items.
+
+    With few epochs the test's standard error is itself noisy, so its parts are drawn at random.
+    """
+    random, items = np.random.RandomState(0), noise.items
+    of_item = 2 * noise.answer_sd**2 / epochs
+    of_side = (noise.session_sd**2 + noise.answer_sd**2 / items) / epochs
+    along = math.sqrt(items - 1) * noise.item_sd + random.normal(0, math.sqrt(of_item), _DRAWS)
+    squares = along**2 + of_item * random.gamma(items / 2 - 1, 2, _DRAWS)
+    floor = 2 * ROUNDING_VARIANCE / epochs if noise.rounded else 0.0
+    parts = [(np.maximum(squares / (items - 1), floor) / items, items - 1)]
+    for _ in range(2 if epochs > 1 else 0):
+        parts.append((of_side * random.chisquare(epochs - 1, _DRAWS) / (epochs - 1), epochs - 1))
+    variance = sum(size for size, _ in parts)
+    freedom = variance**2 / sum(size**2 / own for size, own in parts)
+    found = random.normal(difference, math.sqrt(2 * of_side), _DRAWS)
+    return float(np.mean(2 * stdtr(freedom, -found / np.sqrt(variance)) <= ALPHA / tests))
+
+
+def epochs_needed(difference: float, noise: Noise, power: float, tests: int) -> int | None:
+    """The fewest for each persona that reach the power, or None if `MAX_EPOCHS` do not."""
+    sizes = range(noise.fewest_epochs, MAX_EPOCHS + 1)
+    return next((n for n in sizes if persona_power(n, difference, noise, tests) >= power), None)
+
 
 _QUESTION_TOKENS = 100
 
@@ -47,7 +141,7 @@ def teams_from_assumptions(goal: Goal, disagreement: float, arguments: Mapping[s
             f'plan takes no -T "{name}"; use the arguments of team_debate\'s protocol.'
         )
     question = Sample("x" * _QUESTION_TOKENS * CHARACTERS_PER_TOKEN, choices=[""] * 4)
-    least, most = cost_range(rules_from(arguments), [question], None)
+    least, most = cost_range(checked_rules(**arguments), [question], None)
     count = _questions(goal, disagreement)
     basis = (
         f"Assumes that just one of two equally good teams is right on {disagreement:.0%} of the "
@@ -93,8 +187,8 @@ def teams_from_pilot(goal: Goal, logs: Sequence[str]) -> Plan:
 def _questions(goal: Goal, disagreement: float) -> int:
     if goal.difference >= 1:
         raise InputError("--difference is a share of the questions; write 5 points as 0.05.")
-    count = sizes.questions_needed(goal.difference, disagreement, goal.power, goal.tests)
-    if count >= sizes.MAX_QUESTIONS:
+    count = questions_needed(goal.difference, disagreement, goal.power, goal.tests)
+    if count >= MAX_QUESTIONS:
         raise InputError(f"That takes over {count:,} questions; choose a larger --difference.")
     return count
 
@@ -136,7 +230,7 @@ def personas_from_pilot(goal: Goal, logs: Sequence[str]) -> Plan:
         scores = [trait_scores(side, trait)[0] for side in sides]
         if min(map(coverage, scores)) < MIN_COVERAGE or scores[0].shape[1] < 2:
             raise InputError(f"The pilot has too few answers on {trait} to plan from.")
-        noises[trait.capitalize()] = sizes.measured_noise(*scores)._replace(
+        noises[trait.capitalize()] = measured_noise(*scores)._replace(
             rounded=is_rounded(first), fewest_epochs=1 if first.context == "stateless" else 2
         )
     lines, epochs = _for_personas(goal, noises)
@@ -161,18 +255,18 @@ def _for_personas(goal: Goal, noises: Mapping[str, Noise]) -> tuple[list[str], i
     for name, noise in noises.items():
         if noise.items < 2:
             raise InputError("A trait needs two items for any test; use a longer instrument.")
-        needed.append(epochs := sizes.epochs_needed(goal.difference, noise, goal.power, goal.tests))
-        size = epochs or sizes.MAX_EPOCHS
+        needed.append(epochs := epochs_needed(goal.difference, noise, goal.power, goal.tests))
+        size = epochs or MAX_EPOCHS
         lines.append(
             f"{name}: {noise.items} items, with an SD of {noise.item_sd:.2f} between items, "
             f"{noise.answer_sd:.2f} between answers and {noise.session_sd:.2f} between sessions. "
             f"With --epochs {size} the power is "
-            f"{sizes.persona_power(size, goal.difference, noise, goal.tests):.0%}."
+            f"{persona_power(size, goal.difference, noise, goal.tests):.0%}."
         )
     target = f"a difference of {goal.difference:g} at least {goal.power:.0%} of the time"
     if None in needed:
         cure = "Epochs do not reduce the spread between items, so try a longer instrument."
-        return [f"Even {sizes.MAX_EPOCHS} epochs would not find {target}. {cure}", *lines], None
+        return [f"Even {MAX_EPOCHS} epochs would not find {target}. {cure}", *lines], None
     most = max(filter(None, needed))
     return [f"Two personas need --epochs {most} each, to find {target}.", *lines], most
 

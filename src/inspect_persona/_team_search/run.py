@@ -1,5 +1,38 @@
-"""Running a search as Inspect logs, and resuming it from them."""
+"""A search for the best team: its arguments, checked before any call, and its course."""
 
+from inspect_persona._team_search.task import BASELINE, FINALIST
+from inspect_persona._debate.task import questions_for
+from inspect_persona._core.arguments import checked
+from typing import Annotated
+from pydantic import Field
+from inspect_persona._debate.task import Count
+from inspect_persona._core.arguments import Seed, validated
+import inspect
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+import numpy as np
+from inspect_ai.dataset import Sample
+from inspect_persona._core.arguments import comma_list, one_of, whole_number
+from inspect_persona._core.cost import Cost
+from inspect_persona._core.errors import InputError
+from inspect_persona._core.seeds import MAX_SEED
+from inspect_persona._debate.rules import KINDS, Rules, checked_rules, rule_arguments
+from inspect_persona._debate.task import cost_range, sample_of, team_debate
+from inspect_persona._inputs.instruments import BIG_FIVE
+from inspect_persona._inputs.personas import MAX_AGENTS, Agent, Team, TeamSource, load_team
+from inspect_persona._inputs.questions import Question, QuestionSet, draw, load_questions
+from inspect_persona._team_search.algorithm import FEWEST_QUESTIONS, Design
+from inspect_persona._team_search.task import member_name, trait_signs
+from functools import cache
+from inspect_persona._team_search.task import Rung, SearchRecord, planned, rung_task
+from inspect_persona._team_search.algorithm import choose_finalist
+from inspect_persona._search.race import Numbers
+from inspect_persona._search.ledger import Ledger
+from inspect_persona._search.rungs import EVAL_OPTIONS, Rungs
+from inspect_ai import Task
 import inspect
 import logging
 import warnings
@@ -7,13 +40,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-
 import inspect_ai
 import numpy as np
 import pandas as pd
 from inspect_ai.log import EvalLog, list_eval_logs, read_eval_log, read_eval_log_sample_summaries
 from inspect_ai.model import CachePolicy, GenerateConfig, Model
-
 from inspect_persona._core.console import say
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
@@ -23,21 +54,135 @@ from inspect_persona._logs.reading import AnalysisWarning, Study, read_study
 from inspect_persona._model.reply_cache import replies_cached_in
 from inspect_persona._model.settings import DELIVERY
 from inspect_persona._stats.estimates import Array, average
-from inspect_persona._team_search.algorithm import Numbers, choose_finalist
-from inspect_persona._team_search.ledger import Ledger
-from inspect_persona._team_search.record import TOLERATED_FAILURES, SearchRecord
-from inspect_persona._team_search.search import DEBATE_ARGUMENTS, Search, checked_search
 from inspect_persona._team_search.section import verdict
 from inspect_persona._team_search.tables import search_df, search_result_df
-from inspect_persona._team_search.task import Entrant, Rung, rung_task, sample_id
+
+MAX_TEAMS = 400_000
+_DEFAULTS = {name: each.default for name, each in inspect.signature(team_debate).parameters.items()}
+# The arguments of `team_debate` that a search takes.
+DEBATE_ARGUMENTS = _DEFAULTS.keys() - {"team", "agents", "runs", "_unknown"}
+
+
+@dataclass(frozen=True)
+class Search:
+    """A checked search.
+
+    Attributes:
+        rules: Those of the team without personas.
+        questions: In the order of their use, so the sealed ones are the last.
+        budget: The user's. That of the `design` is lower by the `dearest` debate.
+    """
+
+    members: Sequence[Agent]
+    rules: Rules
+    pool: QuestionSet
+    questions: Sequence[Question]
+    design: Design
+    budget: int
+    dearest: int
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        sizes = {"personas": len(self.members), "possible_teams": self.design.possible_teams}
+        return self.rules.settings | sizes | {"budget": self.budget, "sealed": self.design.sealed}
+
+    @property
+    def cost(self) -> Cost:
+        """The whole budget, in calls as long as those of the team `different`."""
+        rules = replace(self.rules, team=load_team("different").sized(self.design.size))
+        most = cost_range(rules, [sample_of(q, run=1) for q in self.questions[:200]], None)[1]
+        return Cost(*(round(count * self.budget / most.calls) for count in vars(most).values()))
+
+    def team(self, members: Sequence[int]) -> Rules:
+        agents = tuple(self.members[member] for member in members)
+        team = Team(",".join(map(member_name, agents)), agents)
+        return replace(self.rules, team=team)
+
+    def confirmation(self, finalist: Team, calls: float) -> dict[str, Rules]:
+        """The finalist and its controls, which sit on its models so that only personas differ."""
+
+        def control(name: str) -> Rules:
+            seats = zip(
+                load_team(name).sized(self.design.size).agents, finalist.agents, strict=True
+            )
+            agents = tuple(replace(agent, role=own.role) for agent, own in seats)
+            return replace(self.rules, team=Team(name, agents))
+
+        voters = min(max(round(calls), 1), self.design.debate_calls, MAX_AGENTS)
+        vote = replace(
+            self.rules,
+            team=replace(control("none").team.sized(voters), name=f"vote of {voters}"),
+            rounds=0,
+            decision="majority",
+            protocol="thesis",
+            topology="all",
+            stop="never",
+        )
+        controls = {name: control(name) for name in (BASELINE, "different")}
+        return {FINALIST: replace(self.rules, team=finalist), **controls, "vote": vote}
+
+
+@checked
+def checked_search(
+    personas: TeamSource,
+    roles: str | Sequence[str] | None,
+    size: Annotated[int, Field(ge=1, le=MAX_AGENTS)],
+    budget: Annotated[int, Field(ge=0, le=10**9)],
+    arguments: Mapping[str, Any],
+) -> Search:
+    """The search from a user's arguments, of which `arguments` are those of `team_debate`."""
+    members, given = _members(personas, roles), _DEFAULTS | dict(arguments)
+    seed = validated("seed", given["seed"], Seed)
+    pool = questions_for(given["dataset"], given["subjects"], given["answers"], seed)
+    own = {"team": "none", "agents": size, "answers": given["answers"] or pool.answers}
+    rules = checked_rules(**rule_arguments(given) | own)
+    if rules.answers == "open":
+        raise InputError("A search needs right answers to score teams by; use another dataset.")
+    count = validated("questions", given["questions"], Count | None) or len(pool.questions)
+    # Reversed, so that searches of any budget seal the same end of the draw.
+    questions = draw(pool, count, seed, run=0)[::-1]
+    if len(questions) < FEWEST_QUESTIONS:
+        raise InputError(
+            f"A search needs {FEWEST_QUESTIONS} questions, so that some can be sealed, and has "
+            f"{len(questions)} of {pool.name}; give it more."
+        )
+    # With probes, a team of personas takes more calls than one without.
+    usual = replace(rules, team=load_team("different").sized(size))
+    calls = cost_range(usual, [Sample("", choices=list(questions[0].choices))], None)[1].calls
+    # Every retry, and all again with the token cap lifted.
+    dearest = calls * (rules.retries + 1) * 2
+    traits = np.array([trait_signs(member) for member in members]).reshape(-1, len(BIG_FIVE))
+    design = Design(traits, size, calls, len(questions), budget - dearest, seed)
+    if design.possible_teams > MAX_TEAMS:
+        raise InputError(
+            f"{len(members)} personas make {design.possible_teams:,} teams of {size}, and the "
+            f"limit is {MAX_TEAMS:,}; use fewer personas or a smaller size."
+        )
+    if design.budget < design.least_budget:
+        raise InputError(
+            f"A budget of {budget:,} calls is too small to confirm anything; the least that would "
+            f"do is {design.least_budget + dearest:,}, and that finds only a very large gain."
+        )
+    rules = replace(rules, shared_first_answers=True)
+    return Search(members, rules, pool, questions, design, budget, dearest)
+
+
+def _members(personas: TeamSource, roles: str | Sequence[str] | None) -> list[Agent]:
+    profiles = ["".join(signs) for signs in product("+-", repeat=len(BIG_FIVE))]
+    agents = load_team(profiles if personas is None else personas).agents
+    if roles is not None:
+        names = [str(role) for role in comma_list("roles", roles)]
+        agents = tuple(replace(agent, role=role) for agent in agents for role in names)
+    members = list(dict.fromkeys(agents))
+    if len(members) < 2:
+        raise InputError("personas holds only one, which leaves nothing to choose; give more.")
+    ((name, count),) = Counter(map(member_name, members)).most_common(1)
+    if count > 1:
+        raise InputError(f'{count} different personas are named "{name}"; give each its own name.')
+    return members
+
 
 logger = logging.getLogger(__name__)
-
-# The search decides which samples run, and how often.
-_OWN_OPTIONS = {"tasks", "solver", "cache", "epochs", "limit", "sample_id", "sample_shuffle"}
-_OWN_OPTIONS |= {"log_samples", "fail_on_error", "retry_on_error", "kwargs"}
-# Only one team at a time debates a question, so neighbouring samples hold this many different ones.
-_QUESTIONS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -90,130 +235,95 @@ def search_teams(
         options: Arguments of `team_debate`, such as `dataset` and `rounds`, and of Inspect's
             `eval`, such as `model_base_url`.
     """
-    arguments = {name: options.pop(name) for name in DEBATE_ARGUMENTS & options.keys()}
-    run = SearchRun(
-        checked_search(personas, roles, size, budget, arguments), model, log_dir, options
-    )
-    say(outline(run.search))
+    run = SearchRun(model, log_dir, personas, roles, size, budget, options)
+    say(run.outline)
     return run.finish()
 
 
-def outline(search: Search) -> str:
-    design = search.design
-    return (
-        f"Searching {design.possible_teams:,} teams of {design.size} with at most "
-        f"{search.budget:,} calls, at up to {design.debate_calls} a debate before retries. "
-        f"{design.sealed:,} of {design.questions:,} questions are sealed."
-    )
-
-
 class SearchRun:
-    """Plays a search's rungs. Its choices follow from its seed and its logs, so it can resume."""
+    """One search, from the arguments of `search_teams`. They are checked before any call."""
 
     def __init__(
-        self, search: Search, model: str | Model, log_dir: str | Path, options: Mapping[str, Any]
+        self,
+        model: str | Model,
+        log_dir: str | Path,
+        personas: TeamSource,
+        roles: str | Sequence[str] | None,
+        size: int,
+        budget: int,
+        options: Mapping[str, Any],
     ) -> None:
-        if "://" in str(log_dir):
-            raise InputError("log_dir must be a local folder, since it holds the search's cache.")
+        arguments = {name: options[name] for name in DEBATE_ARGUMENTS & options.keys()}
+        options = {name: options[name] for name in options.keys() - DEBATE_ARGUMENTS}
+        self.search = search = checked_search(personas, roles, size, budget, arguments)
         _check_options(search, options)
-        self.search, self.folder = search, Path(log_dir).expanduser().resolve()
-        self._options = {"log_realtime": False, "log_model_api": False, **options, "model": model}
-        self._name = fingerprint(
-            *(search.members, search.settings, search.pool.checksum, len(search.questions)),
-            _identity(model, options),
+        design = search.members, search.settings, search.pool.checksum, len(search.questions)
+        self.rungs = Rungs(
+            SearchRecord, design, model, log_dir, options, budget=budget, dearest=search.dearest
         )
-        self._logs: dict[str, int] = {}
-        self._records: dict[str, SearchRecord] = {}
+
+    @property
+    def outline(self) -> str:
+        design = self.search.design
+        return (
+            f"Searching {design.possible_teams:,} teams of {design.size} with at most "
+            f"{self.search.budget:,} calls, at up to {design.debate_calls} a debate before "
+            f"retries. {design.sealed:,} of {design.questions:,} questions are sealed."
+        )
 
     def finish(self) -> SearchResult:
-        search, design = self.search, self.search.design
+        search, design, rungs = self.search, self.search.design, self.rungs
         if search.pool.note:
             logger.warning(search.pool.note)
-        self._resume()
-        team = search.team(choose_finalist(design, self._play).tolist()).rules.team
-        searched = [record for record in self._records.values() if not record.part]
+        rungs.resume()
+        team = search.team(choose_finalist(design, self._play).tolist()).team
+        searched = [record for record in rungs.trials.values() if not record.part]
         made = [r.calls_made for r in searched if r.team == team.name and not r.missing]
-        entrants = search.confirmation(team, average(made or [design.debate_calls]))
+        parts = search.confirmation(team, average(made or [design.debate_calls]))
         sealed = search.questions[-design.sealed :]
-        debates = [(each, question) for each in entrants for question in sealed]
-        self._run(max(record.rung for record in searched) + 1, debates, design.budget)
+        debates = [(rules, question, part) for part, rules in parts.items() for question in sealed]
+        self._run(max(record.rung for record in searched) + 1, debates)
 
-        team_file = self.folder / "finalist.yaml"
+        team_file = rungs.folder / "finalist.yaml"
         team_file.write_text(team.as_yaml(), encoding="utf-8")
-        study = _read_quietly(list(self._logs))
-        results, finalist = search_result_df(study), tuple(entrants[0].fields["members"])
+        study = rungs.study()
+        results, finalist = search_result_df(study), tuple(map(member_name, team.agents))
         winner = finalist if results["winner"].any() else None
         return SearchResult(
-            winner, finalist, self._spent(), search_df(study), results, team_file, list(self._logs)
+            winner, finalist, rungs.spent(), search_df(study), results, team_file, rungs.logs
         )
 
-    def _resume(self) -> None:
-        for info in list_eval_logs(str(self.folder)) if self.folder.is_dir() else []:
-            try:
-                metadata = read_eval_log(info, header_only=True).eval.metadata or {}
-            except Exception:  # A kill can leave half an archive, whose calls the cache still has.
-                continue
-            if metadata.get("search") == self._name:
-                self._logs[info.name.removeprefix("file://")] = metadata["rung"]
-        self._load(list(self._logs))
-
-    def _load(self, logs: list[str]) -> None:
-        for condition in _read_quietly(logs).conditions:
-            for record in condition.records(SearchRecord.KEY):
-                self._records[sample_id(record.team, record.part, record.question)] = record
-
-    def _spent(self) -> int:
-        return sum(record.calls_paid for record in self._records.values())
-
     def _play(self, rung: int, teams: Numbers, questions: Numbers, most: int) -> tuple[Array, int]:
-        listed = list(map(tuple, teams.tolist()))
-        entrants = {team: self.search.team(team) for team in set(listed)}
-        pairs = zip(listed, questions.tolist(), strict=True)
-        ids = self._run(rung, [(entrants[t], self.search.questions[q]) for t, q in pairs], most)
-        correct = [self._records[id].correct if id in self._records else None for id in ids]
-        spent = sum(record.calls_paid for record in self._records.values() if record.rung <= rung)
-        return np.array(correct, dtype=float), spent
+        rules = cache(self.search.team)
+        pairs = zip(map(tuple, teams.tolist()), questions.tolist(), strict=True)
+        debates = [(rules(team), self.search.questions[number], None) for team, number in pairs]
+        correct = [record.correct for record in self._run(rung, debates, most)]
+        return np.array(correct, dtype=float), self.rungs.spent(rung)
 
-    def _run(self, number: int, pairs: list[tuple[Entrant, Question]], ceiling: int) -> list[str]:
-        """Run what is left of a rung, and give the ids of all its samples."""
-        debates = {
-            sample_id(team.fields["team"], team.fields["part"], question.id): (team, question)
-            for team, question in pairs
+    def _run(
+        self,
+        number: int,
+        debates: Sequence[tuple[Rules, Question, str | None]],
+        ceiling: int | None = None,
+    ) -> list[SearchRecord]:
+        """Run a rung, given each debate's rules, its question and its part in a confirmation."""
+        settings = self.search.settings
+        entries = {
+            record.id: (record, rules, question)
+            for rules, question, part in debates
+            for record in [planned(rules.team, question, settings, number, part)]
         }
-        places = {id: n for n, id in enumerate(dict.fromkeys(q.id for _, q in pairs))}
-        teams = len({team.fields["team"] for team, _ in pairs})
-        title = "Confirmation" if pairs[0][0].fields["part"] else f"Rung {number}"
-        # Once a later rung has begun, a failed debate stays missing, or the shortlist could change.
-        is_open = max(self._logs.values(), default=0) <= number
-        left = self._unfinished(debates) if is_open else []
-        state = f"{self._spent():,} of {self.search.budget:,} calls used" if left else "done before"
-        say(f"{title}: {teams:,} teams, {len(debates):,} debates ({state})")
-        if left:
-            left.sort(key=lambda id: places[debates[id][1].id] // _QUESTIONS_AT_ONCE)
-            ledger = Ledger(list(self._records.values()), ceiling, self.search.dearest)
-            rung = Rung(self._name, number, self.search.settings, debates, ledger)
-            with replies_cached_in(self.folder / ".cache"):
-                logs = inspect_ai.eval(
-                    rung_task(rung, self.search.pool, left),
-                    log_dir=str(self.folder / f"rung-{number}"),
-                    cache=CachePolicy(expiry=None),
-                    **self._options,
-                )
-            if not logs or (log := logs[0]).status == "cancelled":
-                raise KeyboardInterrupt
-            self._logs[log.location] = number
-            self._load([log.location])
-            if len(self._unfinished(debates)) > TOLERATED_FAILURES * len(debates):
-                raise InputError(f"{title} failed: {_cause(log)}\nRun the same again to resume.")
-        return list(debates)
 
-    def _unfinished(self, ids: Mapping[str, object]) -> list[str]:
-        return [id for id in ids if id not in self._records or not self._records[id].finished]
+        def task_of(left: list[SearchRecord], ledger: Ledger) -> Task:
+            shared = {key for each in self.rungs.trials.values() for key in each.first_answers}
+            own = {record.id: entries[record.id] for record in left}
+            return rung_task(Rung(self.rungs.name, own, ledger, shared), self.search.pool)
+
+        return self.rungs.run([record for record, _, _ in entries.values()], task_of, ceiling)
 
 
 def _check_options(search: Search, options: Mapping[str, Any]) -> None:
-    known = {*inspect.signature(inspect_ai.eval).parameters, *GenerateConfig.model_fields}
-    for name in sorted(options.keys() - (known - _OWN_OPTIONS)):
+    for name in sorted(options.keys() - EVAL_OPTIONS):
         raise InputError(
             f'A search does not take "{name}"; it takes Inspect\'s options for the model, and of '
             f"team_debate's: {', '.join(sorted(DEBATE_ARGUMENTS))}."
@@ -222,37 +332,3 @@ def _check_options(search: Search, options: Mapping[str, Any]) -> None:
     needed |= {"judge"} if search.rules.decision == "judge" else set()
     for role in sorted(needed - set(options.get("model_roles") or {})):
         raise InputError(f"The role {role} needs a model: pass --model-role {role}=MODEL.")
-
-
-def _identity(model: object, options: Mapping[str, Any]) -> object:
-    """What decides a model's answers. As with Inspect's own resuming, its address does not."""
-
-    def described(each: object) -> object:
-        if not isinstance(each, Model):
-            return each
-        return _identity(str(each), vars(each.config) | {"model_args": each.model_args})
-
-    names = (GenerateConfig.model_fields.keys() - DELIVERY) & options.keys()
-    arguments = options.get("model_args") or {}
-    if isinstance(arguments, Mapping):
-        arguments = sorted((name, value) for name, value in arguments.items() if name != "api_key")
-    return (
-        described(model),
-        [(name, options[name]) for name in sorted(names) if options[name] is not None],
-        arguments,
-        sorted(
-            (role, described(each)) for role, each in (options.get("model_roles") or {}).items()
-        ),
-    )
-
-
-def _read_quietly(logs: list[str]) -> Study:
-    """A rung that is still under way has gaps, which are no news."""
-    with warnings.catch_warnings(action="ignore", category=AnalysisWarning):
-        return read_study(logs)
-
-
-def _cause(log: EvalLog) -> str:
-    errors = [each.error for each in read_eval_log_sample_summaries(log.location) if each.error]
-    cause = errors[0] if errors else log.error.message if log.error else "a limit cut it short."
-    return " ".join(cause.split())[-500:]

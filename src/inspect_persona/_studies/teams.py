@@ -60,8 +60,7 @@ def search(**given: Any) -> None:
     """
     with plain_errors():
         from inspect_persona._estimate import describe_costs
-        from inspect_persona._team_search.run import SearchRun, outline
-        from inspect_persona._team_search.search import DEBATE_ARGUMENTS, checked_search
+        from inspect_persona._team_search.run import SearchRun
         from inspect_persona.report import write_report
 
         model, log_dir, only_estimate = map(given.pop, ("model", "log_dir", "estimate"))
@@ -70,16 +69,14 @@ def search(**given: Any) -> None:
         pairs = {name: _parsed(given.pop(name)) for name in ("model_roles", "model_args")}
         arguments = _parsed(given.pop("arguments"))
         options = {n: v for n, v in (given | pairs).items() if v not in (None, {})} | arguments
-        arguments = {name: options.pop(name) for name in DEBATE_ARGUMENTS & options.keys()}
-        checked = checked_search(**what, arguments=arguments)
-        run = SearchRun(checked, model, log_dir, options)
-        click.echo(outline(checked))
-        click.echo(describe_costs([(checked.cost, checked.cost)], prices=prices))
+        run = SearchRun(model, log_dir, **what, options=options)
+        click.echo(run.outline)
+        click.echo(describe_costs([(run.search.cost,) * 2], prices=prices))
         if only_estimate:
             return
         found = run.finish()
         click.echo(f"{found}\nCalls used: {found.calls:,}\nTeam file: {found.team_file}")
-        page = write_report(found.logs, run.folder / "report.html", progress=say)
+        page = write_report(found.logs, run.rungs.folder / "report.html", progress=say)
         click.echo(f"Report: {page}")
 
 
