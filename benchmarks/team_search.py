@@ -11,7 +11,7 @@ import numpy as np
 from error_rate_cases.team_agents import BASE, BEST, GAINS, TEAMS, Agents, design
 
 from inspect_persona._team_search.algorithm import choose_finalist
-from inspect_persona._team_search.measures import sealed_difference
+from inspect_persona._team_search.tables import sealed_difference
 
 BUDGET = 360_000
 SMALLER_BUDGETS = (180_000, 90_000, 45_000)

@@ -7,7 +7,7 @@ from error_rate_cases.team_agents import BASE, EASE, PROFILES, Agents, design
 from inspect_persona._stats.differences import paired_difference
 from inspect_persona._team_search import plan as sizes
 from inspect_persona._team_search.algorithm import choose_finalist
-from inspect_persona._team_search.measures import contributions, sealed_difference
+from inspect_persona._team_search.tables import contributions, sealed_difference
 
 BUDGET = 20_000
 PROMISED = (0.75, 0.85)

@@ -39,9 +39,8 @@ from inspect_persona._inputs.personas import (
     load_team,
 )
 from inspect_persona._inputs.personas._yaml import known_fields
-from inspect_persona._questionnaire.compose import session_settings
-from inspect_persona._questionnaire.session import Session
-from inspect_persona._questionnaire.short_form import short_form
+from inspect_persona._questionnaire.session import Session, short_form
+from inspect_persona._questionnaire.task import session_settings
 
 Rounds = Sequence[Sequence[Turn]]
 # A part as a user gives it: the name of a built-in one, or a function.

@@ -49,7 +49,7 @@ from inspect_persona._model.connection import ContextOverflowError
 from inspect_persona._model.outage import OutageGuard
 from inspect_persona._model.sample import concurrently, for_viewer, run_and_save, system_text
 from inspect_persona._model.settings import chosen_settings
-from inspect_persona._questionnaire.examiner import Examiner
+from inspect_persona._questionnaire.run import Examiner
 
 # An agent's reply, and the message that followed it.
 Exchange = tuple[ChatMessage, ChatMessage]

@@ -3,15 +3,13 @@
 A member is a row of `Design.traits`, a team is a sorted row of members, and a question is a number.
 """
 
-from inspect_persona._search.race import Numbers, Play, Race, crossed, ranked
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain, combinations_with_replacement
 
 import numpy as np
-from numpy.typing import NDArray
 
+from inspect_persona._search.race import Numbers, Play, Race, crossed, ranked
 from inspect_persona._stats.estimates import Array
 
 FEWEST_QUESTIONS = 30

@@ -2,23 +2,21 @@
 
 import math
 from bisect import bisect_left
-from typing import NamedTuple
-import numpy as np
-from scipy import stats
-from scipy.special import stdtr
-from inspect_persona._stats.differences import ROUNDING_VARIANCE, item_means
-from inspect_persona._stats.estimates import Array, average, known, spread
-from inspect_persona._stats.significance import ALPHA
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
+
 import numpy as np
 from inspect_ai.dataset import Sample
+from scipy import stats
+from scipy.special import stdtr
+
 from inspect_persona._core.cost import CHARACTERS_PER_TOKEN, Cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import Usage
 from inspect_persona._debate.outcomes import outcomes_of
+from inspect_persona._debate.rules import RULE_ARGUMENTS, checked_rules
 from inspect_persona._debate.task import cost_range
 from inspect_persona._inputs.instruments import load_instrument
 from inspect_persona._logs.conditions import Condition
@@ -27,8 +25,9 @@ from inspect_persona._questionnaire.record import MIN_COVERAGE, SessionRecord, c
 from inspect_persona._questionnaire.tables import profile_conditions
 from inspect_persona._questionnaire.task import big_five
 from inspect_persona._questionnaire.traits import distinct, is_rounded, trait_scores
-from inspect_persona._stats.estimates import by_cluster, share
-from inspect_persona._debate.rules import RULE_ARGUMENTS, checked_rules
+from inspect_persona._stats.differences import ROUNDING_VARIANCE, item_means
+from inspect_persona._stats.estimates import Array, average, by_cluster, known, share, spread
+from inspect_persona._stats.significance import ALPHA
 
 MAX_QUESTIONS = 1_000_000
 MAX_EPOCHS = 100

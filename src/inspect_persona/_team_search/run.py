@@ -1,61 +1,53 @@
 """A search for the best team: its arguments, checked before any call, and its course."""
 
-from inspect_persona._team_search.task import BASELINE, FINALIST
-from inspect_persona._debate.task import questions_for
-from inspect_persona._core.arguments import checked
-from typing import Annotated
-from pydantic import Field
-from inspect_persona._debate.task import Count
-from inspect_persona._core.arguments import Seed, validated
-import inspect
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import product
-from typing import Any
-import numpy as np
-from inspect_ai.dataset import Sample
-from inspect_persona._core.arguments import comma_list, one_of, whole_number
-from inspect_persona._core.cost import Cost
-from inspect_persona._core.errors import InputError
-from inspect_persona._core.seeds import MAX_SEED
-from inspect_persona._debate.rules import KINDS, Rules, checked_rules, rule_arguments
-from inspect_persona._debate.task import cost_range, sample_of, team_debate
-from inspect_persona._inputs.instruments import BIG_FIVE
-from inspect_persona._inputs.personas import MAX_AGENTS, Agent, Team, TeamSource, load_team
-from inspect_persona._inputs.questions import Question, QuestionSet, draw, load_questions
-from inspect_persona._team_search.algorithm import FEWEST_QUESTIONS, Design
-from inspect_persona._team_search.task import member_name, trait_signs
-from functools import cache
-from inspect_persona._team_search.task import Rung, SearchRecord, planned, rung_task
-from inspect_persona._team_search.algorithm import choose_finalist
-from inspect_persona._search.race import Numbers
-from inspect_persona._search.ledger import Ledger
-from inspect_persona._search.rungs import EVAL_OPTIONS, Rungs
-from inspect_ai import Task
 import inspect
 import logging
-import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import product
 from pathlib import Path
-from typing import Any
-import inspect_ai
+from typing import Annotated, Any
+
 import numpy as np
 import pandas as pd
-from inspect_ai.log import EvalLog, list_eval_logs, read_eval_log, read_eval_log_sample_summaries
-from inspect_ai.model import CachePolicy, GenerateConfig, Model
+from inspect_ai import Task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import Model
+from pydantic import Field
+
+from inspect_persona._core.arguments import (
+    Seed,
+    checked,
+    comma_list,
+    validated,
+)
 from inspect_persona._core.console import say
+from inspect_persona._core.cost import Cost
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.seeds import fingerprint
-from inspect_persona._inputs.personas import TeamSource
-from inspect_persona._inputs.questions import Question
-from inspect_persona._logs.reading import AnalysisWarning, Study, read_study
-from inspect_persona._model.reply_cache import replies_cached_in
-from inspect_persona._model.settings import DELIVERY
+from inspect_persona._debate.rules import Rules, checked_rules, rule_arguments
+from inspect_persona._debate.task import Count, cost_range, questions_for, sample_of, team_debate
+from inspect_persona._inputs.instruments import BIG_FIVE
+from inspect_persona._inputs.personas import MAX_AGENTS, Agent, Team, TeamSource, load_team
+from inspect_persona._inputs.questions import Question, QuestionSet, draw
+from inspect_persona._search.ledger import Ledger
+from inspect_persona._search.race import Numbers
+from inspect_persona._search.rungs import EVAL_OPTIONS, Rungs
 from inspect_persona._stats.estimates import Array, average
+from inspect_persona._team_search.algorithm import FEWEST_QUESTIONS, Design, choose_finalist
 from inspect_persona._team_search.section import verdict
 from inspect_persona._team_search.tables import search_df, search_result_df
+from inspect_persona._team_search.task import (
+    BASELINE,
+    FINALIST,
+    Rung,
+    SearchRecord,
+    member_name,
+    planned,
+    rung_task,
+    trait_signs,
+)
 
 MAX_TEAMS = 400_000
 _DEFAULTS = {name: each.default for name, each in inspect.signature(team_debate).parameters.items()}

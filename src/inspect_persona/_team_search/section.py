@@ -29,7 +29,7 @@ from inspect_persona._render.parts import (
     table,
 )
 from inspect_persona._stats.estimates import Row
-from inspect_persona._team_search.record import BASELINE, FINALIST, SearchRecord
+from inspect_persona._team_search.task import BASELINE, FINALIST, SearchRecord
 
 _TEAMS_SHOWN = 5
 _UNFINISHED = "The search is unfinished, so it has no result; run the same command again."

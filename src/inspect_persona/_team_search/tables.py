@@ -1,24 +1,23 @@
 """A search's figures and tables, from its records alone."""
 
-from inspect_persona._search.race import Numbers, centred
-from inspect_persona._search.ledger import confirmation
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
 import numpy as np
+import pandas as pd
+
 from inspect_persona._core.grouping import group_by
 from inspect_persona._debate.outcomes import MEASURES, pooled, team_difference
 from inspect_persona._inputs.instruments import BIG_FIVE
+from inspect_persona._logs.frames import frame
+from inspect_persona._logs.reading import Logs, read_study
+from inspect_persona._search.ledger import confirmation
+from inspect_persona._search.race import Numbers, centred
 from inspect_persona._stats.estimates import NAN, Array, Estimate, Row, average, clustered
 from inspect_persona._stats.power import detectable_share
 from inspect_persona._stats.significance import with_holm
 from inspect_persona._team_search.algorithm import SEALED_TEAMS
-from inspect_persona._team_search.record import BASELINE, FINALIST, SearchRecord
-from collections.abc import Callable, Sequence
-import pandas as pd
-from inspect_persona._logs.frames import frame
-from inspect_persona._logs.reading import Logs, read_study
-from inspect_persona._stats.estimates import Row
-from inspect_persona._team_search.record import SearchRecord
+from inspect_persona._team_search.task import BASELINE, FINALIST, SearchRecord
 
 _ACCURACY = MEASURES["accuracy"]
 _PARTS = (FINALIST, BASELINE, "different", "vote")
@@ -126,7 +125,6 @@ def trait_rows(records: Sequence[SearchRecord]) -> list[Row]:
     )
 
 
-
 def _search_frame(
     logs: Logs, rows: Callable[[Sequence[SearchRecord]], list[Row]], columns: str
 ) -> pd.DataFrame:
@@ -152,9 +150,7 @@ def search_rungs_df(logs: Logs) -> pd.DataFrame:
 
 def search_traits_df(logs: Logs) -> pd.DataFrame:
     """One row for each trait: its `contribution` when one member is high on it instead of low."""
-    return _search_frame(
-        logs, trait_rows, "trait contribution ci_low ci_high p p_adjusted"
-    )
+    return _search_frame(logs, trait_rows, "trait contribution ci_low ci_high p p_adjusted")
 
 
 def search_result_df(logs: Logs) -> pd.DataFrame:

@@ -1,35 +1,31 @@
 """One rung of a search as an Inspect task, whose samples are pairs of a team and a question."""
 
-from inspect_persona._search.ledger import Trial
-from collections.abc import Mapping
-from typing import Any, Literal
-from pydantic import Field
-from inspect_persona._core.records import Record
-from inspect_persona._model.sample import run_and_save
-from inspect_persona._inputs.personas import Team
 from collections import Counter
-from inspect_persona._core.seeds import fingerprint
-from inspect_persona._debate.record import DebateRecord
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, NamedTuple
-from inspect_ai.dataset import MemoryDataset, Sample
+from typing import Any
+
+from inspect_ai.dataset import MemoryDataset
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
-from inspect_persona._core.compat import set_messages
+from pydantic import Field
+
 from inspect_persona._core.cost import Cost
 from inspect_persona._core.scoring import last_record
+from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
+from inspect_persona._debate.record import DebateRecord
 from inspect_persona._debate.rules import Rules
 from inspect_persona._debate.run import Debate, agent_model, judge_model
 from inspect_persona._debate.speaker import RunWatch
 from inspect_persona._debate.task import sample_of
 from inspect_persona._inputs.instruments import BIG_FIVE
-from inspect_persona._inputs.personas import UNSPECIFIED, Agent
+from inspect_persona._inputs.personas import UNSPECIFIED, Agent, Team
 from inspect_persona._inputs.questions import Question, QuestionSet
 from inspect_persona._model.outage import OutageGuard
-from inspect_persona._search.ledger import Ledger
+from inspect_persona._model.sample import run_and_save
+from inspect_persona._search.ledger import Ledger, Trial
 
 KIND = "team_search"
 FINALIST, BASELINE = "finalist", "none"
@@ -140,7 +136,9 @@ class _Entry:
         size, seats = record.settings["agents"], enumerate(self._rules.team.agents)
         self._models = [agent_model(seat % size + 1, agent.role) for seat, agent in seats]
         judge = judge_model() if self._rules.decision == "judge" else None
-        self._debate = Debate(self._rules, self._models, judge, _as_question(state, question), watch)
+        self._debate = Debate(
+            self._rules, self._models, judge, _as_question(state, question), watch
+        )
         self.messages = self._debate.messages
 
     async def run(self) -> None:
