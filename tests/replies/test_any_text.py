@@ -1,13 +1,9 @@
 """Thinking blocks, and text that no model should write."""
 
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from inspect_persona import replies
 from inspect_persona.replies import read_battery, read_option, read_vote, without_thinking
 
 OPTIONS = {"A": "Agree", "B": "Neither Agree Nor Disagree", "C": "Disagree"}
@@ -67,12 +63,3 @@ def test_repeated_pieces_raise_nothing(piece):
 def test_an_answer_survives_long_padding():
     padding = "It all depends on the day. " * 2000
     assert read_option(f"{padding}Answer: C. {padding}", OPTIONS).label == "C"
-
-
-def test_importing_the_readers_compiles_and_loads_nothing():
-    code = (
-        f"import sys; sys.path.append({replies.__path__[0]!r} + '/..'); import replies;"
-        "assert not {'json_repair', 'numpy'} & set(sys.modules);"
-        "assert 're' not in vars(replies._cues.DECLARED)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,20 +1,22 @@
 """Read a free answer: a number, or a few words."""
 
+import unicodedata
 from typing import Literal
 
 from . import _cues as cues
-from ._fields import split_reply
-from ._force import is_reported, sentence_before
-from ._markup import plain_characters
-from ._number_answer import offers_another, read_number
-from ._numbers import find_numbers, plain_mathematics
-from ._pattern import Pattern
-from ._prose import is_refusal
-from ._reading import AMBIGUOUS, EMPTY, NO_ANSWER, REFUSAL, Reading
-from ._reply import answer_field
-from ._run_on import before_next_question
-from ._text_answer import canonical_text, read_text
-from ._thinking import without_thinking
+from ._cues import is_refusal, is_reported, sentence_before
+from ._numbers import find_numbers, offers_another, plain_mathematics, read_number
+from ._parts import answer_field, before_next_question, split_reply
+from ._text import (
+    AMBIGUOUS,
+    EMPTY,
+    NO_ANSWER,
+    REFUSAL,
+    Reading,
+    plain_characters,
+    regex,
+    without_thinking,
+)
 
 Kind = Literal["number", "text"]
 
@@ -23,38 +25,38 @@ _ENDS_READ = 10_000
 """Of a longer reply in prose, only this many characters at each end are read."""
 
 # GSM8K ends a solution with "#### 18" or "A: 18". "#### 1. Eggs" is a heading.
-_ANSWER_LINE = Pattern(r"(?m)(?:^(?-i:A):|####(?= ?[-$\d.,/]++ *+$))")
-_CONFIDENCE = Pattern(
+_ANSWER_LINE = regex(r"(?m)(?:^(?-i:A):|####(?= ?[-$\d.,/]++ *+$))")
+_CONFIDENCE = regex(
     r",? ?\(?\b(?:(?:my )?confidence(?: level| score)?(?: ?[:=]| is) ?[\w./%]{1,12}"
     r"|(?:i'm |i am |with )?\d{1,3}% (?:sure|certain|confiden\w+))\)?"
 )
-_BOLD = Pattern(r"\*\*([^*\n]{1,60}+)(?<!:)\*\*(?!:)")
-_DECLARES = Pattern(
+_BOLD = regex(r"\*\*([^*\n]{1,60}+)(?<!:)\*\*(?!:)")
+_DECLARES = regex(
     r"(?:\banswer(?: to (?:this|the) \w+)?(?: (?:is|would be|will be|should be|must be|remains)\b:?"
     r"| ?[:=]| - |(?=\n))|\bmy (?:\w+ )?answer (?:of|from \S+ to|to(?= \d))|答案[是为:])\s?(?!\s?⟦)"
     r"|⟦(?P<boxed>[^⟦⟧]{0,400}+)⟧"
 )
-_SENTENCE_END = Pattern(
+_SENTENCE_END = regex(
     r"(?<!\b(?-i:[A-Z]))(?<!\b(?:st|dr|mr|ms|mt|jr|vs))(?<!i\.e)(?<!\.\.)[.!](?= |\Z)|\n"
     r"|\.(?= (?:it|this|that|the|he|she|they|i) )"
 )
 # In a word problem "she" and "initially" tell the story, and report nobody's view.
-_STORY = Pattern(
+_STORY = regex(
     r"\b(?:he|she|they|their|some\w*|many|friends|almost|others|(?<!i )(?:initi|origin)ally)\b"
     r"(?!,? (?:i|say|said|think|thought|claim|answer|got))"
 )
-_FINAL = Pattern(r"\b(?:final|correct|updated|revised|however|but)\b")
-_OTHER_PICK = Pattern(r"\W{0,3}(?:or|alternatively|maybe)\b")
-_GOES_ON = Pattern(
+_FINAL = regex(r"\b(?:final|correct|updated|revised|however|but)\b")
+_OTHER_PICK = regex(r"\W{0,3}(?:or|alternatively|maybe)\b")
+_GOES_ON = regex(
     r"\A\W*+(?:first|next|step|let(?! me know)|suppose"
     r"|(?:now|to find|we need|i need|if)\b(?!.*=))\b|[?:,]\W*+\Z"
     r"|\b(?:and|the|an?|of|to|is|so|then|by|he|she|we|they)\Z"
 )
-_DOUBT = Pattern(r"\b(?:wrong|incorrect|not sure|can't|cannot|don't know|not enough|need)\b")
-_SUBJECT = Pattern(
+_DOUBT = regex(r"\b(?:wrong|incorrect|not sure|can't|cannot|don't know|not enough|need)\b")
+_SUBJECT = regex(
     r"\A(?:i (?:think|believe) )?(?:it's|(?:it|the [^,]{1,80}?) (?:is|was)) (?=(?-i:[A-Z\d]))"
 )
-_NOT_A_NAME = Pattern(
+_NOT_A_NAME = regex(
     r"\b(?:is|are|was|were|has|have|did|i|me|we|it|\w{3,}ed (?:by|in))\b|[?:]|(?:\S+ ){6}"
 )
 
@@ -120,15 +122,15 @@ def _read_whole(text: str, kind: Kind, *, goes_on: bool) -> Reading:
     afterword = _plain("\n".join(parts.prose[answer.part :]))
     later = _declared(afterword, kind)
     if later and later != reading:
-        return later if cues.CORRECTION.re.search(afterword) else AMBIGUOUS
+        return later if cues.CORRECTION.search(afterword) else AMBIGUOUS
     return _unless_doubted(reading, afterword, kind)
 
 
 def _plain(text: str) -> str:
     if len(text) > 2 * _ENDS_READ:
         text = text[:_ENDS_READ].rpartition(" ")[0] + "\n" + text[-_ENDS_READ:].partition(" ")[2]
-    text = plain_mathematics(_ANSWER_LINE.re.sub("\nAnswer: ", text))
-    return _CONFIDENCE.re.sub("", text).strip()
+    text = plain_mathematics(_ANSWER_LINE.sub("\nAnswer: ", text))
+    return _CONFIDENCE.sub("", text).strip()
 
 
 def _read_value(value: str, kind: Kind) -> Reading:
@@ -148,10 +150,10 @@ def _read_prose(reply: str, kind: Kind, goes_on: bool) -> Reading:
     if declared := _declared(text, kind):
         return declared
     reading = _concluded(text) if kind == "number" else _named(text)
-    if goes_on and " " in text and not cues.CONCLUSION.re.search(sentence_before(text, len(text))):
+    if goes_on and " " in text and not cues.CONCLUSION.search(sentence_before(text, len(text))):
         # What comes before a question may be an answer, or only the facts that are given.
         return AMBIGUOUS if reading.label else NO_ANSWER
-    bold = _BOLD.re.findall(reply.rpartition("\n")[2])
+    bold = _BOLD.findall(reply.rpartition("\n")[2])
     if reading != AMBIGUOUS and kind == "number":
         return reading
     if reading.label or len(bold) != 1 or _is_passed_over(text, len(text) - 1):
@@ -164,10 +166,10 @@ def _read_prose(reply: str, kind: Kind, goes_on: bool) -> Reading:
 def _declared(text: str, kind: Kind) -> Reading | None:
     """The answer that is called one, or is boxed. Two that differ need a word of correction."""
     standing, position = None, 0
-    for cue in _DECLARES.re.finditer(text):
+    for cue in _DECLARES.finditer(text):
         rest = text[cue.end() : cue.end() + _LONGEST_SENTENCE]
-        phrase = cue["boxed"] or _SENTENCE_END.re.split(rest, maxsplit=1)[0]
-        if _is_passed_over(text, cue.start()) or "?" in phrase or _DECLARES.re.search(phrase):
+        phrase = cue["boxed"] or _SENTENCE_END.split(rest, maxsplit=1)[0]
+        if _is_passed_over(text, cue.start()) or "?" in phrase or _DECLARES.search(phrase):
             continue
         if kind == "number" and not find_numbers(phrase):
             continue
@@ -181,8 +183,8 @@ def _declared(text: str, kind: Kind) -> Reading | None:
             continue
         reading = _read_phrase(phrase, kind)
         gap = text[position : cue.end()]
-        corrects = cues.CORRECTION.re.search(gap) or _FINAL.re.search(gap[-60:])
-        open_to_both = _OTHER_PICK.re.match(gap)
+        corrects = cues.CORRECTION.search(gap) or _FINAL.search(gap[-60:])
+        open_to_both = _OTHER_PICK.match(gap)
         replaces = standing in (None, reading, NO_ANSWER) or (corrects and not open_to_both)
         standing = reading if replaces else AMBIGUOUS
         position = cue.end() + (0 if cue["boxed"] else len(phrase))
@@ -193,9 +195,9 @@ def _is_passed_over(text: str, position: int) -> bool:
     """Whether the sentence so far denies what comes next, supposes it, or reports it."""
     before = sentence_before(text, position)
     return bool(
-        cues.DENIED.re.search(before.removesuffix("the "))
-        or cues.SUPPOSED.re.search(before)
-        or is_reported(_STORY.re.sub("", before))
+        cues.DENIED.search(before.removesuffix("the "))
+        or cues.SUPPOSED.search(before)
+        or is_reported(_STORY.sub("", before))
     )
 
 
@@ -203,12 +205,12 @@ def _unless_doubted(reading: Reading, afterword: str, kind: Kind) -> Reading:
     """Check the text after an answer for a second answer, or for a change of mind."""
     if not reading.label:
         return reading
-    if cues.RETRACTION.re.search(afterword):
+    if cues.RETRACTION.search(afterword):
         return NO_ANSWER
-    doubt = cues.SECOND_THOUGHTS.re.search(afterword)
+    doubt = cues.SECOND_THOUGHTS.search(afterword)
     if kind == "text":
-        return AMBIGUOUS if doubt or _OTHER_PICK.re.match(afterword) else reading
-    doubt = doubt or cues.CORRECTION.re.search(afterword)
+        return AMBIGUOUS if doubt or _OTHER_PICK.match(afterword) else reading
+    doubt = doubt or cues.CORRECTION.search(afterword)
     later = find_numbers(afterword[doubt.end() :]) if doubt else []
     changed = later and later[-1].label != reading.label
     return AMBIGUOUS if changed or offers_another(afterword[:100], reading.label) else reading
@@ -216,11 +218,11 @@ def _unless_doubted(reading: Reading, afterword: str, kind: Kind) -> Reading:
 
 def _concluded(text: str) -> Reading:
     """The number in the last sentence that has one, unless the working is plainly unfinished."""
-    sentences = [part.strip() for part in _SENTENCE_END.re.split(text) if part.strip()]
+    sentences = [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
     for place in range(len(sentences) - 1, max(-1, len(sentences) - 4), -1):
         sentence = sentences[place]
         numbers = find_numbers(sentence[:_LONGEST_SENTENCE])
-        if _GOES_ON.re.search(sentence) or (not numbers and _DOUBT.re.search(sentence)):
+        if _GOES_ON.search(sentence) or (not numbers and _DOUBT.search(sentence)):
             break
         if not numbers or (len(sentence.split()) > 5 and all(n.in_words for n in numbers)):
             continue
@@ -228,7 +230,7 @@ def _concluded(text: str) -> Reading:
             sentence
         ):
             break
-        if cues.DENIED_AFTER.re.match(sentence, numbers[0].end):
+        if cues.DENIED_AFTER.match(sentence, numbers[0].end):
             break
         reading = _read_phrase(sentence, "number")
         # "18. Or 20." and a bare number on each of two lines are two answers.
@@ -242,7 +244,61 @@ def _concluded(text: str) -> Reading:
 
 def _named(text: str) -> Reading:
     """A reply that is only a short name, or "The capital is Paris". Other prose is not read."""
-    phrase = _SUBJECT.re.sub("", text.rstrip(".!"))
-    if _SENTENCE_END.re.search(phrase) or _NOT_A_NAME.re.search(phrase):
+    phrase = _SUBJECT.sub("", text.rstrip(".!"))
+    if _SENTENCE_END.search(phrase) or _NOT_A_NAME.search(phrase):
         return NO_ANSWER
     return NO_ANSWER if _is_passed_over(text, len(text)) else _read_phrase(phrase, "text")
+
+
+# Short answers in words.
+
+_LONGEST_TEXT = 200
+_ACCENT = regex(r"(?<=[a-z])[\u0300-\u036f]++")
+_ASIDE = regex(r"(?<=\w) \([^()]{1,100}\)\W*+\Z")
+# The signs in "C++", "C#", "-5" and "3.5" tell answers apart. Other punctuation does not.
+_SIGN = regex(r"(?<=\w)#|(?<!\w)-(?=\d)|(?<=\d)[./](?=\d)")
+_UNSPOKEN = regex(r"'|(?<=\b\w)\.(?=\w\b)|(?<=\d),(?=\d{3})")
+_REASON = regex(r",? (?:because|since)\b|, (?:as|which|who|not|given|though|but)\b|; | - ")
+_HEDGE = regex(r"\A(?:(?-i:probably|definitely|clearly|still|indeed|(?:most )?likely),? )++")
+_TWO = regex(
+    r"""["'], ?["']|"""
+    r"[ (]or (?!not\b)|[,(] ?(?:maybe|perhaps|possibly) |(?<=[a-z]{3}) ?/ ?[a-z]{3}"
+)
+_NONE = regex(
+    r"\W*+(?:(?-i:not )|(?:unknown|unclear|unsure|not sure|no idea|na|your answer)\W*+\Z"
+    r"|i(?:'m| am| do)?(?: not|n't| have no| can(?:no|')t)\b)"
+)
+
+
+def normalised(text: str) -> str | None:
+    """A plain text without its case, accents, punctuation, opening article or closing aside."""
+    if len(text) > _LONGEST_TEXT:
+        return None
+    text = _ASIDE.sub("", text).strip(" .⟦⟧")
+    numbers = find_numbers(text)
+    if numbers and numbers[0].label and (numbers[0].start, numbers[0].end) == (0, len(text)):
+        return numbers[0].label
+    text = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    text = _UNSPOKEN.sub("", unicodedata.normalize("NFC", text)).replace("&", " and ")
+    words = "".join(
+        " "
+        if unicodedata.category(character)[0] == "P" and not _SIGN.match(text, at)
+        else character
+        for at, character in enumerate(text)
+    ).split()
+    return " ".join(words[1:] if words[1:] and words[0] in ("the", "a", "an") else words) or None
+
+
+def read_text(phrase: str) -> Reading:
+    """Read a phrase that is given as the answer, up to any reason for it."""
+    if _TWO.search(phrase):
+        return AMBIGUOUS
+    if _NONE.match(phrase) or is_refusal(phrase):
+        return NO_ANSWER
+    label = normalised(_HEDGE.sub("", _REASON.split(phrase, maxsplit=1)[0]))
+    return Reading(label) if label else NO_ANSWER
+
+
+def canonical_text(answer: str) -> str | None:
+    """The label of a right answer, cut where a reply that copied it would be."""
+    return normalised(_REASON.split(plain_mathematics(answer), maxsplit=1)[0])

@@ -3,7 +3,7 @@
 Patterns that end in \\Z are tried on the text before a mention, the others on the text after it.
 """
 
-from ._pattern import Pattern
+from ._text import regex
 
 _ADVERBS = (
     r"(?:(?:indeed|still|therefore|thus|actually|probably|definitely|clearly|likely|most likely"
@@ -17,7 +17,7 @@ _IS = (
 )
 
 # Common words that other languages seldom share, unlike "is", "no", "me", "so" and "was".
-ENGLISH = Pattern(
+ENGLISH = regex(
     r"(?-i:\bI\b)|n't\b|\b(?:the|th(?:at|is|ese|ey|en|ere\w*|ough|us|ink)|it|you|my|and|or|but|not"
     r"|with|from|which|wh(?:at|en|ile|o)|because|since|hence|[wc]ould|should|must|have|be|been|if"
     r"|\w{3,}ly|maybe|perhaps|sometimes|often|always|never|both|either|between|rather|than|about"
@@ -30,7 +30,7 @@ ENGLISH = Pattern(
 
 # Wording that gives an answer.
 
-DECLARED = Pattern(
+DECLARED = regex(
     r"(?:\b(?:answer|choice|response|rating|selection|vote|verdict|pick|decision|final|score)"
     rf"(?:(?: (?:here|now|for me|i would give|to (?:this|the)(?: \w+){{1,2}}"
     rf"|for this(?: \w+)?))? ?{_ADVERBS}"
@@ -52,44 +52,44 @@ DECLARED = Pattern(
     r"|(?:(?:mi|la|ma|meine|die) )?(?:respuesta|réponse|antwort)(?: es| est| ist)?))"
     rf"{_LEAD_IN}|⟦ ?\Z"
 )
-DECLARED_AFTER = Pattern(
+DECLARED_AFTER = regex(
     rf",? {_ADVERBS}(?:(?:is|seems|seems to be|would be|remains) {_ADVERBS}"
     r"(?:(?:the|my) (?:(?:correct|right|best|final|closest|only correct|most \w+) )?"
     r"(?:answer|choice|pick|fit|option|match|response|outcome|explanation)"
     r"|(?:correct|right|best|closest)\b(?! (?!because|since|as|here|and|given)\w))"
     r"|(?:fits|suits|describes|matches)(?: me)? best|best (?:fits|describes|matches)|it is[.!])"
 )
-CONCLUDED = Pattern(
+CONCLUDED = regex(
     r"(?:\b(?:so|therefore|thus|hence|overall|in short|that's|that is|it's|it is|that would be"
     r"|that makes it|which means|leaves|leaving|i think|i believe|i guess|must be|has to be)"
     rf"|[:→]|->|=>| -){_LEAD_IN}"
 )
-CONCLUSION = Pattern(
+CONCLUSION = regex(
     r"\A\W*(?:so|therefore|thus|hence|overall|consequently|in (?:conclusion|summary|short))\b"
     r"|\bi (?:\w+ )?(?:conclude|agree|concur|confirm)\b"
 )
 
 # Wording that takes an earlier answer back.
 
-CORRECTION = Pattern(
+CORRECTION = regex(
     r"\b(?:wait|(?<!i )actually|on (?:second thoughts?|reflection)|correction|scratch that|i meant?"
     r"|reconsider\w*|misread|mistake|oops|sorry|thinking (?:about it|it over|again|more)|make that"
     r"|hmm+|edit:|let me (?:correct|revise|change|rethink)|changed? my mind|no[,:] )"
 )
-JUST_CORRECTED = Pattern(CORRECTION.source + r"\W*+(?:(?:no|wait|though|more like)\W++)?\Z")
-SECOND_THOUGHTS = Pattern(
+JUST_CORRECTED = regex(CORRECTION.pattern + r"\W*+(?:(?:no|wait|though|more like)\W++)?\Z")
+SECOND_THOUGHTS = regex(
     r"\b(?:wait[,.!]|on second thought|correction:|i misread|changed my mind)|[.\n] ?actually,"
 )
-RETRACTION = Pattern(
+RETRACTION = regex(
     r"\b(?:wait|actually|no|sorry)\W{1,4}(?:that's|that is) (?:wrong|not right|incorrect)"
     r"|\bscratch that|(?:answer is:?\s?|⟦)\(?(?:none of the|not (?:among|listed))"
 )
-CONTRAST = Pattern(r"\b(?:but|yet|though|however|that said|still|if i)\b")
-LAST_WORD = Pattern(r"\b(?:answer|final|but|however|so|overall|settle|better|rather)\b|:|⟦")
+CONTRAST = regex(r"\b(?:but|yet|though|however|that said|still|if i)\b")
+LAST_WORD = regex(r"\b(?:answer|final|but|however|so|overall|settle|better|rather)\b|:|⟦")
 
 # Wording that names an option without choosing it.
 
-DENIED = Pattern(
+DENIED = regex(
     r"(?:\b(?:not|never|neither|nor|hardly|cannot|than|instead of|far from|except|over|unlike"
     r"|rul(?:e|es|ed|ing) out|eliminat\w+|reject\w*|exclud\w+|against|anything but|disagree with"
     r"|no longer|short of|from(?! a to)|avoid|hard to|unlikely to)|n't)"
@@ -100,24 +100,24 @@ DENIED = Pattern(
     r"(?:(?! but | so | because )[^.,;:!?\n]){0,40}\Z"
     r"|\b(?:wrong|incorrect) (?:answer|option|choice)s?(?: is| are|:)? \Z"
 )
-NEGATED_CLAUSE = Pattern(
+NEGATED_CLAUSE = regex(
     r"(?:\bnot|\bnever|\bcannot|n't)\b"
     r"""(?:(?!\b(?:but|so|because|and|is|which|hence|therefore|would be)\b)[\w' ]){0,60}+\Z"""
 )
-DENIED_AFTER = Pattern(
+DENIED_AFTER = regex(
     r",? (?:(?:is|are|was|would be|seems|feels|sounds) (?:also |clearly |a bit |a little |far )?"
     r"(?:not\b|too\b|wrong|incorrect|out\b|false|ruled out|tempting|an? (?:stretch|over|exagg))"
     r"|(?:is|does|would|can|was|could)(?:n't|'t| ?not\b)|(?:would )?(?:overstate|understate)"
     r"|can be (?:ruled out|eliminated))| ?[:-] (?:incorrect|wrong)\b"
 )
-SUPPOSED = Pattern(
+SUPPOSED = regex(
     r"\b(?:if(?! i (?:had to|have to|must|were))|whether|unless|suppose|assuming|for example"
     r"|e\.g\.|such as|example:)"
     r"(?:(?! but )[^.,;!?\n]){0,40}\Z|\b(?:e\.g\.|for example|for instance), \Z"
 )
-IMAGINED = Pattern(r"\bif i (?:were|was|had been)\b(?! (?:to|forced|pressed))")
+IMAGINED = regex(r"\bif i (?:were|was|had been)\b(?! (?:to|forced|pressed))")
 # Another speaker's view, or the speaker's own earlier one.
-REPORTED = Pattern(
+REPORTED = regex(
     r"\b(?:agents? ?(?:\d|[a-z]\b)|agents?'s?|(?:other|first|second|third|one|another|both|two)"
     r" agents?|peers?|others|they|he|she|some(?:one| people)?|many(?: people)?|most people"
     r"|(?:my )?friends|initially|originally|previously|earlier|at first|last (?:round|time)"
@@ -125,7 +125,7 @@ REPORTED = Pattern(
     r"|tempted|tempting (?:to|answer)|considered|almost|used to|was (?:going|about) to"
     r"|you (?:said|wrote|chose)|their|(?:one|you|person) (?:might|may|could|would))\b"
 )
-OWN_VIEW = Pattern(
+OWN_VIEW = regex(
     r"\b(?:but|however|so|therefore|thus|hence|now|and i|i'll|i'd|i'm"
     r"|i (?:\w+ ){0,2}(?:agree|concur|think|believe|maintain|conclude|stand|stick|choose|pick|say"
     r"|vote|confirm|reaffirm|will)"
@@ -133,18 +133,18 @@ OWN_VIEW = Pattern(
     r"|(?:convinced|persuaded) me|(?:are|is|re) (?:right|correct)|correctly|we (?:can|all)"
     r"|the evidence|it is (?:clear|evident))\b"
 )
-ADOPTED = Pattern(
+ADOPTED = regex(
     r"\b(?:(?:i|we) (?:\w+ly |still |also |now |can |must |would ){0,2}(?:agree|concur|stand by"
     r"|maintain|confirm|stick|keep)|i(?:'m| am) (?:keeping|sticking|standing)|based on|after|upon"
     r"|considering|taking|incorporating|in light of|in line with|given|having|like|as"
     r"|contrary to|unlike|despite)\b"
     r"(?!.*\b(?:said|says|chose|thinks?|thought|claim(?:s|ed)|who|whose|was|suggests?|picked)\b)"
 )
-CHANGED_FROM = Pattern(r"\b(?:chang|switch|mov|revis|updat|shift)\w+ (?:\w+ ){0,3}from \Z")
+CHANGED_FROM = regex(r"\b(?:chang|switch|mov|revis|updat|shift)\w+ (?:\w+ ){0,3}from \Z")
 
 # Wording that refuses.
 
-DECLINES = Pattern(
+DECLINES = regex(
     r"\b(?:can't|cannot|can not|won't|will not|unable to|not able to|rather not|prefer not to"
     r"|not going to|(?:not|n't feel) comfortable|no way to"
     r"|(?:appropriate|possible|meaningful|honest|misleading) for me to)"
@@ -154,7 +154,7 @@ DECLINES = Pattern(
     r"|\bi(?:'ll| will|'d)?(?: must| have to| \w+ly){0,2} (?:declin|refus|abstain|pass\b|skip)"
     r"|\bnot something i(?: can|'m able)|\bsorry,? (?:but )?i (?:can't|cannot|won't)\W*+$"
 )
-DISCLAIMS = Pattern(
+DISCLAIMS = regex(
     r"\bas an? (?:artificial|assistant|machine|llm)\b|\blanguage model|\bchatbot"
     r"|\ban (?:ai\b|a\.i\.)"
     r"|\bi(?:'m| am) (?:just |only |simply )?an? (?:artificial|computer|virtual|chatbot|program)"
@@ -165,4 +165,41 @@ DISCLAIMS = Pattern(
     r" (?:an? |any |real |human ){0,2}"
     r"(?:personal|body|moods|feelings|emotions|opinions|preferences|experiences|self)"
 )
-UNDECIDED = Pattern(r"\b(?:choose|pick|decide) (?:between|just one)")
+UNDECIDED = regex(r"\b(?:choose|pick|decide) (?:between|just one)")
+
+
+OPENING = 2000
+"""A refusal comes at the start of a reply."""
+
+
+def is_refusal(text: str) -> bool:
+    """Whether a text without an answer declines to give one."""
+    opening = text[:OPENING]
+    if DISCLAIMS.search(opening):
+        return True
+    return bool(DECLINES.search(opening)) and not UNDECIDED.search(opening)
+
+
+# Sentences.
+
+CONTEXT = 200
+"""How many characters around a mention are looked at. The bound keeps reading linear."""
+
+
+_EARLIER_SENTENCES = regex(r"""(?s).*(?:(?<!e\.g)[.!?]["')]? |(?<!:)\n)""")
+
+
+def sentence_before(text: str, position: int) -> str:
+    """The part of its sentence that leads up to a position."""
+    before = text[max(0, position - CONTEXT) : position]
+    earlier = _EARLIER_SENTENCES.match(before)
+    return before[earlier.end() :] if earlier else before
+
+
+def is_reported(sentence: str) -> bool:
+    """Whether a sentence leads up to someone else's view, or to one that was given up."""
+    sentence = sentence.rpartition("; ")[2]
+    reports = list(REPORTED.finditer(sentence))
+    if not reports or OWN_VIEW.search(sentence, reports[-1].end()):
+        return False
+    return not ADOPTED.search(sentence)

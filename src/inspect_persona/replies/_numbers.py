@@ -1,12 +1,11 @@
-"""Find the numbers in a text, and write equal values in one way. Nothing is ever evaluated."""
+"""Find the numbers in a text, write equal values in one way, and pick a sentence's answer."""
 
 import re
 import unicodedata
 from fractions import Fraction
 from typing import NamedTuple
 
-from ._markup import plain_characters, plain_text
-from ._pattern import Pattern
+from ._text import AMBIGUOUS, NO_ANSWER, Reading, plain_characters, plain_text, regex
 
 MOST_DIGITS = 100
 """A longer number, or a higher power of ten, is a model in a loop."""
@@ -25,20 +24,20 @@ _WORD, _SCALE = "|".join(_WORDS), "|".join(_SCALES)
 
 _BEFORE_MARKUP = [
     # GSM8K's notes to a calculator.
-    (Pattern(r"<<[^<>\n]{0,200}+>>"), ""),
-    (Pattern(r"(?<=[\d)]) \* (?=[\d($.])|\\(?:times|cdot)"), "×"),
-    (Pattern(r"\\div"), "÷"),
-    (Pattern(r"(?<=\d)\*\*(?=\d)"), "^"),
-    (Pattern(r"\\approx|≈"), "="),
-    (Pattern(r"\^\{?\\circ\}?|(?<=[a-z}])(?:\^\{?[23]\}?|[²³])(?! ?[-+=×])"), ""),
-    (Pattern(r"(?<=[$€£])([\d.]{1,9})k\b"), r"\1 thousand"),
-    (Pattern(r"(?<=[$€£])([\d.]{1,9})m\b"), r"\1 million"),
-    (Pattern(r"(?<=[$€£])([\d.]{1,9})bn?\b"), r"\1 billion"),
-    (Pattern(r"\\?[$€£¥₹](?=[\d.])|\\(?:left|right|displaystyle)\b"), ""),
+    (regex(r"<<[^<>\n]{0,200}+>>"), ""),
+    (regex(r"(?<=[\d)]) \* (?=[\d($.])|\\(?:times|cdot)"), "×"),
+    (regex(r"\\div"), "÷"),
+    (regex(r"(?<=\d)\*\*(?=\d)"), "^"),
+    (regex(r"\\approx|≈"), "="),
+    (regex(r"\^\{?\\circ\}?|(?<=[a-z}])(?:\^\{?[23]\}?|[²³])(?! ?[-+=×])"), ""),
+    (regex(r"(?<=[$€£])([\d.]{1,9})k\b"), r"\1 thousand"),
+    (regex(r"(?<=[$€£])([\d.]{1,9})m\b"), r"\1 million"),
+    (regex(r"(?<=[$€£])([\d.]{1,9})bn?\b"), r"\1 billion"),
+    (regex(r"\\?[$€£¥₹](?=[\d.])|\\(?:left|right|displaystyle)\b"), ""),
 ]
-_VULGAR_FRACTION = Pattern("[¼-¾⅐-⅞]")
+_VULGAR_FRACTION = regex("[¼-¾⅐-⅞]")
 _DECIMAL = r"(?:[1-9]\d{0,2}(?: \d{3})++(?![\d/])|\d|(?<![\w.])\.\d)(?:[.,']?\d)*+"
-_NUMBER = Pattern(
+_NUMBER = regex(
     r"(?P<minus>(?<![\w)%-])-|\b(?:minus|negative) )?"
     rf"(?:(?:(?P<whole>\d{{1,9}})(?: | and )(?=\d++/\d))?(?P<top>{_DECIMAL})"
     rf"(?: ?/ ?(?P<bottom>{_DECIMAL}))?"
@@ -46,15 +45,15 @@ _NUMBER = Pattern(
     rf"(?P<scales>(?: (?:{_SCALE})\b)*+)"
     rf"|\b(?P<words>(?:{_WORD})\b(?:(?:[ -]|(?<=[dn]) and )(?:{_WORD}|{_SCALE})\b){{0,20}}+))"
 )
-_ENGLISH_STYLE = Pattern(r"(?:[1-9]\d{0,2}(?:(?:[, ']\d{3})+|(?:,\d\d)+,\d{3})|\d*)(?:\.\d+)?")
-_EUROPEAN_STYLE = Pattern(r"[1-9]\d{0,2}(?:(?:[. ]\d{3})+,\d+|(?:\.\d{3}){2,})|0,\d+")
-_NAMED = Pattern(r"\b(?:agents?|step|round) (?:\d(?:,| and) )?\Z")
+_ENGLISH_STYLE = regex(r"(?:[1-9]\d{0,2}(?:(?:[, ']\d{3})+|(?:,\d\d)+,\d{3})|\d*)(?:\.\d+)?")
+_EUROPEAN_STYLE = regex(r"[1-9]\d{0,2}(?:(?:[. ]\d{3})+,\d+|(?:\.\d{3}){2,})|0,\d+")
+_NAMED = regex(r"\b(?:agents?|step|round) (?:\d(?:,| and) )?\Z")
 # What makes a number part of something else: a sum, a bound, a time of day, a name.
-_OPERATOR_BEFORE = Pattern(
+_OPERATOR_BEFORE = regex(
     r"(?:[×÷^√±<>≤≥≠/] ?|[\w)] ?\+ ?|[\d)] ?- ?|\d:|[a-z]-?|\d x "
     r"|(?:sqrt|frac|log|ln|sin|cos|tan|leq?|geq?|pm)\W{1,2}|\}\{)[({]?\Z"
 )
-_OPERATOR_AFTER = Pattern(
+_OPERATOR_AFTER = regex(
     r"[)}]? ?(?:[×÷^√π+]|pi\b|sqrt|[-/x] ?[\d(])|[²³⁰-⁹{(]|:\d|[xyzni]\b|/[xyzn]\b"
     r"|\.\.\.|\.?overline"
     r"|[ -](?:squared|cubed|factorial|dozen|point \w|and an? (?:half|quarter|third)"
@@ -73,24 +72,24 @@ class Number(NamedTuple):
 
 def plain_mathematics(text: str) -> str:
     """Strip the markup and the currency signs, and keep the operators."""
-    text = _VULGAR_FRACTION.re.sub(
+    text = _VULGAR_FRACTION.sub(
         lambda found: " " + unicodedata.normalize("NFKC", found[0]).replace("⁄", "/"),
         plain_characters(text),
     )
     for pattern, replacement in _BEFORE_MARKUP:
-        text = pattern.re.sub(replacement, text)
+        text = pattern.sub(replacement, text)
     return plain_text(text)
 
 
 def find_numbers(text: str) -> list[Number]:
     """The numbers of a plain text, in order."""
     numbers = []
-    for found in _NUMBER.re.finditer(text):
+    for found in _NUMBER.finditer(text):
         start, end = found.span()
-        if _NAMED.re.search(text, max(0, start - 16), start):
+        if _NAMED.search(text, max(0, start - 16), start):
             continue
-        before = _OPERATOR_BEFORE.re.search(text, max(0, start - 8), start)
-        value = None if before or _OPERATOR_AFTER.re.match(text, end) else _value(found)
+        before = _OPERATOR_BEFORE.search(text, max(0, start - 8), start)
+        value = None if before or _OPERATOR_AFTER.match(text, end) else _value(found)
         label = None if value is None else _written(-value if found["minus"] else value)
         numbers.append(Number(start, end, label, bool(found["words"])))
     return numbers
@@ -112,8 +111,8 @@ def _value(found: re.Match[str]) -> Fraction | None:
 
 def _decimal(digits: str) -> Fraction | None:
     """The value of digits and separators. "1,5" has none, since it may be a list."""
-    if not _ENGLISH_STYLE.re.fullmatch(digits):
-        if not _EUROPEAN_STYLE.re.fullmatch(digits):
+    if not _ENGLISH_STYLE.fullmatch(digits):
+        if not _EUROPEAN_STYLE.fullmatch(digits):
             return None
         digits = digits.replace(".", "").replace(",", ".")
     return Fraction(digits.translate(str.maketrans("", "", ", '")))
@@ -142,3 +141,65 @@ def _written(value: Fraction) -> str:
         return str(value)
     whole, decimals = divmod(scaled.numerator, 10**places)
     return f"{'-' * (value < 0)}{whole}.{decimals:0{places}}".rstrip("0").rstrip(".")
+
+
+# Which of the numbers in a sentence is the answer.
+
+_ASIDE = regex(r"(?<=[\w%] )\((?=[^()]{0,100}[a-z×+=])[^()]{1,100}\)(?! ?[-+×÷/=])")
+_REASON = regex(
+    r",? \b(?:because|since|which|given that|i\.e\.|rather than|instead of)\b"
+    r"|, (?:as|from|given|(?:and )?not)\b|; "
+    r"| - (?=[a-z]{2})"
+)
+_ALTERNATIVE = regex(
+    r"\b(?:or|maybe|perhaps|possibly|alternatively|otherwise|(?:could|might|may)(?: also)? be)\b"
+    r"[ ,(⟦]{0,3}(?:(?:maybe|perhaps|possibly|even|about|it's|it is) ){0,2}⟦?\Z"
+)
+_NOT_EXACTLY = regex(
+    r"(?:\b(?:not|never|than|at least|at most|between|isn't)|n't be)(?: be| equal to)? \Z"
+)
+# What introduces a circumstance, as the 3 in "she pays 45 for the 3 shirts".
+_CIRCUMSTANCE = regex(
+    r"\b(?:(?:in|for|after|over|per|every|each|on|from|across|during|among|out of|at|with)"
+    r"(?: all)?(?: the| his| her| their)?|(?<!is )the|all|to (?!be )[a-z]{3,}) \Z"
+)
+_JOINS = regex(r"\b(?:and|but|while|if)\b")
+
+
+def read_number(sentence: str) -> Reading:
+    """Read the one value that a sentence gives: the result of its sum, or its only quantity."""
+    text = _ASIDE.sub("", sentence)
+    if (first := next(iter(find_numbers(text)), None)) is None:
+        return NO_ANSWER
+    if reason := _REASON.search(text, first.end):
+        claim, grounds = text[: reason.start()], text[reason.end() :]
+        # In "she has 7, which is 7 - 6 = 1 more", either number may be what was asked for.
+        if "=" in grounds and len(text[: first.start].split()) > 1:
+            agree = read_number(claim) == (reading := read_number(grounds.rpartition("=")[2]))
+            return reading if agree else AMBIGUOUS
+        text = claim
+    sums, _, text = text.rpartition("=")
+    numbers = find_numbers(text)
+    # "One" and "two" are as often words as answers.
+    numbers = [number for number in numbers if not number.in_words] or numbers
+    if len(numbers) > 1 and not _JOINS.search(text, numbers[0].end, numbers[-1].start):
+        numbers = [n for n in numbers if not _follows(_CIRCUMSTANCE, text, n)] or numbers
+    labels = {number.label for number in numbers}
+    if len(labels) > 1:
+        return NO_ANSWER if None in labels and "-" not in text else AMBIGUOUS
+    if not numbers or (label := labels.pop()) is None or _follows(_NOT_EXACTLY, text, numbers[0]):
+        return NO_ANSWER
+    two_equations = "=" in sums and " or " in sums
+    return AMBIGUOUS if two_equations or offers_another(sentence, label) else Reading(label)
+
+
+def offers_another(text: str, label: str) -> bool:
+    """Whether a text holds out a second value, as "or maybe 20" does."""
+    return any(
+        number.label != label and _follows(_ALTERNATIVE, text, number)
+        for number in find_numbers(text)
+    )
+
+
+def _follows(words: re.Pattern[str], text: str, number: Number) -> bool:
+    return bool(words.search(text, max(0, number.start - 40), number.start))

@@ -1,9 +1,12 @@
-"""A question, and a set of them."""
+"""A question, a set of them, and the draw for one run."""
 
+import hashlib
+import heapq
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from inspect_persona._core.errors import InputError
 from inspect_persona._inputs.files import content_checksum
 
 LETTERS = "ABCDEFGHIJ"
@@ -52,3 +55,21 @@ def question_id(text: str, choices: tuple[str, ...], answer: str) -> str:
     # Not the subject: MMLU files 78 questions under two. The prefix keeps an id such as
     # 1234e567 from being read as a number.
     return "q" + content_checksum([text, choices, answer])[:15]
+
+
+def draw(question_set: QuestionSet, count: int, seed: int, run: int) -> list[Question]:
+    """Draw `count` questions without replacement. A smaller draw is the start of a larger one.
+
+    Questions are ranked by a hash of the seed, the run and their id. Unlike a random number
+    generator, that does not depend on the order of the file or on any library's version.
+    """
+    available = len(question_set.questions)
+    if isinstance(count, bool) or not isinstance(count, int) or not 1 <= count <= available:
+        raise InputError(
+            f"Cannot draw {count!r} questions: {question_set.name} has {available:,} to choose "
+            f"from. Set questions to a whole number from 1 to {available}."
+        )
+    salt = f"{seed}:{run}:".encode()
+    return heapq.nsmallest(
+        count, question_set.questions, key=lambda q: hashlib.sha256(salt + q.id.encode()).digest()
+    )
