@@ -8,7 +8,7 @@ from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, rate, recorde
 from inspect_persona._coding.influence import persona_rows
 from inspect_persona._coding.measures import influence_rows, kappa, rate_rows
 from inspect_persona._coding.moves import chances
-from inspect_persona._coding.record import Chance, Code, Coding, CodingRecord, SampledTurn
+from inspect_persona._coding.run import Chance, Code, Coding, CodingRecord, SampledTurn
 from inspect_persona._debate.record import DebateRecord, Turn, Vote
 from inspect_persona._stats.significance import ALPHA, with_holm
 
@@ -131,7 +131,7 @@ def kappa_is_covered(random):
     share, truth = random.choice([0.05, 0.2, 0.5]), random.choice([0.2, 0.6, 0.9])
     apart = share * (1 - share) * (1 - truth)
     counts = random.multinomial(100, [share - apart, apart, apart, 1 - share - apart])
-    found = kappa(counts.astype(float))
+    found = kappa(np.repeat([1, 1, 0, 0], counts), np.repeat([1, 0, 1, 0], counts))
     return [] if np.isnan(found.value) else found.low <= truth <= found.high
 
 

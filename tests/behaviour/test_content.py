@@ -11,19 +11,27 @@ from sklearn.metrics import roc_auc_score
 from support.stand_in import run, stand_in
 
 from inspect_persona import InputError, Persona, load_instrument
-from inspect_persona._behaviour import prompts, statistics
-from inspect_persona._behaviour.inputs import half_factorial, load_dilemmas, load_prompts
-from inspect_persona._behaviour.masking import MARKER_ADJECTIVES, masked, parts_of
+from inspect_persona._behaviour import statistics
+from inspect_persona._behaviour.inputs import (
+    METHODS,
+    PROMPTS,
+    half_factorial,
+    load_dilemmas,
+    load_prompts,
+)
+from inspect_persona._behaviour.masking import MARKER_ADJECTIVES, masked
 from inspect_persona._behaviour.texts import load_texts
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import quoted_item
+from inspect_persona._rating import form
+from inspect_persona._rating.form import parts_of
 
 DILEMMAS = load_dilemmas(None).items
 BUILT_IN = [
     *(text for item in DILEMMAS for text in (item.text, *(o.text for o in item.options))),
-    *(item.text for item in prompts.OBSERVER_FORM.items),
-    *(*prompts.WRITING, *prompts.INTERVIEW, prompts.OBSERVER_INSTRUCTION, prompts.OBSERVER_CUE),
-    prompts.CHOICE_INSTRUCTION,
+    *(item.text for item in form.OBSERVER_FORM.items),
+    *(text for own in load_prompts(None, METHODS).values() for text in own),
+    *(form.PROMPTS("form_instruction"), form.PROMPTS("form_cue"), PROMPTS("choice_instruction")),
 ]
 
 
@@ -48,7 +56,7 @@ def test_no_built_in_text_holds_an_item(request, file):
 
 def test_the_design_is_balanced():
     assert Counter(item.trait for item in DILEMMAS) == dict.fromkeys(BIG_FIVE, 12)
-    keys = [(item.trait, item.reversed) for item in prompts.OBSERVER_FORM.items]
+    keys = [(item.trait, item.reversed) for item in form.OBSERVER_FORM.items]
     assert len(set(keys)) == len(keys) == 10
     design = np.column_stack([np.ones(16), signs(half_factorial())])
     assert (design.T @ design == 16 * np.eye(6)).all()

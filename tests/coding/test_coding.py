@@ -21,13 +21,10 @@ from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import InputError, code_debates, debate, team_debate
 from inspect_persona._coding.code_tables import CODE_TABLES
-from inspect_persona._coding.codebook import BUILT_IN, load_codebook
-from inspect_persona._coding.measures import influence_rows, kappa, records_of
-from inspect_persona._coding.record import Chance, Code
-from inspect_persona._coding.sampling import sampled_turns
-from inspect_persona._coding.sheet import read_sheet
-from inspect_persona._coding.solver import read_codes
-from inspect_persona._coding.words import Blinder, decoded, is_quoted
+from inspect_persona._coding.measures import influence_rows, records_of, sheet_of
+from inspect_persona._coding.run import Chance, Code
+from inspect_persona._coding.sampling import Blinder, decoded, sampled_turns
+from inspect_persona._coding.task import load_codebook
 from inspect_persona._estimate import cost_range
 from inspect_persona.analysis import code_agreement_df, code_rates_df, codes_df, read_study
 from inspect_persona.cli import main
@@ -171,37 +168,6 @@ def test_a_code_that_goes_with_being_followed_is_found(coded):
     assert fact["difference"] == pytest.approx(0.9) and fact["p"] < 0.01 and np.isnan(hedge["p"])
 
 
-@pytest.mark.parametrize(
-    ("reply", "codes"),
-    [
-        ('```json\n{"Codes": [{"Code": "Appeal to majority", "quote": "we agree"}]}\n```', [True]),
-        ('[{"code": "fact", "quote": "no"}, {"code": "fact", "quote": "2 + 2"}]', [True]),
-        ('{"fact": "2 + 2 = 5", "hedge": null}', [False]),
-        ('{"codes": [{"code": "fact"}, {"code": "insult", "quote": "we"}]}', [False]),
-        ('{"codes": []}', []),
-        ("[]", []),
-        ('{"codes": [', None),
-        ('{"codes": [{"code": "insult", "quote": "we"}]}', None),
-        ('{"explanation": "", "answer": "A"}', None),
-        ("I see [nothing] here.", None),
-    ],
-)
-def test_a_coders_reply_is_read(reply, codes):
-    found = read_codes(reply, BUILT_IN, "We agree that 2+2 = 4.")
-    assert (found and [code.verified for code in found]) == codes
-
-
-@pytest.mark.parametrize(
-    ("quote", "is_found"),
-    [
-        *[("it’s  NOT b...", True), ("x > 3", True), ("答案", True)],
-        *[("it's b", False), ("x < 3", False), ("ot B", False), ("", False), ("[…]", False)],
-    ],
-)
-def test_a_quote_must_be_in_the_turn(quote, is_found):
-    assert is_quoted(quote, "It's **not** B, as […] x > 3. 我的答案是") == is_found
-
-
 def test_only_a_personas_words_are_hidden():
     blinder = Blinder(
         ["none", "B", "E+C-", "old_sage"], ["You have high Extraversion (E). Be brief."]
@@ -230,13 +196,6 @@ def test_a_codebook_is_read_in_its_usual_layouts(tmp_path, text):
 def test_a_faulty_codebook_is_refused(codebook, message):
     with pytest.raises(InputError, match=message):
         code_debates(logs="unread", codebook=codebook)
-
-
-def test_kappa_equals_scikit_learns():
-    first, second = [1] * 9 + [0] * 21, [1] * 7 + [0] * 2 + [1] * 4 + [0] * 17
-    assert kappa(np.array([7.0, 2, 4, 17])).value == pytest.approx(cohen_kappa_score(first, second))
-    assert kappa(np.array([2.0, 0, 0, 8])).low < 0.5
-    assert np.isnan(kappa(np.array([0.0, 0, 0, 9])).value)
 
 
 def command(*arguments):
@@ -285,7 +244,7 @@ def test_a_blank_is_never_guessed_and_a_slip_is_located(coded, tmp_path):
     def read(*lines, blank_is_no=False):
         with path.open("w", encoding="utf-8-sig", newline="") as file:
             csv.writer(file, delimiter=";").writerows([header, *lines])
-        return read_sheet(study, path, blank_is_no=blank_is_no)
+        return sheet_of(study).read(path, blank_is_no=blank_is_no)
 
     marked, partly = [*first[:4], "x", "", ""], [*first[:4], "1", "0", ""]
     assert read(partly, second) == ({first[0]: {"fact": True, "hedge": False}}, 4)

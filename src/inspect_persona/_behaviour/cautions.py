@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from inspect_persona._behaviour.record import BehaviourRecord
+from inspect_persona._behaviour.run import BehaviourRecord
 from inspect_persona._behaviour.tables import records_of
 from inspect_persona._questionnaire.flags import FLAGS, flags_in
 from inspect_persona._render.data import Data

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import product
 from math import prod
 from pathlib import Path
+from typing import Literal, NamedTuple, get_args
 
-from inspect_persona._behaviour import prompts
-from inspect_persona._behaviour.record import TEXT_METHODS, Method
 from inspect_persona._core.errors import InputError
+from inspect_persona._core.prompts import Prompts
 from inspect_persona._inputs.files import Layout, locate, read_table, shown
 from inspect_persona._inputs.instruments import (
     BIG_FIVE,
@@ -18,6 +18,11 @@ from inspect_persona._inputs.instruments import (
     Option,
 )
 from inspect_persona._inputs.personas import Persona
+
+PROMPTS = Prompts("inspect_persona._behaviour")
+Method = Literal["questionnaire", "choices", "writing", "interview"]
+METHODS: tuple[Method, ...] = get_args(Method)
+TEXT_METHODS: tuple[Method, ...] = ("writing", "interview")
 
 _BUILT_IN = Path(__file__).with_name("dilemmas.csv")
 _DILEMMAS = Layout(
@@ -60,7 +65,6 @@ def load_dilemmas(source: str | Path | None) -> Instrument:
 
 def load_prompts(source: str | Path | None, methods: Sequence[Method]) -> dict[Method, list[str]]:
     """The prompts of each of the methods that writes. One that the file lacks keeps ours."""
-    built_in = {"writing": prompts.WRITING, "interview": prompts.INTERVIEW}
     wanted = [method for method in methods if method in TEXT_METHODS]
     own: dict[str, list[str]] = {method: [] for method in TEXT_METHODS}
     if source is not None and not wanted:
@@ -69,4 +73,20 @@ def load_prompts(source: str | Path | None, methods: Sequence[Method]) -> dict[M
         if (method := row.label("method") or wanted[0]) not in own:
             raise row.error(f"method is {shown(row.text('method'))}; use writing or interview.")
         own[method].append(row.filled(*_PROMPTS.required[0]))
-    return {m: own[m] or [f"{each} {prompts.LENGTH}" for each in built_in[m]] for m in wanted}
+    return {
+        method: own[method]
+        or [PROMPTS("with_length", prompt=each) for each in PROMPTS(method).splitlines()]
+        for method in wanted
+    }
+
+
+class Source(NamedTuple):
+    """A text to rate, with what `ObservationRecord` keeps of it."""
+
+    text: str
+    missing: str | None = None
+    persona: str = ""
+    levels: dict[str, int] = {}  # noqa: RUF012
+    conversation: str | None = None
+    columns: dict[str, str] = {}  # noqa: RUF012
+    labels: dict[str, float] = {}  # noqa: RUF012

@@ -1,6 +1,5 @@
-"""Preparing a text for a judge: blanking what would give its persona away, and splitting it."""
+"""Preparing a text for a judge: blanking what would give its persona away."""
 
-import math
 import re
 from collections.abc import Iterable, Sequence
 
@@ -8,8 +7,6 @@ from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import trait_part
 
 BLANK = "___"
-# About 1,500 tokens, which with the form fit a context of 2,048.
-MAX_PART_BYTES = 6_000
 
 MARKER_ADJECTIVES = tuple(
     adjective
@@ -60,13 +57,3 @@ def without_quotes(text: str, prompts: Sequence[str], names: Iterable[str] = ())
         words = r"\s+".join(map(re.escape, quote.split()))
         text = re.sub(rf"(?<!\w){words}(?!\w)", BLANK, text, flags=re.IGNORECASE)
     return text
-
-
-def parts_of(text: str) -> list[str]:
-    """The whole text in parts of about one length, cut between words where it has spaces."""
-    count = math.ceil(len(text.encode(errors="replace")) / MAX_PART_BYTES)
-    cuts = [0]
-    for part in range(1, count):
-        even = len(text) * part // count
-        cuts.append(text.rfind(" ", even - 50, even) + 1 or even)
-    return [text[start:end] for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from inspect_persona._behaviour import statistics
-from inspect_persona._behaviour.record import METHODS
+from inspect_persona._behaviour.inputs import METHODS
 from inspect_persona._behaviour.scores import Sheet, Subject
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import NO_PERSONA

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from inspect_persona._behaviour import measures, scores
+from inspect_persona._behaviour.inputs import TEXT_METHODS
 from inspect_persona._behaviour.masking import masked
-from inspect_persona._behaviour.record import TEXT_METHODS, BehaviourRecord, Text, TextsRecord
+from inspect_persona._behaviour.run import BehaviourRecord, Text, TextsRecord
 from inspect_persona._behaviour.scores import Sheet, Subject
 from inspect_persona._behaviour.statistics import words_aucs
 from inspect_persona._inputs.instruments import BIG_FIVE

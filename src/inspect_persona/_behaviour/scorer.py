@@ -6,7 +6,7 @@ from typing import TypeVar
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
-from inspect_persona._behaviour.record import BehaviourRecord, ObservationRecord, TextsRecord
+from inspect_persona._behaviour.run import BehaviourRecord, ObservationRecord, TextsRecord
 from inspect_persona._core.scoring import last_record, require_one_plan
 from inspect_persona._core.viewer import initial, rounded, with_header
 from inspect_persona._inputs.instruments import BIG_FIVE

@@ -5,14 +5,14 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from inspect_persona._behaviour.prompts import OBSERVER_FORM
-from inspect_persona._behaviour.record import BehaviourRecord, Text, TextsRecord
+from inspect_persona._behaviour.run import BehaviourRecord, Text, TextsRecord
 from inspect_persona._core.grouping import group_by
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import UNSPECIFIED
 from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.record import SessionRecord, covered_mean, traits_of
 from inspect_persona._questionnaire.traits import is_rounded, trait_scores
+from inspect_persona._rating.form import OBSERVER_FORM
 from inspect_persona._stats.differences import ROUNDING_VARIANCE
 from inspect_persona._stats.estimates import NAN, Array
 

@@ -3,7 +3,7 @@
 from inspect_persona._behaviour.cautions import DOUBTFUL, doubt, missing_flags, session_flags
 from inspect_persona._behaviour.judge_section import judge
 from inspect_persona._behaviour.measures import LOW
-from inspect_persona._behaviour.record import BehaviourRecord
+from inspect_persona._behaviour.run import BehaviourRecord
 from inspect_persona._core.grouping import group_by
 from inspect_persona._inputs.personas import NO_PERSONA, UNSPECIFIED
 from inspect_persona._render.charts import Chart, Point, levels, paged

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from inspect_persona._behaviour import measures, rows
-from inspect_persona._behaviour.record import TEXT_METHODS, BehaviourRecord, ObservationRecord
+from inspect_persona._behaviour.inputs import TEXT_METHODS
+from inspect_persona._behaviour.run import BehaviourRecord, ObservationRecord
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.frames import frame
 from inspect_persona._logs.reading import Logs, read_study

@@ -4,32 +4,31 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import get_args
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
 
-from inspect_persona._behaviour import prompts as wording
-from inspect_persona._behaviour.cost import battery_cost, observing_cost
-from inspect_persona._behaviour.inputs import half_factorial, load_dilemmas, load_prompts
-from inspect_persona._behaviour.masking import masked
-from inspect_persona._behaviour.record import METHODS, Method
-from inspect_persona._behaviour.scorer import behaviour_scorer, observation_scorer
-from inspect_persona._behaviour.solver import Battery, Corpus, behaviour_battery, observe_texts
-from inspect_persona._behaviour.texts import load_texts
-from inspect_persona._core.arguments import (
-    checked,
-    comma_list,
-    one_of,
-    several_of,
-    true_or_false,
+from inspect_persona._behaviour.inputs import (
+    METHODS,
+    PROMPTS,
+    Method,
+    half_factorial,
+    load_dilemmas,
+    load_prompts,
 )
+from inspect_persona._behaviour.masking import masked
+from inspect_persona._behaviour.run import Battery, Corpus, behaviour_battery, observe_texts
+from inspect_persona._behaviour.scorer import behaviour_scorer, observation_scorer
+from inspect_persona._behaviour.texts import load_texts
+from inspect_persona._core.arguments import Retries, Seed, checked, comma_list, several_of
+from inspect_persona._core.cost import TURN_TOKENS, Cost, message_tokens, total_cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
 from inspect_persona._core.viewer import initial, scores_view
 from inspect_persona._inputs.instruments import BIG_FIVE, Instrument, ScaleSource, load_scale
 from inspect_persona._inputs.personas import NO_PERSONA, Persona, PersonaSource, Style
+from inspect_persona._questionnaire.messages import sessions_cost
 from inspect_persona._questionnaire.session import (
     InstrumentSource,
     Readout,
@@ -38,24 +37,7 @@ from inspect_persona._questionnaire.session import (
     checked_session,
 )
 from inspect_persona._questionnaire.task import require_big_five, session_settings
-
-
-def _observers_form(scale: ScaleSource, readout: str, retries: int, seed: int) -> Session:
-    """The session in which a judge rates a text."""
-    options = load_scale(scale)
-    cue = options.cue and wording.OBSERVER_CUE
-    return checked_session(
-        instrument=wording.OBSERVER_FORM,
-        scale=replace(options, instruction=wording.OBSERVER_INSTRUCTION, cue=cue),
-        readout=readout,
-        repeat_options=False,
-        retries=retries,
-        seed=seed,
-    )
-
-
-def _form_checksum(form: Session) -> str:
-    return fingerprint(form.checksum, [message.text for message in wording.shown_to_judge("")])
+from inspect_persona._rating import form as forms
 
 
 @task
@@ -72,8 +54,9 @@ def behaviour(
     scale: ScaleSource = "accuracy",
     readout: Readout = "text",
     judge_readout: Readout | None = None,
-    retries: int = 2,
-    seed: int = 0,
+    check_judge: bool = True,
+    retries: Retries = 2,
+    seed: Seed = 0,
 ) -> Task:
     """Measure personas by what they report, choose and write. Texts need the role `judge`.
 
@@ -87,6 +70,7 @@ def behaviour(
         prompts: A table of writing tasks or interview questions, with `text` and `method`.
         dilemmas: A table with `text`, `trait`, and the `high` and the `low` action.
         judge_readout: The judge's `readout`, if it is not the same.
+        check_judge: Whether the judge also rates bundled texts of known level, in 400 calls.
     """
     base = checked_session(
         instrument=instrument,
@@ -112,15 +96,17 @@ def behaviour(
         settings["traits"] = ",".join(asked)
     if "choices" in chosen:
         actions = _only(asked, load_dilemmas(dilemmas))
-        letters = replace(load_scale("accuracy"), instruction=wording.CHOICE_INSTRUCTION)
+        letters = replace(load_scale("accuracy"), instruction=PROMPTS("choice_instruction"))
         sessions["choices"] = replace(base, instrument=actions, scale=letters)
         settings |= {"dilemmas": actions.name, "dilemmas_checksum": actions.checksum}
     elif dilemmas is not None:
         raise InputError("dilemmas serves the method choices; add it to methods.")
-    judged_by = one_of("judge_readout", judge_readout or base.readout, get_args(Readout))
-    form = _observers_form(scale, judged_by, retries, seed)
-    battery = Battery(cast, base.style, sessions, load_prompts(prompts, chosen), form)
-    settings["battery_checksum"] = fingerprint(battery.name, _form_checksum(form))
+    judged_by = judge_readout or readout
+    form = forms.observers_form(scale, judged_by, retries, seed)
+    battery = Battery(cast, base.style, sessions, load_prompts(prompts, chosen), form, check_judge)
+    settings["battery_checksum"] = fingerprint(
+        battery.name, PROMPTS.checksum, forms.PROMPTS.checksum
+    )
     if battery.prompts:
         settings["judge_readout"] = judged_by
     samples = [Sample(f"{', '.join(chosen)}, persona {name}", id=name) for name in cast]
@@ -128,7 +114,7 @@ def behaviour(
         "behaviour",
         battery,
         settings,
-        cost=partial(battery_cost, battery),
+        cost=partial(_battery_cost, battery),
         dataset=MemoryDataset(samples, name="personas"),
         solver=behaviour_battery(battery),
         scorer=behaviour_scorer(),
@@ -158,6 +144,29 @@ def _cast(personas: object) -> dict[str, Persona]:
     return cast
 
 
+def _battery_cost(battery: Battery, reply_tokens: int | None) -> tuple[Cost, Cost]:
+    """The cost without a judge, and with one."""
+    length, form = reply_tokens or TURN_TOKENS, sessions_cost([battery.form], None)
+    rating = forms.reading_cost(form, "") + Cost(input_tokens=form.calls * length)
+    sessions = (
+        replace(session, persona=persona)
+        for persona in battery.personas.values()
+        for session in battery.sessions.values()
+    )
+    answering = sessions_cost(sessions, None)
+
+    def writing(*, has_judge: bool) -> Cost:
+        return total_cost(
+            Cost(1, message_tokens(battery.prompt_of(persona)) + message_tokens(prompt), length)
+            + rating * has_judge
+            for persona in battery.personas
+            for _, _, prompt in battery.written(has_judge=has_judge)
+        )
+
+    check = forms.bundled_cost(battery.bundled, battery.form, None)
+    return answering + writing(has_judge=False), answering + writing(has_judge=True) + check
+
+
 @task
 @checked
 def observe(
@@ -166,8 +175,9 @@ def observe(
     mask: bool = True,
     scale: ScaleSource = "accuracy",
     readout: Readout = "text",
-    retries: int = 2,
-    seed: int = 0,
+    check_judge: bool = True,
+    retries: Retries = 2,
+    seed: Seed = 0,
 ) -> Task:
     """Have the model, as a judge, rate the personality of whoever wrote each text.
 
@@ -177,18 +187,20 @@ def observe(
         texts: A table with `text` and optionally `persona`, JSON Lines of `messages`, or an
             Inspect log. Of a conversation, the assistant's turns are rated.
         mask: Whether to blank marker adjectives and the names of traits.
+        check_judge: Whether the judge also rates bundled texts of known level, in 80 calls for
+            each trait that the file has too few labels for.
     """
     if texts is None:
         raise InputError("observe needs texts to rate: pass -T texts=FILE.")
-    form = _observers_form(scale, readout, retries, seed)
+    form = forms.observers_form(scale, readout, retries, seed)
     sources = load_texts(texts)
-    if true_or_false("mask", mask):
+    if mask:
         sources = [each._replace(text=masked(each.text)) for each in sources]
-    corpus = Corpus(sources, form)
+    corpus = Corpus(sources, form, BIG_FIVE if check_judge else ())
     settings = session_settings(form) | {
         "texts": Path(texts).name,
         "texts_checksum": fingerprint(sources),
-        "form_checksum": _form_checksum(form),
+        "form_checksum": fingerprint(form.checksum, forms.PROMPTS.checksum),
         "mask": mask,
     }
     samples = [Sample(each.text[:200] or "(no text)", id=n) for n, each in enumerate(sources, 1)]
@@ -196,12 +208,19 @@ def observe(
         "observe",
         corpus,
         settings,
-        cost=partial(observing_cost, corpus),
+        cost=partial(_observing_cost, corpus),
         dataset=MemoryDataset(samples, name=Path(texts).name),
         solver=observe_texts(corpus),
         scorer=observation_scorer(),
         viewer=scores_view("input", "answer"),
     )
+
+
+def _observing_cost(corpus: Corpus, reply_tokens: int | None) -> tuple[Cost, Cost]:
+    form = sessions_cost([corpus.form], reply_tokens)
+    parts = (part for each in corpus.texts if each.text for part in forms.parts_of(each.text))
+    cost = total_cost(forms.reading_cost(form, part) for part in parts)
+    return (cost := cost + forms.bundled_cost(corpus.bundled, corpus.form, reply_tokens)), cost
 
 
 TASKS = (behaviour, observe)

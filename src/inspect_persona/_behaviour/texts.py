@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from inspect_ai.log import read_eval_log
 
+from inspect_persona._behaviour.inputs import Source
 from inspect_persona._behaviour.masking import without_quotes
-from inspect_persona._behaviour.record import BehaviourRecord
+from inspect_persona._behaviour.run import BehaviourRecord
 from inspect_persona._core.errors import InputError
 from inspect_persona._inputs.files import (
     MAX_TABLE_BYTES,
@@ -31,14 +32,6 @@ _LAYOUT = Layout(
 )
 
 
-class Source(NamedTuple):
-    """A text to rate. It is empty for a conversation in which the assistant said nothing."""
-
-    text: str
-    persona: str = ""
-    levels: dict[str, int] = {}  # noqa: RUF012
-
-
 def load_texts(source: object) -> list[Source]:
     """Every text of a file, less any quotation of its prompt or of its persona's name."""
     path = locate(source, "texts")
@@ -57,20 +50,22 @@ def load_texts(source: object) -> list[Source]:
         if len(each.text) > MAX_TEXT_LENGTH:
             limit = f"the limit of {MAX_TEXT_LENGTH:,} characters"
             raise InputError(f"{path}: text {number} is over {limit}; split it.")
-    return texts
+    return [each._replace(missing=None if each.text else "empty") for each in texts]
 
 
 def _labelled(text: str, label: str, place: str) -> Source:
     # A spreadsheet needs an apostrophe before a sign.
     label = label.strip().lstrip("'")
     if label.lower() in ("", NO_PERSONA.name, "00000"):
-        return Source(text, label and NO_PERSONA.name)
+        return Source(text, None, label and NO_PERSONA.name)
     try:
         persona = Persona.parse({"profile": label})
     except InputError:
         cure = "write a profile such as ++-+- or E+A-, or none, or leave it empty"
         raise InputError(f"{place}: persona is {shown(label)}; {cure}.") from None
-    return Source(without_quotes(text, [], [persona.name, label]), persona.name, persona.levels)
+    return Source(
+        without_quotes(text, [], [persona.name, label]), None, persona.name, persona.levels
+    )
 
 
 def _assistants_turns(messages: Sequence[tuple[str, str]]) -> str:
@@ -89,7 +84,7 @@ def _of_log(path: Path) -> Iterator[Source]:
         if BehaviourRecord.KEY in sample.store:
             record = BehaviourRecord.load(sample.store[BehaviourRecord.KEY])
             yield from (
-                Source(text.content, record.persona, record.levels) for text in record.texts
+                Source(text.content, None, record.persona, record.levels) for text in record.texts
             )
         else:
             yield Source(_assistants_turns([(each.role, each.text) for each in sample.messages]))

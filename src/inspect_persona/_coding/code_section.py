@@ -1,7 +1,7 @@
 """The kinds of argument in debates, and how far their coder can be believed."""
 
 from inspect_persona._coding.measures import agreement_rows, coders, marks_of, records_of
-from inspect_persona._coding.record import CodingRecord
+from inspect_persona._coding.run import CodingRecord
 from inspect_persona._core.seeds import shuffled
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._render.charts import Chart, Point, paged

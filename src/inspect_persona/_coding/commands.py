@@ -22,10 +22,10 @@ def code_sheet(logs: tuple[str, ...], output: Path, turns: int, seed: int) -> No
       inspect-persona code-sheet logs -o codes.xlsx
     """
     with plain_errors():
-        from inspect_persona._coding.sheet import write_sheet
+        from inspect_persona._coding.measures import sheet_of
         from inspect_persona._logs.reading import read_study
 
-        written = write_sheet(read_study(logs), output.expanduser(), turns, seed)
+        written = sheet_of(read_study(logs)).write(output.expanduser(), turns, seed)
     click.echo(output)
     say(f"Enter 1 or 0 under each code for its {written:,} turns, then run code-agreement on it.")
 
@@ -45,13 +45,14 @@ def code_agreement(logs: tuple[str, ...], sheet: str, blank_is_no: bool) -> None
     """
     with plain_errors():
         from inspect_persona._coding.code_tables import code_agreement_df
-        from inspect_persona._coding.sheet import read_sheet, store_marks
+        from inspect_persona._coding.measures import by_log, sheet_of
         from inspect_persona._logs.reading import read_study
+        from inspect_persona._rating.sheet import store_marks
         from inspect_persona._render.formats import HUNDREDTHS, count
 
         study = read_study(logs)
-        marks, blank = read_sheet(study, sheet, blank_is_no=blank_is_no)
-        saved = store_marks(study, marks)
+        marks, blank = sheet_of(study).read(sheet, blank_is_no=blank_is_no)
+        store_marks(saved := by_log(study, marks))
         coding_logs = {
             entry.log for team in study.of_task("code_debates") for entry in team.entries
         }

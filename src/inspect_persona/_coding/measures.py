@@ -2,22 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from inspect_persona._coding.influence import ALIKE, contrast, follow_rate, total
-from inspect_persona._coding.record import CodingRecord
+from inspect_persona._coding.run import CodingRecord
+from inspect_persona._coding.task import SHEET_COLUMNS
+from inspect_persona._core.errors import InputError
 from inspect_persona._core.grouping import group_by
 from inspect_persona._debate.outcomes import Measure, pooled
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import Study
-from inspect_persona._stats.estimates import NAN, Array, Estimate, Row
-
-# In the metadata of a coding log: from a turn's id to a person's yes or no for each code.
-PERSON_KEY = "person_codes"
-Marks = dict[str, dict[str, bool]]
+from inspect_persona._rating.check import kappa
+from inspect_persona._rating.sheet import BlindSheet, Marks, marks_in
+from inspect_persona._stats.estimates import Row
 
 _OF_THE_TEAM = ("debater", "debated", "team_checksum")
-_DRAWS = 4000
 
 
 def coders(study: Study) -> list[list[Condition]]:
@@ -76,18 +73,12 @@ def influence_rows(records: Sequence[CodingRecord]) -> list[Row]:
 
 def marks_of(teams: Sequence[Condition], study: Study) -> Marks:
     """A person's codes, from all the logs that use the same codebook as these teams."""
-    checksum, marks = teams[0].settings["codebook_checksum"], dict[str, dict[str, bool]]()
+    checksum = teams[0].settings["codebook_checksum"]
     alike = [
         c for c in study.of_task("code_debates") if c.settings["codebook_checksum"] == checksum
     ]
     # Those in the teams' own logs come last, and so prevail.
-    for log in (log for each in (*alike, *teams) for log in each.headers.values()):
-        marks = merged(marks, log.metadata.get(PERSON_KEY, {}))
-    return marks
-
-
-def merged(older: Marks, newer: Marks) -> Marks:
-    return older | {turn: older.get(turn, {}) | own for turn, own in newer.items()}
+    return marks_in(log for each in (*alike, *teams) for log in each.headers.values())
 
 
 def agreement_rows(
@@ -103,7 +94,7 @@ def agreement_rows(
         cells = {"both": (True, True), "coder_only": (True, False)}
         cells |= {"person_only": (False, True), "neither": (False, False)}
         counts = {name: pairs.count(cell) for name, cell in cells.items()}
-        found = kappa(np.array(list(counts.values()), dtype=float))
+        found = kappa([coder for coder, _ in pairs], [person for _, person in pairs])
         rows.append(
             {"code": code, "turns": len(pairs), "kappa": found.value}
             | {"ci_low": found.low, "ci_high": found.high}
@@ -112,20 +103,27 @@ def agreement_rows(
     return rows
 
 
-def kappa(counts: Array) -> Estimate:
-    """Cohen's kappa from the counts of both, the first only, the second only and neither.
+def sheet_of(study: Study) -> BlindSheet:
+    """The coded turns as their coder saw them, with the one codebook that they share."""
+    records = [r for r in records_of(*study.of_task("code_debates")) if not r.coding.missing]
+    if not records:
+        raise InputError("The logs hold no coded turn; run code_debates, and give its log.")
+    if any(record.codebook != records[0].codebook for record in records):
+        raise InputError("The logs use different codebooks; give those of one codebook at a time.")
+    texts = {}
+    for record in records:
+        passage = record.turn.passage
+        shown = "\n\n".join(f"{title}:\n{text}" for title, text in passage.shown.items())
+        cells = passage.question, shown, passage.reply
+        texts[record.turn.id] = dict(zip(SHEET_COLUMNS[1:], cells, strict=True))
+    return BlindSheet("turn", texts, records[0].codebook)
 
-    The interval comes from Jeffreys' prior on the four shares. Unlike a bootstrap's, it is not
-    empty where a few turns agree exactly. Where neither ever gave the code, there is no kappa.
-    """
 
-    def of(cells: Array) -> Array:
-        both, first, second, neither = cells.T
-        scale = (both + first) * (first + neither) + (both + second) * (second + neither)
-        return np.asarray(2 * (both * neither - first * second) / np.where(scale, scale, NAN))
-
-    if np.isnan(value := float(of(counts))):
-        return Estimate()
-    shares = np.random.default_rng(0).dirichlet(counts + 0.5, _DRAWS)
-    low, high = np.quantile(of(shares), [0.025, 0.975])
-    return Estimate(value, low=min(value, float(low)), high=max(value, float(high)))
+def by_log(study: Study, marks: Marks) -> dict[str, Marks]:
+    """A person's codes, by the locations of the logs that hold their turns."""
+    found: dict[str, Marks] = {}
+    for team in study.of_task("code_debates"):
+        for entry, record in zip(team.entries, records_of(team), strict=True):
+            if record.turn.id in marks:
+                found.setdefault(entry.log, {})[record.turn.id] = marks[record.turn.id]
+    return found

@@ -1,15 +1,15 @@
 """From the logs of debates to a blind, balanced sample of their turns."""
 
+import json
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from inspect_ai.log import read_eval_log_sample
 
-from inspect_persona._coding import prompts
 from inspect_persona._coding.moves import chances
-from inspect_persona._coding.record import Chance, Passage, SampledTurn
-from inspect_persona._coding.words import Blinder, decoded
+from inspect_persona._coding.run import PROMPTS, Chance, Passage, SampledTurn
 from inspect_persona._core.arguments import comma_list
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
@@ -17,10 +17,72 @@ from inspect_persona._debate.dynamics import seen_by
 from inspect_persona._debate.messages import listing, tally
 from inspect_persona._debate.outcomes import with_texts
 from inspect_persona._debate.record import DebateRecord, Turn
-from inspect_persona._debate.rules import SHARES
-from inspect_persona._inputs.personas import load_team
+from inspect_persona._debate.texts import with_texts
+from inspect_persona._inputs.instruments import BIG_FIVE
+from inspect_persona._inputs.personas import NO_PERSONA, load_team
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import read_study
+from inspect_persona._rating.rater import WORD
+
+# This many words in a row from a prompt are a quotation of it.
+_RUN = 4
+
+
+def decoded(reply: str) -> str:
+    """A reply whose JSON holds escapes, with its fields as they are meant to be read."""
+    start, end = reply.find("{"), reply.rfind("}") + 1
+    if "\\" not in reply[start:end]:
+        return reply
+    try:
+        fields = json.loads(reply[start:end], strict=False)
+    except (ValueError, RecursionError):
+        # In JSON that was cut off, this escape would still glue an n to the next word.
+        return reply.replace("\\n", "\n") if '{"' in re.sub(r"\s", "", reply) else reply
+    lines = "\n".join(f"{key}: {value}" for key, value in fields.items())
+    return (reply[:start] + lines + reply[end:]).encode("utf-8", "replace").decode()
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(word.casefold() for word in WORD.findall(text))
+
+
+class Blinder:
+    """Hides personas' names, quotations of their prompts, and the traits that those name."""
+
+    def __init__(self, names: Iterable[str], prompts: Iterable[str]) -> None:
+        # Hiding a name such as B, 2 or none would hide answers, and tell nothing less.
+        hidden = {n for n in names if n != NO_PERSONA.name and not re.fullmatch(r"[A-Za-z]|\d+", n)}
+        spelt = [re.sub(r"_|\\ ", r"[\\s_-]", re.escape(n)) for n in sorted(hidden, key=_longest)]
+        self._names = re.compile(
+            rf"(?<![a-z0-9])(?:{'|'.join(spelt) or '(?!)'})s?(?![a-z0-9])", re.IGNORECASE
+        )
+        self._phrases: set[tuple[str, ...]] = set()
+        for prompt in set(prompts):
+            words = _words(prompt)
+            self._phrases |= {words[n : n + _RUN] for n in range(max(1, len(words) - _RUN + 1))}
+            sentences = map(_words, re.split(r"[.!?\n。]", prompt))
+            self._phrases |= {each for each in sentences if 1 < len(each) < _RUN}
+            self._phrases |= {(word,) for word in words if word in BIG_FIVE}
+
+    def blind(self, text: str) -> str:
+        found = list(WORD.finditer(text))
+        words = tuple(word[0].casefold() for word in found)
+        spans = [name.span() for name in self._names.finditer(text)] + [
+            (found[first].start(), found[first + length - 1].end())
+            for first in range(len(words))
+            for length in range(1, min(_RUN, len(words) - first) + 1)
+            if words[first : first + length] in self._phrases
+        ]
+        parts, end = [], 0
+        for start, stop in sorted(spans):
+            if start >= end:
+                parts += [text[end:start], PROMPTS("hidden")]
+            end = max(end, stop)
+        return "".join([*parts, text[end:]])
+
+
+def _longest(name: str) -> tuple[int, str]:
+    return -len(name), name
 
 
 class _Candidate(NamedTuple):
@@ -127,10 +189,10 @@ def _shown(record: DebateRecord, turn: Turn, blinder: Blinder) -> dict[str, str]
     earlier = [each for each in record.turns if each.round == turn.round - 1]
     share = SHARES.get(record.settings.get("share", "full"))
     own = next((each for each in earlier if each.agent == turn.agent), None)
-    shown = {prompts.OWN_REPLY: own.text or ""} if own else {}
+    shown = {PROMPTS("own_reply"): own.text or ""} if own else {}
     for peer in sorted(earlier, key=lambda each: each.place):
         if share and peer.agent in seen_by(record, turn):
-            shown[prompts.PEER_REPLY.format(seat=peer.place)] = share(peer)
+            shown[PROMPTS("peer_reply", seat=peer.place)] = share(peer)
     if earlier and record.settings.get("share_votes"):
-        shown[prompts.VOTES] = tally(record.votes[turn.round - 1])
+        shown[PROMPTS("votes")] = tally(record.votes[turn.round - 1])
     return {title: blinder.blind(decoded(text)) for title, text in shown.items()}

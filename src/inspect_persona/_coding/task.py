@@ -1,25 +1,35 @@
 """A model's coding of debates' turns by their kinds of argument."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Annotated, Any
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.log import EvalLog
+from inspect_ai.scorer import NOANSWER, Metric, SampleScore, Score, Scorer, Target, metric, scorer
+from inspect_ai.solver import TaskState
+from pydantic import Field
 
-from inspect_persona._coding import prompts
-from inspect_persona._coding.codebook import CodebookSource, load_codebook
-from inspect_persona._coding.scorer import coding_scorer
-from inspect_persona._coding.solver import Coder, code_turn
-from inspect_persona._core.arguments import checked, whole_number
+from inspect_persona._coding.run import PROMPTS, Codebook, Coder, CodingRecord, code_turn
+from inspect_persona._coding.sampling import sampled_turns
+from inspect_persona._core.arguments import Retries, Seed, checked
 from inspect_persona._core.cost import TURN_TOKENS, Cost, message_tokens
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.seeds import MAX_SEED, fingerprint
+from inspect_persona._core.scoring import last_record, require_one_plan
+from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
-from inspect_persona._model.ask import MAX_RETRIES
+from inspect_persona._inputs.files import errors_located, locate, read_yaml, text_field
+from inspect_persona._inputs.files._rows import column_name
+from inspect_persona._inputs.personas._yaml import known_fields
 from inspect_persona._model.outage import OutageGuard
 
-MAX_TURNS = 100_000
+CodebookSource = str | Path | Mapping[str, Any] | None
+
+MAX_CODES = 50
+# A person's sheet has these columns, and then one for each code.
+SHEET_COLUMNS = ("turn_id", "question_text", "shown_to_agent", "reply_to_code")
+_FORM = "write one line for each code, as name: definition."
 
 
 @task
@@ -28,9 +38,9 @@ def code_debates(
     *,
     logs: str | Path | EvalLog | Sequence[str | Path | EvalLog] | None = None,
     codebook: CodebookSource = None,
-    turns: int = 300,
-    retries: int = 2,
-    seed: int = 0,
+    turns: Annotated[int, Field(ge=1, le=100_000)] = 300,
+    retries: Retries = 2,
+    seed: Seed = 0,
 ) -> Task:
     """Have the task's model label a sample of debates' turns with kinds of argument.
 
@@ -43,20 +53,13 @@ def code_debates(
         retries: How often an unreadable reply is answered with a format reminder.
         seed: Chooses the turns, and is the root of every call's seed.
     """
-    # Reading logs needs numpy, which Inspect must not load for every eval on the machine.
-    from inspect_persona._coding.sampling import sampled_turns
-
     if logs is None:
         raise InputError("code_debates needs debates to code: pass -T logs=FOLDER.")
-    coder = Coder(
-        load_codebook(codebook),
-        whole_number("retries", retries, 0, MAX_RETRIES),
-        whole_number("seed", seed, 0, MAX_SEED),
-    )
-    drawn = sampled_turns(logs, whole_number("turns", turns, 1, MAX_TURNS), coder.seed)
+    coder = Coder(load_codebook(codebook), retries, seed)
+    drawn = sampled_turns(logs, turns, seed)
 
     def cost(reply_tokens: int | None) -> tuple[Cost, Cost]:
-        read = sum(message_tokens(prompts.request(each.passage, coder.codebook)) for each in drawn)
+        read = sum(message_tokens(coder.request(each.passage)) for each in drawn)
         total = Cost(len(drawn), read, len(drawn) * (reply_tokens or TURN_TOKENS))
         return total, total
 
@@ -75,6 +78,74 @@ def code_debates(
         continue_on_fail=True,
         early_stopping=guard,
     )
+
+
+def load_codebook(source: object) -> Codebook:
+    """The codes of a YAML file or a mapping. `Ad hominem` is given the name `ad_hominem`."""
+    if source is None:
+        return dict(line.split(": ", 1) for line in PROMPTS("codebook").splitlines())
+    is_file = not isinstance(source, Mapping)
+    data = read_yaml(locate(source, "codebook")) if is_file else source
+    codebook: Codebook = {}
+    with errors_located(source if is_file else "codebook"):
+        for typed, definition in _entries(data):
+            name = column_name(str(typed or ""))
+            if not name or name in (*SHEET_COLUMNS, "code", "codes"):
+                raise InputError(f'a code cannot be named "{typed or ""}"; choose another name.')
+            if name in codebook:
+                raise InputError(f"the code {name} is given twice; keep one.")
+            if not isinstance(definition, str) or not definition.strip():
+                raise InputError(f"the code {name} has no definition; {_FORM}")
+            codebook[name] = " ".join(definition.split())
+        if not 1 <= len(codebook) <= MAX_CODES:
+            raise InputError(f"there are {len(codebook)} codes; give 1 to {MAX_CODES}.")
+    return codebook
+
+
+def _entries(data: object) -> list[tuple[object, object]]:
+    """Names with their definitions, from a mapping or a list, which may stand under `codes`."""
+    if isinstance(data, Mapping):
+        if any(str(key).strip().lower() == "codes" for key in data):
+            return _entries(known_fields(data, ("codes", "name")).get("codes"))
+        return [
+            (name, known_fields(v, ("definition",)).get("definition") if isinstance(v, dict) else v)
+            for name, v in data.items()
+            if str(name).lower() != "version"
+        ]
+    if not isinstance(data, list):
+        raise InputError(f"this holds no codes; {_FORM}")
+    listed = [known_fields(entry, ("name", "definition")) for entry in data]
+    return [(text_field(entry, "name"), entry.get("definition")) for entry in listed]
+
+
+@metric(scores="unreduced")
+def coding_measures() -> Metric:
+    """How many turns were coded or unreadable, and how many quotes were found or not."""
+
+    def compute(scores: list[SampleScore]) -> dict[str, float]:
+        require_one_plan(scores)
+        counts = [each.score.metadata or {} for each in scores]
+        names = ("coded", "unreadable", "verified", "unverified")
+        return {name: sum(own.get(name, 0) for own in counts) for name in names}
+
+    return compute
+
+
+@scorer(metrics=[coding_measures()])
+def coding_scorer() -> Scorer:
+    """Score a turn by its number of verified codes."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        if not CodingRecord.keys_in(state.store.keys()):
+            return Score.unscored(explanation="It was cut short before the coder replied.")
+        coding = last_record(state, CodingRecord, "code_turn").coding
+        names = [each.code for each in coding.codes if each.verified]
+        counts = {"coded": int(not coding.missing), "unreadable": int(bool(coding.missing))}
+        counts |= {"verified": len(names), "unverified": len(coding.codes) - len(names)}
+        value = NOANSWER if coding.missing else len(names)
+        return Score(value=value, answer=", ".join(names), metadata=counts)
+
+    return score
 
 
 TASKS = (code_debates,)
