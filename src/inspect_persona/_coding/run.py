@@ -12,7 +12,7 @@ from inspect_persona._core.compat import set_messages
 from inspect_persona._core.prompts import Prompts
 from inspect_persona._core.records import Part, Record, Usage
 from inspect_persona._core.seeds import fingerprint
-from inspect_persona._debate.prompts import fenced
+from inspect_persona._debate.messages import fenced
 from inspect_persona._model.ask import NO_REPLY
 from inspect_persona._model.outage import OutageGuard
 from inspect_persona._rating.rater import Rater, Rubric
