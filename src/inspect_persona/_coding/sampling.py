@@ -17,6 +17,7 @@ from inspect_persona._debate.dynamics import seen_by
 from inspect_persona._debate.messages import listing, tally
 from inspect_persona._debate.outcomes import with_texts
 from inspect_persona._debate.record import DebateRecord, Turn
+from inspect_persona._debate.rules import SHARES
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import NO_PERSONA, load_team
 from inspect_persona._logs.conditions import Condition
