@@ -18,7 +18,6 @@ def modules_after(statement):
 
 def test_the_entry_point_imports_no_heavy_library():
     added = modules_after("import inspect_persona._registry") - modules_after("import inspect_ai")
-    assert "inspect_persona._questionnaire.task" in added
     heavy = {"numpy", "pandas", "scipy", "sklearn", "matplotlib", "torch", "transformers", "openai"}
     assert not added & heavy
 

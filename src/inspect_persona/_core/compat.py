@@ -35,6 +35,10 @@ else:
     PrerequisiteError = _private("inspect_ai._util.error", "PrerequisiteError")
 
 
+# The public decorators would tag what a stand-in returns with the stand-in's own metrics.
+registry = _private("inspect_ai._util", "registry")
+
+
 def active_generate_config() -> GenerateConfig:
     """The settings that the user gave to the running eval."""
     config: GenerateConfig = _private(
