@@ -19,7 +19,7 @@ _MADE = {"task": Task, "solver": Solver, "scorer": Scorer, "metric": Metric}
 
 # What importing each feature's `task` module registers.
 NAMES: dict[str, dict[RegistryType, list[str]]] = {
-    "_any_task": {"solver": ["as_persona"]},
+    "_any_task": {"task": ["with_persona"], "solver": ["as_persona"]},
     "_behaviour": {
         "task": ["behaviour", "observe"],
         "solver": ["behaviour_battery", "observe_texts"],
