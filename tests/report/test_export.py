@@ -96,7 +96,7 @@ def test_every_column_is_explained(every_task):
 
 
 def test_the_workbook_stays_within_what_excel_allows(monkeypatch):
-    monkeypatch.setattr("inspect_persona._render.workbook.MAX_ROWS", 4)
+    monkeypatch.setattr("inspect_persona._results.files.MAX_ROWS", 4)
     texts = ["=1+1", "#N/A", "a\x00\x1b\ud83d\uffffb", "😀" * 20_000, None]
     frame = pd.DataFrame({"=x": pd.Series(texts, dtype=object), "n": [1, None, -2.5, 1e999, 0]})
     sheets = cells_of(io.BytesIO(as_workbook({"t" * 40: frame})))

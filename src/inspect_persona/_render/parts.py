@@ -6,7 +6,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from inspect_persona._core.grouping import group_by
-from inspect_persona._render.charts import Chart
+from inspect_persona._results import grids
+from inspect_persona._results.charts import Chart
 from inspect_persona._stats.estimates import Row
 
 # More value columns than this do not fit a printed page.
@@ -45,44 +46,10 @@ class Flag(NamedTuple):
     text: str
 
 
-class Listing(NamedTuple):
-    """Text to show verbatim, such as a prompt or a command."""
-
-    title: str
-    text: str
-    note: str = ""
-
-
-class Cell(NamedTuple):
-    text: str
-    detail: str = ""
-    """Smaller lines below it, such as an interval."""
-
-
-class Aside(Cell):
-    """A number that is no result itself, such as a count or a chance level."""
-
-
-@dataclass
-class Table:
-    """A table for reading.
-
-    Attributes:
-        name: The stem of its file. It never holds a user's text.
-        groups: The rows, under headings. An empty heading is not shown.
-        text_columns: How many columns, from the left, hold words and not numbers.
-    """
-
-    name: str
-    title: str
-    note: str
-    headers: list[str]
-    groups: dict[str, list[list[Cell]]]
-    text_columns: int = 1
-
-    @property
-    def length(self) -> int:
-        return sum(map(len, self.groups.values()))
+Listing = grids.Listing
+Cell = grids.Cell
+Aside = grids.Aside
+Table = grids.Grid
 
 
 @dataclass

@@ -1,4 +1,1 @@
-"""Estimates, intervals and tests.
-
-These modules import numpy and scipy, so code that Inspect's entry point loads imports them late.
-"""
+"""Estimates, the one comparison, and the power of a sample."""

@@ -1,8 +1,9 @@
-"""Figures with 95% intervals, each resampling the unit that varies."""
+"""Figures with 95% intervals over the unit that varies, and the verdicts that they support."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +14,38 @@ Array = NDArray[np.float64]
 Row = dict[str, Any]
 
 NAN = math.nan
+ALPHA = 0.05
 BLOCKS = 4
 _Z = 1.959964
 _ROUNDING = 1e-12
+
+
+class Verdict(StrEnum):
+    """What a result allows us to say. The gate, the tables and the report all read this."""
+
+    HIGHER = "higher"
+    LOWER = "lower"
+    NO_DIFFERENCE = "no detectable difference"
+    WITHIN = "within"
+    MOVED = "moved"
+    YES = "yes"
+    NO = "no"
+    CANNOT_TELL = "cannot tell"
+    MEASURED = "measured"
+    """A figure that describes, and was put to no test."""
+
+
+class Missing(NamedTuple):
+    """What the answers that did not come back could do to a difference."""
+
+    lowest: "Estimate"
+    highest: "Estimate"
+    answered: tuple[float, float]
+    """The share of each side's questions."""
+    sides_differ: bool
+    """Whether one side is shown to answer less than the other."""
+    left_out: int = 0
+    """The units that neither side answered, or that a failed request left without a pair."""
 
 
 @dataclass(frozen=True)
@@ -25,10 +55,50 @@ class Estimate:
     low: float = NAN
     high: float = NAN
     p: float = NAN
-    """Two-sided, against zero."""
+    """Two-sided, against zero, with missing answers at their least favourable values."""
     units: int = 0
     freedom: float = NAN
     """The degrees of freedom of its t interval."""
+    p_adjusted: float = NAN
+    missing: Missing | None = None
+    margin: tuple[float, float] | None = None
+    """The differences that count as no change. `p` is then that of lying outside them."""
+
+    @property
+    def is_tested(self) -> bool:
+        return not math.isnan(self.p)
+
+    @property
+    def is_detected(self) -> bool:
+        """Whether it passes the one threshold, after its family's correction if it had one."""
+        return (self.p if math.isnan(self.p_adjusted) else self.p_adjusted) <= ALPHA
+
+    @property
+    def bounds(self) -> tuple["Estimate", "Estimate"]:
+        """The lowest and the highest that its missing answers could have made it."""
+        return (self.missing.lowest, self.missing.highest) if self.missing else (self, self)
+
+    @property
+    def verdict(self) -> Verdict:
+        if not self.is_tested:
+            return Verdict.CANNOT_TELL
+        if self.margin:
+            ends = [end for each in (self, *self.bounds) for end in (each.low, each.high)]
+            is_inside = all(self.margin[0] <= end <= self.margin[1] for end in ends)
+            unsettled = Verdict.WITHIN if is_inside else Verdict.CANNOT_TELL
+            return Verdict.MOVED if self.is_detected else unsettled
+        if self.is_detected:
+            return Verdict.HIGHER if self.value > 0 else Verdict.LOWER
+        # Missing answers that could hide a difference, or that undid one, leave the question open.
+        is_open = self.missing and (
+            self.missing.sides_differ
+            or (self.p > ALPHA and any(each.is_detected for each in self.bounds))
+        )
+        return Verdict.CANNOT_TELL if is_open else Verdict.NO_DIFFERENCE
+
+    def withheld(self) -> "Estimate":
+        """The figure without a verdict, as for answers that failed a check."""
+        return replace(self, p=NAN, p_adjusted=NAN)
 
     def columns(self, name: str) -> Row:
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
@@ -149,10 +219,10 @@ def influence(counts: Array, totals: Array) -> tuple[float, Array]:
     return ratio, (counts - ratio * totals) / totals.sum()
 
 
-def clustered(value: float, contributions: Array) -> Estimate:
+def clustered(value: float, contributions: Array, level: float = 0.95) -> Estimate:
     size = len(contributions)
     variance = float((contributions**2).sum()) * size / (size - 1) if size > 1 else NAN
-    return t_interval(value, math.sqrt(variance), size)
+    return t_interval(value, math.sqrt(variance), size, level)
 
 
 def by_cluster(clusters: Sequence[str], *columns: ArrayLike) -> list[Array]:

@@ -7,9 +7,6 @@ import numpy as np
 
 from inspect_persona._stats.estimates import NAN, Array, Estimate, Row, mean_estimate
 
-ALPHA = 0.05
-# Two of the 2**5 sign patterns are always as extreme as the data, and 2/32 is over 0.05.
-MIN_MODELS = 6
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -28,15 +25,3 @@ def with_holm(family: Sequence[Row]) -> list[Row]:
     return [row | {"p_adjusted": p} for row, p in zip(family, adjusted, strict=True)]
 
 
-def over_models(differences: Array) -> Estimate:
-    """The mean of each model's own difference, with the sign-flip test, which is exact up to 17."""
-    if len(differences) < MIN_MODELS:
-        # With under six models no test is valid, so give no interval either.
-        return Estimate(float(differences.mean()))
-    # Importing scipy.stats takes seconds, and every scorer loads this module.
-    from scipy.stats import permutation_test
-
-    test = permutation_test(
-        [differences], np.mean, permutation_type="samples", n_resamples=2**17, rng=0
-    )
-    return replace(mean_estimate(differences), p=float(test.pvalue))

@@ -4,8 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from inspect_persona._core.grouping import group_by
-from inspect_persona._render.formats import count, listed
-from inspect_persona._render.parts import Answer, Question, Section
+from inspect_persona._results import Finding, Question, Section, Verdict, count
 
 # With more lines than this, the sections with most subjects count them instead of naming them.
 _MAX_LINES = 10
@@ -18,6 +17,17 @@ _NEEDED = {
         "behaviour": "whether a persona shows in choices or writing (the task behaviour)",
         "drift": "whether it lasts through a conversation (the task persona_drift)",
     },
+}
+_COUNTED_AS = {
+    Verdict.HIGHER: "found a difference",
+    Verdict.LOWER: "found a difference",
+    Verdict.NO_DIFFERENCE: "found no detectable difference",
+    Verdict.WITHIN: "stayed within the margin",
+    Verdict.MOVED: "moved past the margin",
+    Verdict.YES: "said yes",
+    Verdict.NO: "said no",
+    Verdict.CANNOT_TELL: "could not tell",
+    Verdict.MEASURED: "gave figures",
 }
 
 
@@ -36,45 +46,43 @@ class Reply(NamedTuple):
 
 
 def opening(sections: list[Section]) -> list[Reply]:
-    """A reply to each question that some section bears on. The first section holds the flags."""
-    lines = {section.name: _named(section) for section in sections}
-    for section in sorted(sections, key=lambda each: len(lines[each.name]))[::-1]:
-        if sum(map(len, lines.values())) > _MAX_LINES and len(lines[section.name]) > 1:
-            lines[section.name] = [_counted(section)]
-    replies, questions = [], list(Question)
-    if not any(s.question in (Question.REPORTS, Question.TRUST) for s in sections[1:]):
+    """A reply to each question that some finding bears on."""
+    found = {
+        (section.name, question): (section, own)
+        for section in sections
+        for question, own in group_by(section.findings, lambda each: each.question).items()
+        if question
+    }
+    lines = {key: _named(*own) for key, own in found.items()}
+    for key in sorted(lines, key=lambda each: len(lines[each]))[::-1]:
+        if sum(map(len, lines.values())) > _MAX_LINES and len(lines[key]) > 1:
+            lines[key] = [_counted(*found[key])]
+    replies, questions, names = [], list(Question), {section.name for section in sections}
+    if not any(q in questions[:2] for name, q in lines if name != sections[0].name):
         # The logs were run for a later question, and only the routine checks bear on trust.
         questions.sort(key=lambda question: question is Question.TRUST)
     for question in questions:
-        own = [section for section in sections if section.question is question]
-        # A section that only describes has no answers, and speaks only where no other does.
-        found = [line for section in own for line in lines[section.name]] or [
-            Line(section, *finding) for section in own for finding in section.findings[:2]
-        ]
-        gaps = [gap for name, gap in _NEEDED.get(question, {}).items() if name not in lines]
+        said = [line for (_, asked), own in lines.items() if asked is question for line in own]
+        gaps = [gap for name, gap in _NEEDED.get(question, {}).items() if name not in names]
         untested = f"Not tested: {', or '.join(gaps)}." if gaps else ""
-        replies += [Reply(question.value, found, untested)] if found else []
+        replies += [Reply(question.value, said, untested)] if said else []
     return replies
 
 
-def _named(section: Section) -> list[Line]:
-    """A line for each answer, with all the subjects that it is true of."""
-    alike = group_by(section.answers, lambda answer: (answer.text, answer.caution))
+def _named(section: Section, findings: list[Finding]) -> list[Line]:
+    """A line for each text, with all the subjects that it is true of."""
+    alike = group_by(findings, lambda finding: (finding.text, finding.caution))
     return [Line(section, _subjects(own), *said) for said, own in alike.items()]
 
 
-def _subjects(answers: list[Answer]) -> str:
-    names = list(dict.fromkeys(answer.subject for answer in answers))
+def _subjects(findings: list[Finding]) -> str:
+    names = list(dict.fromkeys(finding.subject for finding in findings))
     return "; ".join(names if len(names) <= 4 else [*names[:3], f"and {len(names) - 3} more"])
 
 
-def _counted(section: Section) -> Line:
-    answers = section.answers
-    outcomes = Counter(outcome for answer in answers for outcome in answer.outcomes)
+def _counted(section: Section, findings: list[Finding]) -> Line:
+    outcomes = Counter(_COUNTED_AS[finding.verdict] for finding in findings)
     tally = "; ".join(f"{number} {outcome}" for outcome, number in outcomes.most_common())
-    doubted = sum(bool(answer.caution) for answer in answers)
-    caution = f"{doubted} of the {len(answers)} must be read with flags" if doubted else ""
-    total = count(len(answers), section.unit)
-    if set(outcomes.values()) == {len(answers)}:
-        return Line(section, "", f"Each of the {total} {listed(outcomes)}.", caution)
-    return Line(section, "", f"Of {total}: {tally}.", caution)
+    doubted = sum(bool(finding.cautions) for finding in findings)
+    caution = f"{doubted} of the {len(findings)} must be read with flags" if doubted else ""
+    return Line(section, "", f"Of {count(len(findings), 'finding')}: {tally}.", caution)

@@ -12,7 +12,7 @@ from importlib.resources import files
 import pandas as pd
 import yaml
 
-from inspect_persona._features import FEATURES
+from inspect_persona._features import FEATURES, modules, tables
 
 _ENDINGS = {
     "low": "The lower end of the 95% interval of {}.",
@@ -28,7 +28,11 @@ def _known() -> dict[str, str]:
     shared = files(__package__).joinpath("columns.yaml").read_text(encoding="utf-8")
     known: dict[str, str] = yaml.safe_load(shared)
     for feature in FEATURES:
-        known |= getattr(import_module(f"inspect_persona.{feature}.tables"), "COLUMNS", {})
+        for module in modules(feature):
+            known |= getattr(module, "COLUMNS", {})
+    for name, table in tables().items():
+        known |= {f"{name}.{column}": meaning for column, meaning in table.meanings.items()}
+    known["findings.verdict"] = "What the finding allows one to say."
     return known
 
 

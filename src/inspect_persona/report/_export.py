@@ -12,8 +12,9 @@ from inspect_persona._render.charts import Chart, render
 from inspect_persona._render.csv import as_csv
 from inspect_persona._render.latex import as_latex
 from inspect_persona._render.output import as_utf8, write_all
-from inspect_persona._render.parts import Section, Table
+from inspect_persona._results import Section, Grid
 from inspect_persona._render.workbook import as_workbook
+from inspect_persona import _features
 from inspect_persona.report._columns import explanations
 from inspect_persona.report._contents import contents
 from inspect_persona.report._paths import ShortPaths
@@ -43,7 +44,8 @@ def export(
     data, parts = contents(logs, tell)
     shorten = ShortPaths(data.logs.values())
     parts = shorten.in_parts(parts)
-    tables = {name: data.frame(name) for name in data.tables}
+    tables = {name: each.frame(data.rows(each)) for name, each in _features.tables().items()}
+    tables |= {name: data.old.frame(name) for name in data.old.tables if name not in tables}
     frames = {
         name: shorten.in_frame(_without_credentials(frame))
         for name, frame in tables.items()
@@ -53,7 +55,7 @@ def export(
     tell("Writing the workbook")
     files[root / "tables.xlsx"] = as_workbook({"columns": explanations(frames)} | frames)
     for exhibit in (exhibit for part in parts for exhibit in part.exhibits):
-        if isinstance(exhibit, Table):
+        if isinstance(exhibit, Grid):
             files[root / "latex" / f"{exhibit.name}.tex"] = as_utf8(as_latex(exhibit))
         elif isinstance(exhibit, Chart):
             tell(f"Drawing {exhibit.name}")
@@ -69,13 +71,18 @@ def _without_credentials(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _statements(parts: list[Section]) -> dict[str, pd.DataFrame]:
     """The page's words, so that the numbers do not travel without their warnings."""
-    findings = [{"section": p.name} | each._asdict() for p in parts for each in p.findings]
+    findings = [
+        {"section": part.name, "subject": each.subject, "verdict": each.verdict.value}
+        | {"text": f"{each.text} {each.detail}".strip(), "caution": each.caution}
+        for part in parts
+        for each in part.findings
+    ]
     captions = [
         {"figure": exhibit.name, "title": exhibit.title, "note": exhibit.note}
         for part in parts
         for exhibit in part.exhibits
         if isinstance(exhibit, Chart)
     ]
-    flags = [flag._asdict() for flag in parts[0].flags]
+    flags = [{"subject": subject, "text": text} for subject, text in parts[0].flags]
     statements = {"findings": findings, "flags": flags, "captions": captions}
     return {name: pd.DataFrame(rows) for name, rows in statements.items()}

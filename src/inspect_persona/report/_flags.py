@@ -1,6 +1,7 @@
 """Everything that limits how the findings can be read, and the checks that passed."""
 
 from collections import Counter
+from typing import Any
 
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire.flags import (
@@ -20,7 +21,7 @@ from inspect_persona._stats.estimates import Row
 _HIGH_MISSING = 0.05
 
 
-def flags(data: Data, results: list[Section]) -> Section:
+def flags(data: Data, results: list[Any]) -> Section:
     by_condition = sessions_by_condition(data)
     flagged = [
         {"who": own[0]["who"], "task": own[0]["task"].removeprefix(OWN_TASKS), "flag": flag}
@@ -31,10 +32,11 @@ def flags(data: Data, results: list[Section]) -> Section:
     ]
     found = [_meaning(own, sum(map(len, by_condition))) for own in grouped(flagged, "flag")]
     found += [flag for each in data.study.conditions for flag in _of_condition(data, each)]
-    found += [flag for section in results for flag in section.flags]
+    found += [Flag(*flag) for section in results for flag in section.flags]
+    found += [Flag(f.subject, c.text) for s in results for f in s.findings for c in f.cautions if c.text]
     notes = [Flag("Logs", data.secrets.hidden_in(note)) for note in data.study.notes]
     sessions = [row for own in by_condition for row in own]
-    checks = [*_passed(sessions), *(check for section in results for check in section.checks)]
+    checks = [*_passed(sessions), *(Flag(*check) for section in results for check in section.checks)]
     if not notes:
         checks.append(Flag("Logs", "No sample failed, and none was left out."))
     return Section(

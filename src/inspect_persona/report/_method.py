@@ -12,66 +12,61 @@ from inspect_ai.log import EvalLog
 from inspect_persona._debate.rules import model_defaults
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.secrets import public, without_url_credentials
-from inspect_persona._render.data import OWN_TASKS, Data
-from inspect_persona._render.formats import listed
-from inspect_persona._render.parts import Listing, Section, grouped, table
-from inspect_persona._stats.estimates import Row
+from inspect_persona._core.grouping import group_by
+from inspect_persona._results import Cell, Data, Grid, Listing, Section, listed
+from inspect_persona._results.data import OWN_TASKS
 
 _DATA = ("instrument", "dataset", "characters", "pairs", "dilemmas", "texts")
 _DRAWS = ("runs", "questions", "subjects", "names", "factors", "contexts", "windows", "shuffles")
 
 
 def method(data: Data) -> Section:
-    conditions = [
-        {"model": each.model, "task": each.task.removeprefix(OWN_TASKS), "label": each.label}
-        | {"settings": data.secrets.hidden_in(_settings(each)), "samples": len(each.entries)}
-        for each in data.study.conditions
+    settings = {
+        model: [
+            [
+                each.task.removeprefix(OWN_TASKS),
+                each.label,
+                data.secrets.hidden_in(_settings(each)),
+                f"{len(each.entries):,}",
+            ]
+            for each in own
+        ]
+        for model, own in group_by(data.study.conditions, lambda each: each.model).items()
+    }
+    grids = [
+        _grid(
+            ("settings", "Models and settings"),
+            "A sample is one session, one calibrated persona or one debated question.",
+            ["Task", "Condition", "Settings", "Samples"],
+            settings,
+        ),
+        _grid(
+            ("data", "Data"),
+            "Checksums are of the content as loaded, whatever its file's name or format.",
+            ["Kind", "Name", "Checksum"],
+            {"": _checksums(data)},
+        ),
+        _grid(
+            ("versions", "Versions"),
+            "The software that ran the logs.",
+            ["Packages", "Run on", "Logs"],
+            {"": _versions(data)},
+        ),
     ]
     return Section(
         "method",
         "Method",
         f"Analysed with inspect-persona {version('inspect-persona')}. In the commands below, "
         "give the path of each log, and run them where the files that it names are.",
-        exhibits=[
-            *table(
-                "settings",
-                "Models and settings",
-                "A sample is one session, one calibrated persona or one debated question.",
-                conditions,
-                {
-                    "Task": lambda row: row["task"],
-                    "Condition": lambda row: row["label"],
-                    "Settings": lambda row: row["settings"],
-                    "Samples": lambda row: f"{row['samples']:,}",
-                },
-                heading="model",
-                text_columns=3,
-            ),
-            *table(
-                "data",
-                "Data",
-                "Checksums are of the content as loaded, whatever its file's name or format.",
-                _checksums(data),
-                {name.capitalize(): itemgetter(name) for name in ("kind", "name", "checksum")},
-                heading="",
-                text_columns=3,
-            ),
-            *table(
-                "versions",
-                "Versions",
-                "The software that ran the logs.",
-                _versions(data),
-                {
-                    "Packages": itemgetter("packages"),
-                    "Run on": itemgetter("dates"),
-                    "Logs": itemgetter("logs"),
-                },
-                heading="",
-                text_columns=2,
-            ),
-            *_commands(data),
-        ],
+        exhibits=[*(each for each in grids if each.length), *_commands(data)],
     )
+
+
+def _grid(
+    names: tuple[str, str], note: str, headers: list[str], texts: dict[str, list[list[str]]]
+) -> Grid:
+    groups = {heading: [[*map(Cell, row)] for row in rows] for heading, rows in texts.items()}
+    return Grid(*names, note, headers, groups, text_columns=len(headers))
 
 
 def _settings(condition: Condition) -> str:
@@ -110,7 +105,7 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _checksums(data: Data) -> list[Row]:
+def _checksums(data: Data) -> list[list[str]]:
     found = {
         (kind, str(name), str(condition.settings[f"{kind}_checksum"])): None
         for condition in data.study.conditions
@@ -119,19 +114,16 @@ def _checksums(data: Data) -> list[Row]:
         for log in condition.headers.values()
         for name in [condition.settings.get(kind) or log.eval.task_args.get(kind) or "built in"]
     }
-    return [{"kind": k, "name": public(name), "checksum": checksum} for k, name, checksum in found]
+    return [[kind, public(name), checksum] for kind, name, checksum in found]
 
 
-def _versions(data: Data) -> list[Row]:
+def _versions(data: Data) -> list[list[str]]:
     def packages(log: EvalLog) -> str:
         return ", ".join(f"{name} {release}" for name, release in log.eval.packages.items())
 
-    rows = [
-        {"packages": packages(log), "date": log.eval.created[:10]} for log in data.logs.values()
-    ]
     return [
-        own[0] | {"dates": listed(sorted({row["date"] for row in own})), "logs": str(len(own))}
-        for own in grouped(rows, "packages")
+        [names, listed(sorted({log.eval.created[:10] for log in own})), str(len(own))]
+        for names, own in group_by(data.logs.values(), packages).items()
     ]
 
 

@@ -12,11 +12,11 @@ from markupsafe import Markup, escape
 from inspect_persona._core.errors import InputError
 from inspect_persona._logs.reading import Logs
 from inspect_persona._render.charts import Chart, render, width_of
-from inspect_persona._render.formats import count, listed
+from inspect_persona._results.formats import count, listed
 from inspect_persona._render.names import CODE
 from inspect_persona._render.output import as_utf8, write_all
 from inspect_persona._render.page_tables import LONG_WORD, width_needed, without_blanks
-from inspect_persona._render.parts import Section, Table
+from inspect_persona._results import Section, Grid
 from inspect_persona.report._answers import opening
 from inspect_persona.report._contents import contents
 from inspect_persona.report._terms import Glossary, spelled, words_of
@@ -43,7 +43,7 @@ def write_report(
     replies, glossary = opening(sections), Glossary(data)
     said = (part for reply in replies for line in reply.lines for part in line[1:])
     texts = {"findings": "\n".join(said)} | {each.name: words_of(each) for each in sections}
-    tables = [e for each in sections for e in each.exhibits if isinstance(e, Table)]
+    tables = [e for each in sections for e in each.exhibits if isinstance(e, Grid)]
 
     def images(chart: Chart) -> list[str]:
         """For a page and for a phone. As an image, an SVG runs no script and shares no ids."""
@@ -66,20 +66,20 @@ def write_report(
 
 
 def _for_reading(section: Section) -> Section:
-    exhibits = (without_blanks(e) if isinstance(e, Table) else e for e in section.exhibits)
+    exhibits = (without_blanks(e) if isinstance(e, Grid) else e for e in section.exhibits)
     return replace(section, exhibits=[each for each in exhibits if each])
 
 
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("inspect_persona._render", "templates"),
+        loader=PackageLoader("inspect_persona._results", "templates"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.tests["chart"] = lambda exhibit: isinstance(exhibit, Chart)
-    environment.tests["table"] = lambda exhibit: isinstance(exhibit, Table)
+    environment.tests["table"] = lambda exhibit: isinstance(exhibit, Grid)
     environment.tests["overlong"] = lambda text: any(width_of(w) > LONG_WORD for w in text.split())
     environment.filters |= {"prose": _prose, "width_needed": width_needed, "counted": count}
     return environment

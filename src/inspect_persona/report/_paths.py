@@ -4,10 +4,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
+from enum import Enum
 from typing import Any
 
 import pandas as pd
 from inspect_ai.log import EvalLog
+
+from inspect_persona._logs.conditions import Condition
 
 _ABSOLUTE = re.compile(r"(?:/[^/\n]+/|[A-Za-z]:[\\/]|\\\\)[^\n]+")
 
@@ -41,6 +44,8 @@ class ShortPaths:
 
     def in_parts(self, value: Any) -> Any:
         """A copy of a report's sections, or of any part of them."""
+        if isinstance(value, Enum | Condition):
+            return value
         if isinstance(value, str):
             return self.in_text(value)
         if is_dataclass(value) and not isinstance(value, type):

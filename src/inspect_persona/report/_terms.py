@@ -14,10 +14,10 @@ from inspect_persona._inputs.instruments import TRAIT_OF_INITIAL
 from inspect_persona._inputs.personas import NO_PERSONA, load_team
 from inspect_persona._questionnaire.flags import FLAGS
 from inspect_persona._render.charts import Chart
-from inspect_persona._render.data import Data
-from inspect_persona._render.formats import listed
+from inspect_persona._results import Data
+from inspect_persona._results.formats import listed
 from inspect_persona._render.page_tables import LEFT_OUT
-from inspect_persona._render.parts import Section, Table
+from inspect_persona._results import Section, Grid
 
 # Stricter than the pattern for line breaks, since a model may be called O3.
 _CODE = re.compile(r"(?<![\w+-])(?=\w[-+]|\w\d\w)(?:[ECAON][-+1-9])+(?![\w+-])")
@@ -100,12 +100,11 @@ def _teams(data: Data) -> Iterator[Term]:
 def words_of(section: Section) -> str:
     """What a section shows, a phrase to a line. Prompts and transcripts are not its own words."""
     phrases = [section.introduction]
-    phrases += [
-        part for each in (*section.findings, *section.flags, *section.checks) for part in each
-    ]
+    phrases += [part for f in section.findings for part in (f.subject, f.text, f.detail, f.caution)]
+    phrases += [part for each in (*section.flags, *section.checks) for part in each]
     for exhibit in section.exhibits:
         phrases += [exhibit.title, exhibit.note.partition(LEFT_OUT)[0]]
-        if isinstance(exhibit, Table):
+        if isinstance(exhibit, Grid):
             rows = (row[: exhibit.text_columns] for own in exhibit.groups.values() for row in own)
             phrases += [*exhibit.headers, *exhibit.groups, *(c.text for row in rows for c in row)]
         elif isinstance(exhibit, Chart):

@@ -1,18 +1,27 @@
-"""Tables as one Excel workbook, in which all text stays text."""
+"""Tables as CSV or Excel, in which all text stays text, and writing files safely."""
 
 import io
 import math
 import re
 from collections.abc import Mapping
 from typing import Any
-
 import numpy as np
 import pandas as pd
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
+import re
+import pandas as pd
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from inspect_persona._core.errors import InputError
 
+
+
+# Some spreadsheets skip leading space, or take the full-width signs for the ordinary ones.
+_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@－＝＋＠]")
 # Excel's limits.
 MAX_ROWS = 1_048_576
 MAX_CHARACTERS = 32_767
@@ -75,3 +84,46 @@ def _fit(text: str) -> str:
     if len(units) <= 2 * MAX_CHARACTERS:
         return text
     return units[: 2 * (MAX_CHARACTERS - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+
+
+def as_csv(frame: pd.DataFrame) -> str:
+    safe = frame.copy()
+    for name, column in frame.items():
+        if not pd.api.types.is_numeric_dtype(column):
+            safe[name] = column.map(_as_text, na_action="ignore")
+    # With \n alone as the line's end, a lone \r in a cell is not quoted, and would start a row.
+    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\r\n")
+
+
+def _as_text(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = value.replace("\0", "")
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+
+
+
+def as_utf8(text: str) -> bytes:
+    # A model's reply can hold half of a surrogate pair.
+    return text.encode("utf-8", "replace")
+
+
+def write_all(files: Mapping[Path, bytes]) -> None:
+    """Replace nothing until every file has been written beside its place."""
+    drafts: dict[Path, Path] = {}
+    try:
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_name(f".{secrets.token_hex(8)}.part")
+            with draft.open("xb") as file:
+                drafts[path] = draft
+                file.write(content)
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}; choose another.") from None
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from inspect_persona._render.parts import Cell, Table
+from inspect_persona._results import Cell, Grid
 
 _ESCAPES = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -42,7 +42,7 @@ def _escaped_word(word: str) -> str:
     return re.sub("-(?=-)", "-{}", "".join(_ESCAPES.get(c, c) for c in word))
 
 
-def as_latex(table: Table) -> str:
+def as_latex(table: Grid) -> str:
     headers = [_header(text, n < table.text_columns) for n, text in enumerate(table.headers)]
     head, body = [r"\toprule", _row(headers)], []
     for heading, rows in table.groups.items():
@@ -94,7 +94,7 @@ def _cell(cell: Cell) -> str:
     return _stack([escaped(cell.text), *details])
 
 
-def _column(table: Table, number: int) -> str:
+def _column(table: Grid, number: int) -> str:
     if number >= table.text_columns:
         return "r"
     rows = [row for group in table.groups.values() for row in group]

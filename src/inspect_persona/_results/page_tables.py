@@ -4,9 +4,9 @@ import math
 from dataclasses import replace
 
 from inspect_persona._render.charts import width_of
-from inspect_persona._render.formats import DASH, listed
+from inspect_persona._results.formats import DASH, listed
 from inspect_persona._render.names import CODE
-from inspect_persona._render.parts import Aside, Cell, Table
+from inspect_persona._results import Aside, Cell, Grid
 
 # In characters. A longer word may be broken, and a column of phrases needs half as much room.
 LONG_WORD = 26
@@ -16,7 +16,7 @@ _PADDING = 1.7
 _STEP = 4
 
 
-def without_blanks(table: Table) -> Table | None:
+def without_blanks(table: Grid) -> Grid | None:
     """The table less the groups that have no result and the columns that have no value.
 
     Its note names what is left out. A table with no result at all is None.
@@ -51,7 +51,7 @@ def _is_result(cell: Cell) -> bool:
     return _has_value(cell) and not isinstance(cell, Aside)
 
 
-def width_needed(table: Table) -> int:
+def width_needed(table: Grid) -> int:
     """In characters. With less room than this, the page sets each row as a block of its own."""
     rows = [row for own in table.groups.values() for row in own]
     total = 0.0

@@ -1,11 +1,15 @@
 """What a figure shows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from inspect_persona._render.charts._style import label
+from inspect_persona._results.formats import label
+from inspect_persona._results.tables import R, columns_of, getter
+from inspect_persona._stats.estimates import Estimate
+
+Kind = Literal["dots", "lines", "traces", "heatmap", "radar"]
 
 # In inches, to fit a printed page with its caption.
 _MAX_HEIGHT = 8.2
@@ -66,7 +70,7 @@ class Chart:
     name: str
     title: str
     note: str
-    kind: Literal["dots", "lines", "traces", "heatmap", "radar"]
+    kind: Kind
     points: Sequence[Point]
     axis: str = ""
     limits: tuple[float, float] | None = None
@@ -138,3 +142,38 @@ def paged(*charts: Chart) -> list[Chart]:
         replace(page, name=f"{page.name}-{number}") if number > 1 else page
         for number, page in enumerate(pages, 1)
     ]
+
+
+def chart(
+    name: str,
+    title: str,
+    note: str,
+    rows: Sequence[R],
+    value: str,
+    *,
+    at: str | Callable[[R], str | float],
+    panel: str | Callable[[R], str] = "who",
+    series: str | Callable[[R], str] = lambda _: "",
+    level: tuple[str, float] | None = None,
+    kind: Kind = "dots",
+    **options: Any,
+) -> list[Chart]:
+    """The pages of a chart of one field of some rows, in that field's format.
+
+    Args:
+        value: The field, which holds an `Estimate` or a number.
+        at: With `panel` and `series`, what places a row, as in `Point`.
+        level: The name and the height of a line to read every panel against.
+        options: Other attributes of `Chart`.
+    """
+    if not rows:
+        return []
+    declared, points = columns_of(type(rows[0]))[value], []
+    for row in rows:
+        shown = getattr(row, value)
+        estimate = shown if isinstance(shown, Estimate) else Estimate(shown)
+        place = str(getter(panel)(row)), str(getter(series)(row)), getter(at)(row)
+        points.append(Point(*place, *declared.format.scaled(estimate)))
+    guides = [*(levels(points, *level) if level else []), *options.pop("guides", [])]
+    axis = options.pop("axis", declared.heading)
+    return paged(Chart(name, title, note, kind, points, axis, guides=guides, **options))

@@ -1,4 +1,4 @@
-"""Colours, markers, fonts and labels."""
+"""Colours, markers and fonts."""
 
 import functools
 import re
@@ -8,7 +8,6 @@ from typing import Any
 
 from matplotlib import font_manager
 
-from inspect_persona._render.names import CODE
 
 # Okabe and Ito's colours, without the yellow. Their number shares no factor with the markers'.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9")
@@ -62,39 +61,6 @@ def settings() -> dict[str, Any]:
         "svg.hashsalt": "inspect-persona",
         "pdf.fonttype": 42,
     }
-
-
-def label(text: object, width: int, lines: int = 2) -> str:
-    """Text that fits so many characters by lines. A cut keeps the end, where names often differ."""
-    plain = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
-    room = width
-    if plain:
-        width = max(4, int(width * len(plain) / width_of(plain)))
-    # Lines break at hyphens. So a code's are hidden meanwhile, and a team's codes are set apart.
-    plain = CODE.sub(lambda code: code[0].replace("-", "\0"), plain)
-    plain = re.sub(r"(?<=[+\0]),(?=[ECAON])", ", ", plain)
-    kept = min(len(plain), width * lines)
-    while True:
-        cut = plain if kept == len(plain) else f"{plain[: kept // 2]}…{plain[-(kept // 2) :]}"
-        wrapped = textwrap.wrap(cut, width)
-        if width > 4 and any(width_of(line) > room for line in wrapped):
-            # The wide letters have gathered on one line.
-            width -= 1
-        elif len(wrapped) <= lines or kept < 4:
-            return "\n".join(wrapped).replace("\0", "-")
-        else:
-            kept -= 2
-
-
-def width_of(text: object) -> int:
-    """About how many ordinary characters are as wide as the text."""
-    return round(sum(map(_width, str(text))))
-
-
-def _width(character: str) -> float:
-    if unicodedata.east_asian_width(character) in "WF":
-        return 2
-    return 1.6 if character in "MWmw@%" else 1.3 if character.isupper() or character == "+" else 1
 
 
 def spelled_out(text: str) -> str:

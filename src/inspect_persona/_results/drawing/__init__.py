@@ -1,0 +1,1 @@
+"""Charts as figures. Only this package loads matplotlib."""
