@@ -7,7 +7,14 @@ from itertools import product
 from inspect_ai import Task, task
 
 from inspect_persona._core.arguments import checked, several_of
-from inspect_persona._fidelity.scorer import trait_fidelity
+import math
+from inspect_ai.scorer import Metric, metric
+from inspect_persona._core.viewer import first_figure, initial
+from inspect_persona._questionnaire.record import SessionRecord
+from inspect_persona._questionnaire.scorer import Figures, flattened, session_metric
+from inspect_persona._fidelity.results import fidelity_rows
+from inspect_persona._core.arguments import Retries, Seed
+from inspect_persona._questionnaire.session import Window
 from inspect_persona._inputs.instruments import BIG_FIVE, ScaleSource
 from inspect_persona._inputs.personas import Persona, Style
 from inspect_persona._questionnaire.record import Context
@@ -24,12 +31,12 @@ def persona_fidelity(
     instrument: InstrumentSource = "ipip_neo_120",
     style: Style = "adjectives",
     context: Context = "stateless",
-    window: int | None = None,
+    window: Window | None = None,
     scale: ScaleSource = "accuracy",
     readout: Readout = "text",
     repeat_options: bool = False,
-    retries: int = 2,
-    seed: int = 0,
+    retries: Retries = 2,
+    seed: Seed = 0,
 ) -> Task:
     """Measure how faithfully a model's scores follow the traits that it is given.
 
@@ -63,6 +70,23 @@ def persona_fidelity(
         for persona in personas[sweep]
     }
     return questionnaire_task("persona_fidelity", base, list(sessions.values()), trait_fidelity())
+
+
+@metric(scores="unreduced")
+def trait_fidelity() -> Metric:
+    """Per trait, Cohen's d between high and low, and the rank correlation of level and score."""
+
+    def figures(records: list[SessionRecord]) -> dict[str, float]:
+        rows = [row.flat() for row in fidelity_rows(records)]
+        return flattened(rows, "{trait}_", "cohens_d", "rank_correlation")
+
+    def header(found: Figures) -> Figures:
+        # A trait or a sweep that was left out has no figure.
+        known = {name: value for name, value in found.items() if not math.isnan(value)} or found
+        trait, _, measure = next(iter(known)).partition("_")
+        return first_figure(known, f"{initial(trait)}_{'d' if 'cohens_d' in measure else 'rho'}")
+
+    return session_metric(figures, header)
 
 
 TASKS = (persona_fidelity,)

@@ -9,6 +9,7 @@ from inspect_persona._results.findings import (
     Caution,
     Exhibit,
     Finding,
+    Flag,
     Question,
     Section,
     differences,
@@ -48,4 +49,4 @@ from inspect_persona._results.tables import (
 )
 from inspect_persona._stats.estimates import Estimate, Verdict
 
-__all__ = ['Chart', 'Guide', 'Point', 'chart', 'levels', 'paged', 'Data', 'Caution', 'Exhibit', 'Finding', 'Question', 'Section', 'differences', 'missing_answers', 'section', 'HUNDREDTHS', 'PERCENT', 'POINTS', 'TENTHS', 'WHOLE', 'Format', 'count', 'either', 'is_missing', 'listed', 'p_phrase', 'p_value', 'spaced', 'span', 'Aside', 'Cell', 'Grid', 'Listing', 'crosstab', 'grid', 'CI', 'INTERVAL', 'PAIRED', 'TEST', 'Row', 'Table', 'column', 'correct', 'grouped', 'hidden', 'table', 'table_of', 'Estimate', 'Verdict']
+__all__ = ['Chart', 'Guide', 'Point', 'chart', 'levels', 'paged', 'Data', 'Caution', 'Exhibit', 'Finding', 'Flag', 'Question', 'Section', 'differences', 'missing_answers', 'section', 'HUNDREDTHS', 'PERCENT', 'POINTS', 'TENTHS', 'WHOLE', 'Format', 'count', 'either', 'is_missing', 'listed', 'p_phrase', 'p_value', 'spaced', 'span', 'Aside', 'Cell', 'Grid', 'Listing', 'crosstab', 'grid', 'CI', 'INTERVAL', 'PAIRED', 'TEST', 'Row', 'Table', 'column', 'correct', 'grouped', 'hidden', 'table', 'table_of', 'Estimate', 'Verdict']

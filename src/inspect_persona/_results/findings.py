@@ -38,6 +38,13 @@ class Caution(NamedTuple):
     text: str = ""
 
 
+class Flag(NamedTuple):
+    """A line of the report's flags, or of its checks that passed."""
+
+    subject: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Finding:
     """One conclusion. Programs read its verdict, and only people read its words.
@@ -72,8 +79,8 @@ class Section:
     Attributes:
         findings: In order of importance. The texts of their cautions join the report's flags.
         exhibits: The page shows the first chart and the first grid, and folds the others.
-        checks: What was checked and passed, as a label and a sentence.
-        flags: What limits the section without belonging to a finding, as a subject and a sentence.
+        checks: What was checked, and passed.
+        flags: What limits the section without belonging to a finding.
     """
 
     name: str
@@ -81,8 +88,8 @@ class Section:
     introduction: str = ""
     findings: Sequence[Finding] = ()
     exhibits: Sequence[Exhibit] = ()
-    checks: list[tuple[str, str]] = field(default_factory=list)
-    flags: list[tuple[str, str]] = field(default_factory=list)
+    checks: Sequence[Flag] = ()
+    flags: Sequence[Flag] = ()
 
 
 Builder = Callable[[Data], Section]

@@ -55,7 +55,7 @@ class Estimate:
     low: float = NAN
     high: float = NAN
     p: float = NAN
-    """Two-sided, against zero, with missing answers at their least favourable values."""
+    """Two-sided, with missing answers at their least favourable values."""
     units: int = 0
     freedom: float = NAN
     """The degrees of freedom of its t interval."""
@@ -63,6 +63,8 @@ class Estimate:
     missing: Missing | None = None
     margin: tuple[float, float] | None = None
     """The differences that count as no change. `p` is then that of lying outside them."""
+    null: float = 0.0
+    """The value that `p` tests it against."""
 
     @property
     def is_tested(self) -> bool:
@@ -88,13 +90,22 @@ class Estimate:
             unsettled = Verdict.WITHIN if is_inside else Verdict.CANNOT_TELL
             return Verdict.MOVED if self.is_detected else unsettled
         if self.is_detected:
-            return Verdict.HIGHER if self.value > 0 else Verdict.LOWER
+            return Verdict.HIGHER if self.value > self.null else Verdict.LOWER
         # Missing answers that could hide a difference, or that undid one, leave the question open.
         is_open = self.missing and (
             self.missing.sides_differ
             or (self.p > ALPHA and any(each.is_detected for each in self.bounds))
         )
         return Verdict.CANNOT_TELL if is_open else Verdict.NO_DIFFERENCE
+
+    def counted_from(self, null: float) -> "Estimate":
+        """A difference from a fixed level, such as an even chance, as the figure itself."""
+        missing = self.missing and self.missing._replace(
+            lowest=self.missing.lowest.counted_from(null),
+            highest=self.missing.highest.counted_from(null),
+        )
+        value, low, high = self.value + null, self.low + null, self.high + null
+        return replace(self, value=value, low=low, high=high, missing=missing, null=null)
 
     def withheld(self) -> "Estimate":
         """The figure without a verdict, as for answers that failed a check."""
