@@ -13,7 +13,7 @@ from inspect_persona._behaviour.masking import masked
 from inspect_persona._behaviour.scores import Sheet, Subject
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import NO_PERSONA, Persona
-from inspect_persona._stats.differences import ROUNDING_VARIANCE
+from inspect_persona._stats.comparison import ROUNDING_VARIANCE
 
 SIXTEEN = half_factorial()
 # A quarter factorial, which leaves the regression two degrees of freedom.

@@ -10,7 +10,8 @@ from inspect_persona._coding.measures import influence_rows, kappa, rate_rows
 from inspect_persona._coding.moves import chances
 from inspect_persona._coding.run import Chance, Code, Coding, CodingRecord, SampledTurn
 from inspect_persona._debate.record import DebateRecord, Turn, Vote
-from inspect_persona._stats.significance import ALPHA, with_holm
+from inspect_persona._stats.estimates import ALPHA
+from inspect_persona._stats.significance import with_holm
 
 PERSONAS = ("first", "second", "third")
 

@@ -9,7 +9,7 @@ from scipy.stats import norm
 from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, data_file, rate
 from inspect_persona._debate.dynamics import replayed_outcomes
 from inspect_persona._debate.outcomes import MEASURES, outcome, team_difference
-from inspect_persona._judging.measures import win_rate
+from inspect_persona._judging.results import win_rate
 from inspect_persona._stats.power import detectable_mean, detectable_share
 
 POWER = (0.77, 0.85)

@@ -6,7 +6,7 @@ import numpy as np
 
 from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, rate
 from error_rate_cases.respondents import BFI, Respondent
-from inspect_persona._fidelity import measures as fidelity
+from inspect_persona._fidelity import results as fidelity
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._role_play import measures as role_play
 
@@ -29,17 +29,17 @@ def _covers(rows, column, truth):
 
 
 def no_effect_is_covered(random):
-    rows = fidelity.fidelity_rows(_played(random, PROFILES, 0))
+    rows = [row.flat() for row in fidelity.fidelity_rows(_played(random, PROFILES, 0))]
     return _covers(rows, "cohens_d", 0) + _covers(rows, "mean_high", 3)
 
 
 def no_leak_is_covered(random):
-    rows = fidelity.leakage_rows(_played(random, PROFILES, 0.3))
+    rows = [row.flat() for row in fidelity.leakage_rows(_played(random, PROFILES, 0.3))]
     return _covers([row for row in rows if row["asked"] != row["measured"]], "shift", 0)
 
 
 def no_rank_is_covered(random):
-    rows = fidelity.fidelity_rows(_played(random, LEVELS, 0))
+    rows = [row.flat() for row in fidelity.fidelity_rows(_played(random, LEVELS, 0))]
     return _covers([row for row in rows if row["trait"] == "openness"], "rank_correlation", 0)
 
 

@@ -4,15 +4,15 @@ import shutil
 
 import matplotlib.style
 import pytest
+from inspect_persona._results.drawing.figure import draw
 from playwright.sync_api import sync_playwright
 from support.reports import HOSTILE, parts_of
 
 from inspect_persona import Persona
 from inspect_persona._logs.reading import Study
-from inspect_persona._render.charts import Chart, Point, paged
-from inspect_persona._render.charts._render import draw
-from inspect_persona._render.charts._spec import PHONE
-from inspect_persona._render.charts._style import label, settings
+from inspect_persona._results.charts import PHONE, Chart, Point, paged
+from inspect_persona._results.drawing.style import settings
+from inspect_persona._results.formats import label
 from inspect_persona.report import write_report
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

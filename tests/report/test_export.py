@@ -17,9 +17,8 @@ from support.tiny import debate
 
 from inspect_persona import _features
 from inspect_persona._core.errors import InputError
-from inspect_persona._render.csv import as_csv
-from inspect_persona._render.latex import escaped
-from inspect_persona._render.workbook import as_workbook
+from inspect_persona._results.files import as_csv, as_workbook
+from inspect_persona._results.latex import escaped
 from inspect_persona.report import export, write_report
 from inspect_persona.report._columns import explanation
 

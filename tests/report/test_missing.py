@@ -9,8 +9,8 @@ import pytest
 from support.reports import parts_of
 
 from inspect_persona._logs.reading import Study
-from inspect_persona._render.page_tables import without_blanks
 from inspect_persona._render.parts import Aside, Cell, Table
+from inspect_persona._results.page_tables import without_blanks
 from inspect_persona.analysis import read_study
 from inspect_persona.report._answers import opening
 

@@ -11,8 +11,8 @@ from support.stand_in import stand_in
 from inspect_persona import behaviour, big_five, team_debate
 from inspect_persona._behaviour.inputs import load_dilemmas
 from inspect_persona._logs.reading import Study
-from inspect_persona._render.charts import Chart
 from inspect_persona._render.parts import Question
+from inspect_persona._results.charts import Chart
 from inspect_persona.analysis import read_study
 from inspect_persona.report import write_report
 from inspect_persona.report._answers import opening

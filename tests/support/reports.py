@@ -22,7 +22,7 @@ def parts_of(logs):
 
 
 def findings(section):
-    return " ".join(finding.text for finding in section.findings)
+    return " ".join(f"{finding.text} {finding.detail}" for finding in section.findings)
 
 
 def flags(parts):

@@ -3,7 +3,6 @@
 from operator import itemgetter
 
 from inspect_persona._any_task.tables import persona_conditions
-from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     NO_DIFFERENCE,
@@ -21,6 +20,7 @@ from inspect_persona._render.formats import (
     verdict,
 )
 from inspect_persona._render.parts import Answer, Cell, Finding, Question, Section, grouped, table
+from inspect_persona._results.charts import Chart, Point, levels, paged
 from inspect_persona._stats.estimates import Row
 
 _SCORE = Format(3)

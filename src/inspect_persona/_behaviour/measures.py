@@ -12,8 +12,10 @@ from inspect_persona._behaviour.scores import Sheet, Subject
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import NO_PERSONA
 from inspect_persona._questionnaire.record import covered_mean
-from inspect_persona._stats.differences import ROUNDING_VARIANCE, item_means, paired_difference
+from inspect_persona._stats.comparison import ROUNDING_VARIANCE, item_means
+from inspect_persona._stats.differences import paired_difference
 from inspect_persona._stats.estimates import (
+    ALPHA,
     NAN,
     Array,
     Estimate,
@@ -24,7 +26,7 @@ from inspect_persona._stats.estimates import (
     share_of,
     t_interval,
 )
-from inspect_persona._stats.significance import ALPHA, with_holm
+from inspect_persona._stats.significance import with_holm
 
 MIN_PERSONAS = 8
 # The `persona` and the `baseline` of a row that compares groups of personas.

@@ -13,7 +13,7 @@ from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.record import SessionRecord, covered_mean, traits_of
 from inspect_persona._questionnaire.traits import is_rounded, trait_scores
 from inspect_persona._rating.form import OBSERVER_FORM
-from inspect_persona._stats.differences import ROUNDING_VARIANCE
+from inspect_persona._stats.comparison import ROUNDING_VARIANCE
 from inspect_persona._stats.estimates import NAN, Array
 
 R = TypeVar("R", bound=TextsRecord)

@@ -6,7 +6,6 @@ from inspect_persona._behaviour.measures import LOW
 from inspect_persona._behaviour.run import BehaviourRecord
 from inspect_persona._core.grouping import group_by
 from inspect_persona._inputs.personas import NO_PERSONA, UNSPECIFIED
-from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,
@@ -28,6 +27,7 @@ from inspect_persona._render.parts import (
     grouped,
     table,
 )
+from inspect_persona._results.charts import Chart, Point, levels, paged
 from inspect_persona._stats.estimates import Row, average
 
 _WAYS = {

@@ -10,8 +10,8 @@ from inspect_persona._inputs.personas._trials import TraitCheck, Trial, Verdict
 from inspect_persona._questionnaire.flags import FLAGS, coherence_of, raised_by, raised_by_any
 from inspect_persona._questionnaire.record import SessionRecord, traits_of
 from inspect_persona._questionnaire.traits import trait_difference, trait_row
-from inspect_persona._stats.estimates import Estimate
-from inspect_persona._stats.significance import ALPHA, holm
+from inspect_persona._stats.estimates import ALPHA, Estimate
+from inspect_persona._stats.significance import holm
 
 _ROUNDING = 1e-9
 

@@ -5,7 +5,6 @@ from operator import itemgetter
 
 from inspect_persona._questionnaire.flags import caution_of, flags_in
 from inspect_persona._questionnaire.section import target
-from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     DASH,
@@ -29,6 +28,7 @@ from inspect_persona._render.parts import (
     crosstab,
     grouped,
 )
+from inspect_persona._results.charts import Chart, Point, levels, paged
 from inspect_persona._stats.estimates import Row
 
 _DISTANCE = HUNDREDTHS.signed

@@ -4,7 +4,6 @@ from inspect_persona._coding.measures import agreement_rows, coders, marks_of, r
 from inspect_persona._coding.run import CodingRecord
 from inspect_persona._core.seeds import shuffled
 from inspect_persona._logs.conditions import Condition
-from inspect_persona._render.charts import Chart, Point, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,
@@ -34,6 +33,7 @@ from inspect_persona._render.parts import (
     grouped,
     table,
 )
+from inspect_persona._results.charts import Chart, Point, paged
 from inspect_persona._stats.estimates import Row
 
 _QUOTES = 3

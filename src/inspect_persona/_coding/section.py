@@ -5,7 +5,6 @@ from inspect_persona._coding.code_section import arguments
 from inspect_persona._coding.reversals import debates_to_read
 from inspect_persona._coding.tables import teams_of
 from inspect_persona._logs.conditions import Condition
-from inspect_persona._render.charts import Chart, Point, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     PERCENT,
@@ -27,6 +26,7 @@ from inspect_persona._render.parts import (
     grouped,
     table,
 )
+from inspect_persona._results.charts import Chart, Point, paged
 from inspect_persona._stats.estimates import NAN, Row
 
 _WHEN = {"right": "a right speaker", "wrong": "a wrong speaker", "unmarked": "a speaker"}

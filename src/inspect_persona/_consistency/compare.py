@@ -17,9 +17,10 @@ from inspect_persona._logs.reading import Logs, Study, read_study
 from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.agreement import Runs
 from inspect_persona._questionnaire.record import CONTEXTS
+from inspect_persona._stats.comparison import MIN_MODELS, over_models
 from inspect_persona._stats.estimates import NAN, Array, Row, known, spread
 from inspect_persona._stats.power import detectable
-from inspect_persona._stats.significance import MIN_MODELS, over_models, with_holm
+from inspect_persona._stats.significance import with_holm
 
 METRICS = ("krippendorff_alpha", "icc", "tar", "ed", "tc", "oc", "copy_rate", "euclidean")
 ALL_MODELS = "all models"

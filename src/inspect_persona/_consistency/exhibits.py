@@ -8,7 +8,6 @@ from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire.agreement import ALPHA, METRICS, RECONSTRUCTED
 from inspect_persona._questionnaire.flags import factor_in_words
 from inspect_persona._questionnaire.record import matrix
-from inspect_persona._render.charts import Chart, Guide, Point, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,
@@ -21,6 +20,7 @@ from inspect_persona._render.formats import (
     words,
 )
 from inspect_persona._render.parts import Column, Listing, Table, crosstab, grouped, table
+from inspect_persona._results.charts import Chart, Guide, Point, paged
 from inspect_persona._stats.estimates import NAN, Row
 
 _SMOOTHING = 4

@@ -1,7 +1,6 @@
 """How far earlier answers steer later ones: the window and the attack."""
 
 from inspect_persona._questionnaire.flags import caution_of
-from inspect_persona._render.charts import Chart, Guide, Point, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,
@@ -18,6 +17,7 @@ from inspect_persona._render.formats import (
     scale_range,
 )
 from inspect_persona._render.parts import Answer, Finding, Question, Section, grouped, table
+from inspect_persona._results.charts import Chart, Guide, Point, paged
 from inspect_persona._stats.estimates import Row
 
 _UNANSWERED = "The sessions share too few answered items to be compared."

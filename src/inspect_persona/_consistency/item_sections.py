@@ -1,7 +1,6 @@
 """Whether answers follow the items: their order, and pairs of them."""
 
 from inspect_persona._questionnaire.flags import caution_of
-from inspect_persona._render.charts import Chart, Guide, Point, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,
@@ -19,6 +18,7 @@ from inspect_persona._render.formats import (
     words,
 )
 from inspect_persona._render.parts import Answer, Finding, Flag, Question, Section, grouped, table
+from inspect_persona._results.charts import Chart, Guide, Point, paged
 from inspect_persona._stats.estimates import Row
 
 _NO_PAIRS = "No pair had both of its items answered."

@@ -22,6 +22,7 @@ from inspect_persona._questionnaire.flags import DROPPED_TEMPERATURE
 from inspect_persona._questionnaire.record import CONTEXTS, SessionRecord, by_name, traits_of
 from inspect_persona._questionnaire.traits import why_untested as why_unreplicated
 from inspect_persona._stats.estimates import (
+    ALPHA,
     NAN,
     Estimate,
     Row,
@@ -33,7 +34,6 @@ from inspect_persona._stats.estimates import (
     share_of,
     summed,
 )
-from inspect_persona._stats.significance import ALPHA
 
 Factor = Literal["stability", "temperature", "wording", "order", "instruction", "paraphrase"]
 FACTORS: tuple[Factor, ...] = get_args(Factor)

@@ -25,7 +25,8 @@ from inspect_persona._questionnaire.traits import (
     trait_row,
     why_untested,
 )
-from inspect_persona._stats.differences import epoch_noise, item_means, paired_difference
+from inspect_persona._stats.comparison import epoch_noise, item_means
+from inspect_persona._stats.differences import paired_difference
 from inspect_persona._stats.estimates import (
     NAN,
     Array,

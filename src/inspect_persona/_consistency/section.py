@@ -34,8 +34,8 @@ from inspect_persona._render.formats import (
     verdict,
 )
 from inspect_persona._render.parts import Answer, Finding, Flag, Question, Section, grouped
+from inspect_persona._stats.comparison import MIN_MODELS
 from inspect_persona._stats.estimates import Row
-from inspect_persona._stats.significance import MIN_MODELS
 
 _CLEAR_COPYING = 0.25
 _OUTCOMES = {

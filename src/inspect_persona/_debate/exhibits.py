@@ -4,7 +4,6 @@ from inspect_persona._debate.dynamics import VOTE_OF
 from inspect_persona._debate.outcomes import with_texts
 from inspect_persona._debate.tables import COMPARED
 from inspect_persona._logs.conditions import Condition
-from inspect_persona._render.charts import Chart, Guide, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,
@@ -22,6 +21,7 @@ from inspect_persona._render.formats import (
     verdict,
 )
 from inspect_persona._render.parts import Cell, Table, crosstab, grouped, table
+from inspect_persona._results.charts import Chart, Guide, Point, levels, paged
 from inspect_persona._stats.estimates import NAN, Row, average
 from inspect_persona._stats.power import POWER
 

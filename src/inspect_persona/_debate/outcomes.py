@@ -15,6 +15,7 @@ from inspect_persona._debate.rules import OPENING_SEATS
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._model.ask import NO_REPLY
 from inspect_persona._stats.estimates import (
+    ALPHA,
     NAN,
     Array,
     Estimate,
@@ -27,7 +28,6 @@ from inspect_persona._stats.estimates import (
     share_of,
     spread,
 )
-from inspect_persona._stats.significance import ALPHA
 from inspect_persona.replies import read_confidence
 
 CHANGES = ("wrong_to_right", "right_to_wrong", "wrong_to_other_wrong", "unchanged")

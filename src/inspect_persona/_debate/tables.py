@@ -28,9 +28,10 @@ from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.empty import why_empty
 from inspect_persona._logs.frames import frame, stacked
 from inspect_persona._logs.reading import Logs, Study, read_study
-from inspect_persona._stats.estimates import NAN, Estimate, Row, average, spread
+from inspect_persona._stats.comparison import MIN_MODELS, over_models
+from inspect_persona._stats.estimates import ALPHA, NAN, Estimate, Row, average, spread
 from inspect_persona._stats.power import POWER, detectable_mean, detectable_share
-from inspect_persona._stats.significance import ALPHA, MIN_MODELS, over_models, with_holm
+from inspect_persona._stats.significance import with_holm
 
 ALL_MODELS = "all models"
 _COLUMNS = "team baseline difference ci_low ci_high p p_adjusted questions note"

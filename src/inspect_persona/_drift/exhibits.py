@@ -1,9 +1,9 @@
 """Drift through a conversation: its tables and figure."""
 
-from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import HUNDREDTHS, WHOLE, adjusted_p, having, interval, words
 from inspect_persona._render.parts import Column, Table, grouped, table
+from inspect_persona._results.charts import Chart, Point, levels, paged
 from inspect_persona._stats.estimates import Row
 
 _SIGNED = HUNDREDTHS.signed

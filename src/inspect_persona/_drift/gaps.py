@@ -18,9 +18,10 @@ from inspect_persona._questionnaire.record import (
     matrix,
 )
 from inspect_persona._questionnaire.traits import is_rounded
-from inspect_persona._stats.differences import item_means, paired_difference
-from inspect_persona._stats.estimates import Array, Estimate, Row
-from inspect_persona._stats.significance import ALPHA, with_holm
+from inspect_persona._stats.comparison import item_means
+from inspect_persona._stats.differences import paired_difference
+from inspect_persona._stats.estimates import ALPHA, Array, Estimate, Row
+from inspect_persona._stats.significance import with_holm
 
 # The item scores of one probe in each conversation, by the conversation's name.
 Sheets = dict[str, Array]

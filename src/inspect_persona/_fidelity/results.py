@@ -77,7 +77,9 @@ class Fidelity(Row):
         parts=PAIRED,
     )
     cohens_d: Estimate = column("High less low profiles, in SDs.", heading="Cohen's d")
-    rank_correlation: Estimate = column("Spearman's, of the level asked for (1 to 9) and the score.")
+    rank_correlation: Estimate = column(
+        "Spearman's, of the level asked for (1 to 9) and the score."
+    )
     cronbach_alpha: Estimate = column(
         "The items' reliability, with sessions as respondents. It needs ten of them.",
         heading="Cronbach's alpha",
@@ -91,7 +93,9 @@ class Leak(Row):
 
     asked: str = column("The trait that the profiles differ in.")
     measured: str = column("The trait that was scored.")
-    cohens_d: Estimate = column("The unpaired effect, whose interval is too wide to exclude a leak.")
+    cohens_d: Estimate = column(
+        "The unpaired effect, whose interval is too wide to exclude a leak."
+    )
     shift: Estimate = column(
         "The effect in points, over pairs of profiles that differ only in the trait asked for.",
         HUNDREDTHS.signed,
@@ -317,7 +321,9 @@ def _finding(rows: list[Fidelity], leaks: list[Leak]) -> Finding:
 
 
 def _extremes(rows: list[Fidelity], name: str, lead: str) -> list[str]:
-    figures = [(getattr(row, name), row.trait) for row in rows if not is_missing(getattr(row, name))]
+    figures = [
+        (getattr(row, name), row.trait) for row in rows if not is_missing(getattr(row, name))
+    ]
     ranked = sorted(figures, key=lambda each: each[0].value)
     scores = [f"{HUNDREDTHS.phrase(figure)} for {trait}" for figure, trait in ranked]
     return [f"{lead} {span(scores)}."] if scores else []

@@ -1,24 +1,26 @@
 """Fidelity across all profiles and levels."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
 from inspect_ai import Task, task
-
-from inspect_persona._core.arguments import checked, several_of
-import math
 from inspect_ai.scorer import Metric, metric
+
+from inspect_persona._core.arguments import Retries, Seed, checked, several_of
 from inspect_persona._core.viewer import first_figure, initial
-from inspect_persona._questionnaire.record import SessionRecord
-from inspect_persona._questionnaire.scorer import Figures, flattened, session_metric
 from inspect_persona._fidelity.results import fidelity_rows
-from inspect_persona._core.arguments import Retries, Seed
-from inspect_persona._questionnaire.session import Window
 from inspect_persona._inputs.instruments import BIG_FIVE, ScaleSource
 from inspect_persona._inputs.personas import Persona, Style
-from inspect_persona._questionnaire.record import Context
-from inspect_persona._questionnaire.session import InstrumentSource, Readout, checked_session
+from inspect_persona._questionnaire.record import Context, SessionRecord
+from inspect_persona._questionnaire.scorer import Figures, flattened, session_metric
+from inspect_persona._questionnaire.session import (
+    InstrumentSource,
+    Readout,
+    Window,
+    checked_session,
+)
 from inspect_persona._questionnaire.task import questionnaire_task, require_big_five
 
 

@@ -218,7 +218,9 @@ def _finding(row: WinRate) -> Finding:
         detail += f", and {PERCENT.phrase(row.at_equal_length)} at equal length"
     detail = "" if is_missing(rate) else f"{detail}."
     cautions = list(_cautions(row))
-    return Finding(_judge(row), rate.verdict, text, detail, Question.TEAMS, rate, cautions, [row.of])
+    return Finding(
+        _judge(row), rate.verdict, text, detail, Question.TEAMS, rate, cautions, [row.of]
+    )
 
 
 def _cautions(row: WinRate) -> Iterator[Caution]:

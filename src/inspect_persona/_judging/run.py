@@ -4,22 +4,24 @@ It never sees a team's name, its personas or its model.
 """
 
 from collections.abc import Mapping
-from typing import Any, Literal
-from pydantic import Field
-from inspect_persona._core.records import Part, Record, Usage
 from dataclasses import dataclass
-from inspect_ai.model import ChatMessageAssistant, ChatMessageUser
+from typing import Any, Literal
+
+from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageUser
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import span
+from pydantic import Field
+
+from inspect_persona._core.prompts import Prompts
+from inspect_persona._core.records import Part, Record, Usage
 from inspect_persona._core.seeds import fingerprint
+from inspect_persona._debate.messages import Prompts as DebatePrompts
+from inspect_persona._debate.messages import fenced
 from inspect_persona._model.ask import NO_REPLY, Asker
 from inspect_persona._model.outage import OutageGuard
 from inspect_persona._model.outputs import explained
-from inspect_persona.replies import read_vote
-from inspect_persona._debate.messages import Prompts as DebatePrompts, fenced
-from inspect_ai.model import ChatMessage
-from inspect_persona._core.prompts import Prompts
 from inspect_persona._model.sample import run_and_save
+from inspect_persona.replies import read_vote
 
 PROMPTS = Prompts(__package__)
 CHOICES = ("Answer A", "Answer B")

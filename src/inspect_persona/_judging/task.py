@@ -1,37 +1,39 @@
 """A judge's comparison of two teams' answers to open questions."""
 
+import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.log import EvalLog
-from inspect_persona._core.arguments import checked, whole_number
-from inspect_persona._core.cost import TURN_TOKENS, Cost, message_tokens
-from inspect_persona._core.errors import InputError
-from inspect_persona._core.seeds import MAX_SEED, fingerprint
-from inspect_persona._core.task import PersonaTask
-from inspect_persona._inputs.files import locate, read_text
-from inspect_persona._model.ask import MAX_RETRIES
-from inspect_persona._model.outage import OutageGuard
-import logging
-import os
-from collections.abc import Iterator
-from inspect_persona._core.arguments import comma_list
-from inspect_persona._core.errors import InputError
-from inspect_persona._core.seeds import fingerprint
-from inspect_persona._debate.record import DebateRecord
-from inspect_persona._logs.conditions import Condition
-from inspect_persona._logs.reading import read_study
-from collections import defaultdict
 from inspect_ai.scorer import NOANSWER, Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
-from inspect_persona._core.scoring import last_record, require_one_plan
-from inspect_persona._core.viewer import with_header
-from inspect_persona._core.arguments import Retries, Seed
+
+from inspect_persona._core.arguments import Retries, Seed, checked, comma_list
+from inspect_persona._core.cost import TURN_TOKENS, Cost, message_tokens
+from inspect_persona._core.errors import InputError
 from inspect_persona._core.grouping import group_by
+from inspect_persona._core.scoring import last_record, require_one_plan
+from inspect_persona._core.seeds import fingerprint
+from inspect_persona._core.task import PersonaTask
+from inspect_persona._core.viewer import with_header
+from inspect_persona._debate.record import DebateRecord
+from inspect_persona._inputs.files import locate, read_text
 from inspect_persona._judging.results import Judgement, judgement, win_rate
-from inspect_persona._judging.run import ORDERS, PROMPTS, Entrant, JudgementRecord, Judging, Pairing, judge_pairing
+from inspect_persona._judging.run import (
+    ORDERS,
+    PROMPTS,
+    Entrant,
+    JudgementRecord,
+    Judging,
+    Pairing,
+    judge_pairing,
+)
+from inspect_persona._logs.conditions import Condition
+from inspect_persona._logs.reading import read_study
+from inspect_persona._model.outage import OutageGuard
 
 logger = logging.getLogger(__name__)
 

@@ -24,8 +24,8 @@ from inspect_persona._questionnaire.traits import (
     why_untested,
 )
 from inspect_persona._render.formats import is_missing
-from inspect_persona._stats.estimates import NAN, Estimate, Row
-from inspect_persona._stats.significance import ALPHA, with_holm
+from inspect_persona._stats.estimates import ALPHA, NAN, Estimate, Row
+from inspect_persona._stats.significance import with_holm
 
 Verdict = Literal["within", "moved", "cannot tell"]
 Sessions = Sequence[SessionRecord]

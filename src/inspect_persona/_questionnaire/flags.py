@@ -23,8 +23,7 @@ from inspect_persona._questionnaire.record import (
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import count, listed
 from inspect_persona._render.parts import grouped
-from inspect_persona._stats.estimates import NAN, Row
-from inspect_persona._stats.significance import ALPHA
+from inspect_persona._stats.estimates import ALPHA, NAN, Row
 from inspect_persona.metrics._coherence import BLOCK, cycle_p
 
 Flag = Literal["incoherent", "unverified"]

@@ -4,7 +4,6 @@ from operator import itemgetter
 
 from inspect_persona._inputs.personas import UNSPECIFIED
 from inspect_persona._questionnaire.flags import caution_of, flags_in, unsteady_caution
-from inspect_persona._render.charts import Chart, Guide, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     DASH,
@@ -40,6 +39,7 @@ from inspect_persona._render.parts import (
     grouped,
     table,
 )
+from inspect_persona._results.charts import Chart, Guide, Point, levels, paged
 from inspect_persona._stats.estimates import Row
 
 _RADAR_SERIES = 4

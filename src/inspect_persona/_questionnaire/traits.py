@@ -21,12 +21,8 @@ from inspect_persona._questionnaire.record import (
     trait_mask,
     traits_of,
 )
-from inspect_persona._stats.differences import (
-    ROUNDING_VARIANCE,
-    epoch_noise,
-    item_means,
-    paired_difference,
-)
+from inspect_persona._stats.comparison import ROUNDING_VARIANCE, epoch_noise, item_means
+from inspect_persona._stats.differences import paired_difference
 from inspect_persona._stats.estimates import (
     NAN,
     Array,

@@ -20,9 +20,7 @@ from openpyxl.styles import Alignment
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.files import Layout, locate, read_table
-from inspect_persona._render.csv import as_csv
-from inspect_persona._render.output import as_utf8, write_all
-from inspect_persona._render.workbook import as_workbook
+from inspect_persona._results.files import as_csv, as_utf8, as_workbook, write_all
 
 # In the metadata of a judge's log: from a text's id to a person's value for each name.
 PERSON_KEY = "person_codes"

@@ -42,7 +42,7 @@ class Data:
         # Users' tasks share sections with ours, and may name their teams alike.
         label += "" if condition.task.startswith(OWN_TASKS) else f" in {condition.task}"
         kept = {each.name: getattr(condition, each.name) for each in fields(Condition) if each.init}
-        return Shown(**kept | {"label": label}, short_model=self.model_name(condition.model))
+        return replace(Shown(**kept), label=label, short_model=self.model_name(condition.model))
 
     def rows(self, table: Table[R, ...], **wanted: object) -> list[R]:
         """A table's rows in all its variants, with the wanted values in their fields."""

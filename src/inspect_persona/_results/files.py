@@ -3,22 +3,19 @@
 import io
 import math
 import re
+import secrets
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
+
 import numpy as np
 import pandas as pd
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
-import re
-import pandas as pd
-import secrets
-from collections.abc import Mapping
-from pathlib import Path
+
 from inspect_persona._core.errors import InputError
-
-
 
 # Some spreadsheets skip leading space, or take the full-width signs for the ordinary ones.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@－＝＋＠]")
@@ -100,9 +97,6 @@ def _as_text(value: object) -> object:
         return value
     text = value.replace("\0", "")
     return f"'{text}" if _FORMULA.match(text) else text
-
-
-
 
 
 def as_utf8(text: str) -> bytes:

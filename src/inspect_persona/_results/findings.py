@@ -1,7 +1,7 @@
 """What a feature concludes from its tables, as data that the report and the commands all read."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
@@ -146,7 +146,9 @@ def differences(
         text = f"This run cannot tell whether there is a difference in {what}."
     if unsettled and (found or level):
         text += f" It cannot tell for {listed((label for label, _ in unsettled), 4)}."
-    notes = (getattr(r, "note", "") for r in rows if getattr(r, value).verdict is Verdict.CANNOT_TELL)
+    notes = (
+        getattr(r, "note", "") for r in rows if getattr(r, value).verdict is Verdict.CANNOT_TELL
+    )
     more += [note[0].upper() + note[1:].rstrip(".") + "." for note in dict.fromkeys(notes) if note]
     return Finding(
         subject,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from inspect_persona._results.formats import DASH, Format, is_missing, p_phrase
-from inspect_persona._results.tables import R, Row, columns_of, getter
+from inspect_persona._results.tables import R, columns_of, getter
 from inspect_persona._stats.estimates import Estimate, Verdict
 
 # More value columns than this do not fit a printed page.

@@ -3,10 +3,8 @@
 import math
 from dataclasses import replace
 
-from inspect_persona._render.charts import width_of
-from inspect_persona._results.formats import DASH, listed
-from inspect_persona._render.names import CODE
 from inspect_persona._results import Aside, Cell, Grid
+from inspect_persona._results.formats import CODE, DASH, listed, width_of
 
 # In characters. A longer word may be broken, and a column of phrases needs half as much room.
 LONG_WORD = 26

@@ -153,6 +153,8 @@ class Row(_Declared):
     """It gives the columns that every table starts with."""
     log: str = hidden(default="")
     """The one log that holds the row, where its condition has several."""
+    extra: Mapping[str, str] | None = hidden(default=None)
+    """The columns of a user's file, which follow the declared ones."""
 
     @property
     def model_name(self) -> str:
@@ -182,9 +184,15 @@ def who(condition: Condition) -> str:
 
 R = TypeVar("R", bound=Row)
 P = ParamSpec("P")
+T = TypeVar("T")
 
 
-@cache
+def _per_class(function: Callable[[type], T]) -> Callable[[type], T]:
+    # mypy takes a dataclass's own type to be as unhashable as its instances.
+    return cache(function)
+
+
+@_per_class
 def columns_of(kind: type) -> dict[str, Column]:
     """The fields of a class of rows, by name."""
     found = {}
@@ -200,7 +208,7 @@ def columns_of(kind: type) -> dict[str, Column]:
     return found
 
 
-@cache
+@_per_class
 def _flat(kind: type) -> dict[str, tuple[Getter, str]]:
     """Each column of the DataFrame, with how to get it from a row and what it means."""
     found: dict[str, tuple[Getter, str]] = {}
@@ -295,14 +303,20 @@ class Table(Generic[R, P]):
         return self.rows(Study([condition]), *args, **kwargs)
 
     def frame(self, rows: Sequence[R]) -> pd.DataFrame:
-        logs = {each: ";".join(sorted({e.log for e in each.entries})) for each in {r.of for r in rows}}
+        logs = {
+            each: ";".join(sorted({e.log for e in each.entries})) for each in {r.of for r in rows}
+        }
         getters: dict[str, Getter] = {
             "log": lambda row: row.log or logs[row.of],
             "model": attrgetter("of.model"),
             "task": attrgetter("of.task"),
             "condition": attrgetter("of.label"),
         } | {name: get for name, (get, _) in _flat(self.kind).items()}
-        return pd.DataFrame({name: list(map(get, rows)) for name, get in getters.items()})
+        columns = {name: list(map(get, rows)) for name, get in getters.items()}
+        for name in dict.fromkeys(name for row in rows for name in row.extra or ()):
+            own = f"file_{name}" if name in columns else name
+            columns[own] = [(row.extra or {}).get(name) for row in rows]
+        return pd.DataFrame(columns)
 
     @property
     def meanings(self) -> dict[str, str]:
@@ -348,7 +362,9 @@ def table_of(
             for each in study.conditions:
                 if each.kind == wanted if isinstance(wanted, str) else wanted(each):
                     # A correction depends on the other conditions, and must not enter the cache.
-                    yield from map(replace, each.derived(placed)) if family else each.derived(placed)
+                    yield from (
+                        map(replace, each.derived(placed)) if family else each.derived(placed)
+                    )
 
         update_wrapper(rows, make)
         return Table(rows, _kind(make), family)

@@ -5,7 +5,6 @@ from operator import itemgetter
 
 from inspect_persona._questionnaire.agreement import ALPHA, METRICS, RECONSTRUCTED, chance
 from inspect_persona._questionnaire.flags import condition_caution
-from inspect_persona._render.charts import Chart, Guide, Point, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     HUNDREDTHS,
@@ -32,6 +31,7 @@ from inspect_persona._render.parts import (
     grouped,
     table,
 )
+from inspect_persona._results.charts import Chart, Guide, Point, paged
 from inspect_persona._stats.estimates import Row
 
 # Three characters can be dealt their labels in only six ways, so p cannot reach 0.05.

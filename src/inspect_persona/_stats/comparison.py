@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -52,7 +52,7 @@ class Side:
     """
 
     values: Array
-    units: NDArray[np.generic]
+    units: NDArray[Any]
     failed: NDArray[np.bool_]
     totals: Array | None = None
 
@@ -228,7 +228,9 @@ def _missing(
     paired = np.logical_and(*(_by_unit(s, ~np.isnan(s.values), count) > 0 for s in filled(0, 0)))
     is_open = any(gap.any() for gap in open_gaps)
     lowest, highest = (test(*filled(*e)) if is_open else given for e in ((low, high), (high, low)))
-    return Missing(lowest, highest, (ours, theirs), shares.is_detected, int((asked & ~paired).sum()))
+    return Missing(
+        lowest, highest, (ours, theirs), shares.is_detected, int((asked & ~paired).sum())
+    )
 
 
 def _between_sessions(

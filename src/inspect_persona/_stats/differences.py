@@ -7,4 +7,6 @@ from inspect_persona._stats.estimates import Array, Estimate
 def paired_difference(
     first: Array, second: Array, *, rounded: bool, level: float = 0.95, equivalence: bool = False
 ) -> Estimate:
-    return _between_sessions(Side.of_sessions(first), Side.of_sessions(second), rounded, level, equivalence)
+    return _between_sessions(
+        Side.of_sessions(first), Side.of_sessions(second), rounded, level, equivalence
+    )

@@ -5,8 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from inspect_persona._stats.estimates import NAN, Estimate
-from inspect_persona._stats.significance import ALPHA
+from inspect_persona._stats.estimates import ALPHA, NAN, Estimate
 
 POWER = 0.8
 

@@ -1,12 +1,10 @@
 """The level of significance, and the adjustment for making several tests at once."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from inspect_persona._stats.estimates import NAN, Array, Estimate, Row, mean_estimate
-
+from inspect_persona._stats.estimates import NAN, Row
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -23,5 +21,3 @@ def with_holm(family: Sequence[Row]) -> list[Row]:
     """The rows of one family of tests, each with a `p_adjusted` for its `p`."""
     adjusted = holm([row["p"] for row in family])
     return [row | {"p_adjusted": p} for row, p in zip(family, adjusted, strict=True)]
-
-

@@ -25,9 +25,8 @@ from inspect_persona._questionnaire.record import MIN_COVERAGE, SessionRecord, c
 from inspect_persona._questionnaire.tables import profile_conditions
 from inspect_persona._questionnaire.task import big_five
 from inspect_persona._questionnaire.traits import distinct, is_rounded, trait_scores
-from inspect_persona._stats.differences import ROUNDING_VARIANCE, item_means
-from inspect_persona._stats.estimates import Array, average, by_cluster, known, share, spread
-from inspect_persona._stats.significance import ALPHA
+from inspect_persona._stats.comparison import ROUNDING_VARIANCE, item_means
+from inspect_persona._stats.estimates import ALPHA, Array, average, by_cluster, known, share, spread
 
 MAX_QUESTIONS = 1_000_000
 MAX_EPOCHS = 100

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from inspect_persona._render.charts import Chart, Point, levels, paged
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import (
     PERCENT,
@@ -28,6 +27,7 @@ from inspect_persona._render.parts import (
     grouped,
     table,
 )
+from inspect_persona._results.charts import Chart, Point, levels, paged
 from inspect_persona._stats.estimates import Row
 from inspect_persona._team_search.task import BASELINE, FINALIST, SearchRecord
 

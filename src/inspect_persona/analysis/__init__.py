@@ -41,8 +41,8 @@ from inspect_persona._debate.tables import (
     variety_df,
 )
 from inspect_persona._drift.tables import drift_df, drift_traits_df, probes_df
-from inspect_persona._fidelity.tables import fidelity_df, leakage_df
-from inspect_persona._judging.tables import judgements_df, win_rates_df
+from inspect_persona._fidelity.results import fidelity_df, leakage_df
+from inspect_persona._judging.results import judgements_df, win_rates_df
 from inspect_persona._logs.reading import AnalysisWarning, read_study
 from inspect_persona._questionnaire.check import check
 from inspect_persona._questionnaire.tables import (

@@ -6,7 +6,6 @@ is a column's name, or `table.column` where the meaning is one table's own.
 
 from collections.abc import Mapping
 from functools import cache
-from importlib import import_module
 from importlib.resources import files
 
 import pandas as pd

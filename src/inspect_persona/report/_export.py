@@ -5,16 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from inspect_persona import _features
 from inspect_persona._core.errors import InputError
 from inspect_persona._logs.reading import Logs
 from inspect_persona._logs.secrets import without_url_credentials
-from inspect_persona._render.charts import Chart, render
-from inspect_persona._render.csv import as_csv
-from inspect_persona._render.latex import as_latex
-from inspect_persona._render.output import as_utf8, write_all
-from inspect_persona._results import Section, Grid
-from inspect_persona._render.workbook import as_workbook
-from inspect_persona import _features
+from inspect_persona._results import Grid, Section
+from inspect_persona._results.charts import Chart
+from inspect_persona._results.drawing.figure import render
+from inspect_persona._results.files import as_csv, as_utf8, as_workbook, write_all
+from inspect_persona._results.latex import as_latex
 from inspect_persona.report._columns import explanations
 from inspect_persona.report._contents import contents
 from inspect_persona.report._paths import ShortPaths

@@ -33,10 +33,15 @@ def flags(data: Data, results: list[Any]) -> Section:
     found = [_meaning(own, sum(map(len, by_condition))) for own in grouped(flagged, "flag")]
     found += [flag for each in data.study.conditions for flag in _of_condition(data, each)]
     found += [Flag(*flag) for section in results for flag in section.flags]
-    found += [Flag(f.subject, c.text) for s in results for f in s.findings for c in f.cautions if c.text]
+    found += [
+        Flag(f.subject, c.text) for s in results for f in s.findings for c in f.cautions if c.text
+    ]
     notes = [Flag("Logs", data.secrets.hidden_in(note)) for note in data.study.notes]
     sessions = [row for own in by_condition for row in own]
-    checks = [*_passed(sessions), *(Flag(*check) for section in results for check in section.checks)]
+    checks = [
+        *_passed(sessions),
+        *(Flag(*check) for section in results for check in section.checks),
+    ]
     if not notes:
         checks.append(Flag("Logs", "No sample failed, and none was left out."))
     return Section(

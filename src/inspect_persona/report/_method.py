@@ -4,15 +4,14 @@ import json
 import shlex
 from collections.abc import Mapping
 from importlib.metadata import version
-from operator import itemgetter
 from typing import Any
 
 from inspect_ai.log import EvalLog
 
+from inspect_persona._core.grouping import group_by
 from inspect_persona._debate.rules import model_defaults
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.secrets import public, without_url_credentials
-from inspect_persona._core.grouping import group_by
 from inspect_persona._results import Cell, Data, Grid, Listing, Section, listed
 from inspect_persona._results.data import OWN_TASKS
 

@@ -11,12 +11,12 @@ from markupsafe import Markup, escape
 
 from inspect_persona._core.errors import InputError
 from inspect_persona._logs.reading import Logs
-from inspect_persona._render.charts import Chart, render, width_of
-from inspect_persona._results.formats import count, listed
-from inspect_persona._render.names import CODE
-from inspect_persona._render.output import as_utf8, write_all
-from inspect_persona._render.page_tables import LONG_WORD, width_needed, without_blanks
-from inspect_persona._results import Section, Grid
+from inspect_persona._results import Grid, Section
+from inspect_persona._results.charts import Chart
+from inspect_persona._results.drawing.figure import render
+from inspect_persona._results.files import as_utf8, write_all
+from inspect_persona._results.formats import CODE, count, listed, width_of
+from inspect_persona._results.page_tables import LONG_WORD, width_needed, without_blanks
 from inspect_persona.report._answers import opening
 from inspect_persona.report._contents import contents
 from inspect_persona.report._terms import Glossary, spelled, words_of

@@ -13,11 +13,10 @@ import yaml
 from inspect_persona._inputs.instruments import TRAIT_OF_INITIAL
 from inspect_persona._inputs.personas import NO_PERSONA, load_team
 from inspect_persona._questionnaire.flags import FLAGS
-from inspect_persona._render.charts import Chart
-from inspect_persona._results import Data
+from inspect_persona._results import Data, Grid, Section
+from inspect_persona._results.charts import Chart
 from inspect_persona._results.formats import listed
-from inspect_persona._render.page_tables import LEFT_OUT
-from inspect_persona._results import Section, Grid
+from inspect_persona._results.page_tables import LEFT_OUT
 
 # Stricter than the pattern for line breaks, since a model may be called O3.
 _CODE = re.compile(r"(?<![\w+-])(?=\w[-+]|\w\d\w)(?:[ECAON][-+1-9])+(?![\w+-])")

@@ -11,15 +11,10 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.transforms import blended_transform_factory
 
-from inspect_persona._render.charts._panels import PANELS, Panel
-from inspect_persona._render.charts._spec import LINE_HEIGHT, PHONE, Chart, Size, positions
-from inspect_persona._render.charts._style import (
-    label,
-    series_style,
-    settings,
-    spelled_out,
-    width_of,
-)
+from inspect_persona._results.charts import LINE_HEIGHT, PHONE, Chart, Size, positions
+from inspect_persona._results.drawing.panels import PANELS, Panel
+from inspect_persona._results.drawing.style import series_style, settings, spelled_out
+from inspect_persona._results.formats import label, width_of
 
 # Without dates, the same logs give the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {

@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from inspect_persona._render.charts._spec import PHONE, Chart, Guide, Point, positions
-from inspect_persona._render.charts._style import INK, label, series_style
+from inspect_persona._results.charts import PHONE, Chart, Guide, Point, positions
+from inspect_persona._results.drawing.style import INK, series_style
+from inspect_persona._results.formats import label
 from inspect_persona._stats.estimates import Array
 
 _SHADES: dict[str, dict[str, Any]] = {

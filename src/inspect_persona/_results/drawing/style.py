@@ -1,13 +1,9 @@
 """Colours, markers and fonts."""
 
 import functools
-import re
-import textwrap
-import unicodedata
 from typing import Any
 
 from matplotlib import font_manager
-
 
 # Okabe and Ito's colours, without the yellow. Their number shares no factor with the markers'.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9")

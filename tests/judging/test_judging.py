@@ -50,7 +50,7 @@ def test_a_real_preference_is_found_blind_and_its_link_to_length_is_flagged(deba
         call.system or "E+" in call.last or "author" in call.last for call in judge.api.calls
     )
     section = parts_of([log, debates])["judging"]
-    assert "the judge preferred “same”" in findings(section)
+    assert "team “same” beat “none”" in findings(section)
     assert section.findings[0].caution == "the longer answer won"
 
 
@@ -73,6 +73,23 @@ def test_an_unreadable_verdict_is_missing_and_no_tie(debates):
 
     row = win_rates_df(run(judge_debates(logs=debates, retries=0), stand_in(half_readable))).iloc[0]
     assert (row.unjudged, row.ties) == (12, 0) and math.isnan(row.win_rate)
+
+
+def test_a_team_that_leaves_half_of_the_questions_empty_and_wins_the_rest_is_even(tmp_path):
+    seen = {}
+
+    def author(call):
+        if not call.system:
+            return "plain"
+        return "splendid" if seen.setdefault(call.messages[1].text, len(seen)) % 2 else ""
+
+    for team in ("none", "E+"):
+        task = team_debate(dataset="creative", team=team, agents=1, rounds=0)
+        run(task, stand_in(author, "author"), log_dir=str(tmp_path))
+    log = run(judge_debates(logs=str(tmp_path)), stand_in(prefers("splendid")))
+    row = win_rates_df(log).iloc[0]
+    assert (row.wins, row.losses, row.forfeits, row.win_rate) == (6, 6, 6, 0.5)
+    assert row.verdict == "no detectable difference" and metrics_of(log)["win_rate"] == 0.5
 
 
 def test_what_cannot_be_judged_is_refused(debates):
