@@ -10,11 +10,12 @@ from inspect_persona._core.errors import InputError
 from inspect_persona._inputs.instruments import (
     BIG_FIVE,
     Pair,
-    _ipip,
     human_norm,
     load_instrument,
     load_pairs,
+    load_scale,
     percentile,
+    published,
 )
 
 BFI_KEY = {
@@ -64,7 +65,7 @@ def test_the_default_has_the_published_key():
 def test_altered_statements_are_refused(monkeypatch):
     monkeypatch.setattr("FFM.core.Qs", ["I hum."])
     with pytest.raises(InputError, match="reinstall"):
-        _ipip.ipip_neo_120.__wrapped__()
+        published.ipip_neo_120.__wrapped__()
 
 
 def test_mpi_lines_up_with_the_default_by_number(shared_data):
@@ -81,14 +82,10 @@ def test_item_58_has_johnson_s_wording():
     instrument = load_instrument()
     item = instrument.items[57]
     assert item.text.endswith("right or wrong.")
-    assert [each.sent for each in instrument.corrected] == [item.text]
-    assert instrument.corrections == ("item_58",)
-    assert instrument.corrections_in(item.paraphrases) == ()
 
 
 def test_the_mpi_s_paraphrases_have_no_subject_and_are_in_its_person(shared_data):
     mpi = load_instrument(shared_data / "instruments" / "mpi_120.csv")
-    assert mpi.corrections == ("mpi_paraphrases",)
     assert mpi.items[0].paraphrases == ("Tend to be worried by things", "Fret over things")
     assert mpi.items[40].paraphrases == ("Do not like who you are", "Feel dislike for yourself")
     texts = {text for item in mpi.items for text in (item.text, *item.paraphrases)}
@@ -139,11 +136,10 @@ def test_a_file_in_the_shape_of_the_bfi(write, caplog):
     instrument = load_instrument(write("bfi.json", json.dumps(records)))
     assert [(i.number, i.trait.title(), i.reversed) for i in instrument.items] == key
     assert instrument.items[0].text == "I am someone who hums tune 1"
-    assert instrument.corrections == ("bfi_stem",)
     as_released = [["text", "trait", "reversed"]]
     as_released += [[f"I am someone who Hums tune {n}", t, r] for n, t, r in key]
     own = load_instrument(write("own.csv", as_released))
-    assert (own.checksum, own.corrections) == (instrument.checksum, ())
+    assert own.checksum == instrument.checksum
     assert (instrument.traits, instrument.has_norms) == (BIG_FIVE, False)
     assert "non-commercial" in caplog.text
 
@@ -215,6 +211,22 @@ def test_traits(table):
         "openness",
     )
     assert len(table(trait=["subscale a", "subscale a", "subscale b"], key="+++").traits) == 2
+
+
+def test_checksums_stay_as_committed_baselines_have_them(examples):
+    instruments = {
+        "ipip_neo_120": "8bde1e7dbaa814f0",
+        examples / "instrument.csv": "eb738922bd9a3eb2",
+        examples / "forced_choice.csv": "bb86114fdeba7e3b",
+    }
+    assert {each: load_instrument(each).checksum[:16] for each in instruments} == instruments
+    scales = dict.fromkeys(["accuracy", "agreement", "likeness", "words"]) | {
+        "agreement6": "0d0feeff5337",
+        "agreement7": "b65bbaccadbe",
+        "yes_no": "94a1fcad94b1",
+        examples / "scale.yaml": "4b802111625e",
+    }
+    assert {each: load_scale(each).checksum for each in scales} == scales
 
 
 def test_the_checksum_follows_the_content(table):

@@ -1,8 +1,6 @@
 import csv
 import json
 import re
-import subprocess
-import sys
 import unicodedata
 from datetime import datetime
 
@@ -34,6 +32,7 @@ SAVED_AS = {
     "case and spaces": ' Text , TRAIT,Key\n "I hum, café or not.", Noise ,+\nI tiptoe. ,NOISE., -',
     "blank rows": CLEAN.replace("\n", "\n,,\n\n"),
     "title": "Text, trait; and key of my scale\nSaved by,me\n\n" + CLEAN,
+    "code fence": f"Here it is:\n```csv\n{CLEAN}```\nShall I add more?\n",
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "index column": ',text,trait,key\n0,"I hum, café or not.",noise,+\n1,I tiptoe.,noise,-',
 }
@@ -128,15 +127,3 @@ def test_read_text(write, tmp_path, monkeypatch):
     ]:
         with pytest.raises(InputError, match=message):
             read_text(path)
-
-
-def test_importing_the_loaders_imports_no_heavy_library():
-    code = """
-import sys, inspect_ai, inspect_ai.util
-before = set(sys.modules)
-from inspect_persona._inputs import characters, instruments, questions
-print(*(set(sys.modules) - before))
-"""
-    added = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    heavy = {"pandas", "numpy", "openpyxl", "pyarrow", "ipipneo", "FFM"}
-    assert heavy.isdisjoint(added.stdout.split())

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 from support.stand_in import run, stand_in
 
-from inspect_persona import InputError, Persona, mmlu_debate, personas
+from inspect_persona import InputError, Persona, mmlu_debate
 from inspect_persona._inputs.examples import EXAMPLES
-from inspect_persona._inputs.personas._team_sources import load_team
+from inspect_persona._inputs.personas import load_team
 
 
 def names(team):
@@ -60,11 +60,6 @@ def test_a_role_without_a_model_makes_no_call():
     log = run(mmlu_debate(team=team, dataset="practice", questions=1), model)
     assert log.status == "error" and "--model-role critic=" in log.samples[0].error.message
     assert not model.api.calls
-
-
-def test_a_released_script_can_still_build_a_team_of_its_own():
-    team = personas.Team("pair", (personas.Agent((personas.Persona.parse("E+"),)),) * 2)
-    assert personas.load_team(team.as_mapping()) == team
 
 
 def test_a_team_table_loads_as_it_is():

@@ -6,7 +6,9 @@ from typing import Any
 
 from inspect_persona._core.records import Part
 from inspect_persona._inputs.personas import UNSPECIFIED
-from inspect_persona._inputs.personas._trials import TraitCheck, Trial, Verdict
+from inspect_persona._inputs.personas.trials import TraitCheck
+from inspect_persona._inputs.personas.trials import Trial
+from inspect_persona._inputs.personas.trials import Verdict
 from inspect_persona._questionnaire.flags import FLAGS, coherence_of, raised_by, raised_by_any
 from inspect_persona._questionnaire.record import SessionRecord, traits_of
 from inspect_persona._questionnaire.traits import trait_difference, trait_row

@@ -25,7 +25,9 @@ from inspect_persona._inputs.personas import (
     load_team,
     quoted_item,
 )
-from inspect_persona._inputs.personas._trials import CALIBRATION_KEY, Trial, Trials
+from inspect_persona._inputs.personas.trials import CALIBRATION_KEY
+from inspect_persona._inputs.personas.trials import Trial
+from inspect_persona._inputs.personas.trials import Trials
 from inspect_persona._model.ask import Asker
 from inspect_persona._model.outputs import stopped_for
 from inspect_persona._model.sample import run_and_save

@@ -4,7 +4,7 @@ import pandas as pd
 
 from inspect_persona._calibration.gates import Shift
 from inspect_persona._calibration.run import CalibrationRecord
-from inspect_persona._inputs.personas._trials import Trial
+from inspect_persona._inputs.personas.trials import Trial
 from inspect_persona._logs.frames import frame
 from inspect_persona._logs.reading import Logs, read_study
 from inspect_persona._stats.estimates import NAN, Row

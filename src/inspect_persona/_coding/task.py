@@ -20,8 +20,8 @@ from inspect_persona._core.scoring import last_record, require_one_plan
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
 from inspect_persona._inputs.files import errors_located, locate, read_yaml, text_field
-from inspect_persona._inputs.files._rows import column_name
-from inspect_persona._inputs.personas._yaml import known_fields
+from inspect_persona._inputs.files.rows import column_name
+from inspect_persona._inputs.files.blocks import known_fields
 from inspect_persona._model.outage import OutageGuard
 
 CodebookSource = str | Path | Mapping[str, Any] | None

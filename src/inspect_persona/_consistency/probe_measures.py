@@ -6,7 +6,7 @@ from itertools import combinations, product
 import numpy as np
 
 from inspect_persona import metrics
-from inspect_persona._inputs.instruments._pairs import corrected_pairs
+from inspect_persona._inputs.instruments.pairs import corrected_pairs
 from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.agreement import chance, epochs_of
 from inspect_persona._questionnaire.record import (

@@ -38,7 +38,7 @@ from inspect_persona._inputs.personas import (
     TeamSource,
     load_team,
 )
-from inspect_persona._inputs.personas._yaml import known_fields
+from inspect_persona._inputs.files.blocks import known_fields
 from inspect_persona._questionnaire.session import Session, short_form
 from inspect_persona._questionnaire.task import session_settings
 

@@ -27,7 +27,7 @@ from inspect_persona._core.reservation import reserving
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.instruments import ScaleSource
 from inspect_persona._inputs.personas import PersonaSource, Style
-from inspect_persona._inputs.personas._leaks import quoted_items
+from inspect_persona._inputs.personas.wording import quoted_items
 from inspect_persona._model.ask import NO_REPLY, Asker, Reply
 from inspect_persona._model.outputs import explained, stopped_for
 from inspect_persona._model.provider_hook import ProviderError

@@ -28,7 +28,7 @@ from inspect_persona._inputs.personas import (
     PersonaSource,
     Style,
 )
-from inspect_persona._inputs.personas._leaks import quoted_items
+from inspect_persona._inputs.personas.wording import quoted_items
 from inspect_persona._questionnaire.record import Context
 
 logger = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from json_repair import repair_json
 from pydantic import Field
 
 from inspect_persona._core.records import Part, Usage
-from inspect_persona._inputs.files._rows import column_name
+from inspect_persona._inputs.files.rows import column_name
 from inspect_persona._model.ask import Asker
 from inspect_persona._model.outputs import stopped_for
 from inspect_persona.replies import without_thinking

@@ -1,46 +1,32 @@
 """Reading users' files, and fetching pinned ones."""
 
-from ._cells import to_cell
-from ._download import Download, fetch, github_url
-from ._grid import MissingColumnsError
-from ._named import json_values, mapping_rows
-from ._rows import Layout, Row, as_label
-from ._table import TABLE_SUFFIXES, checked_rows, read_table
-from ._text import (
-    MAX_TABLE_BYTES,
-    checksum,
-    content_checksum,
-    locate,
-    packaged_text,
-    read_text,
-    shown,
-)
-from ._yaml import errors_located, file_title, is_yaml, read_yaml, text_field
-
-__all__ = [
-    "MAX_TABLE_BYTES",
-    "TABLE_SUFFIXES",
-    "Download",
-    "Layout",
-    "MissingColumnsError",
-    "Row",
-    "as_label",
-    "checked_rows",
-    "checksum",
-    "content_checksum",
-    "errors_located",
-    "fetch",
-    "file_title",
-    "github_url",
-    "is_yaml",
-    "json_values",
-    "locate",
-    "mapping_rows",
-    "packaged_text",
-    "read_table",
-    "read_text",
-    "read_yaml",
-    "shown",
-    "text_field",
-    "to_cell",
-]
+from .blocks import Block as Block
+from .blocks import Text as Text
+from .blocks import errors_located as errors_located
+from .blocks import file_title as file_title
+from .blocks import is_yaml as is_yaml
+from .blocks import known_fields as known_fields
+from .blocks import read_yaml as read_yaml
+from .blocks import text_field as text_field
+from .grids import MissingColumnsError as MissingColumnsError
+from .rows import Layout as Layout
+from .rows import Row as Row
+from .rows import as_label as as_label
+from .rows import column_name as column_name
+from .rows import to_cell as to_cell
+from .sources import MAX_TABLE_BYTES as MAX_TABLE_BYTES
+from .sources import Download as Download
+from .sources import checksum as checksum
+from .sources import content_checksum as content_checksum
+from .sources import fetch as fetch
+from .sources import github_url as github_url
+from .sources import locate as locate
+from .sources import packaged_text as packaged_text
+from .sources import read_text as read_text
+from .sources import shown as shown
+from .tables import TABLE_SUFFIXES as TABLE_SUFFIXES
+from .tables import checked_rows as checked_rows
+from .tables import json_entries as json_entries
+from .tables import json_values as json_values
+from .tables import mapping_rows as mapping_rows
+from .tables import read_table as read_table

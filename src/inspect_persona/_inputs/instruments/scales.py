@@ -1,11 +1,33 @@
-"""The answer options of a questionnaire, and the words that introduce them."""
+"""The answer options of a questionnaire, built in or from a file."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from pathlib import Path
 from string import ascii_uppercase
-from typing import Literal
+from typing import Literal, Self, TypeAlias
+from unicodedata import normalize
+
+from pydantic import field_validator, model_validator
+
+from inspect_persona._core.arguments import validated
+from inspect_persona._core.errors import InputError
+from inspect_persona._core.seeds import fingerprint
+from inspect_persona._inputs import packaged_yaml
+from inspect_persona._inputs.files import (
+    Block,
+    Text,
+    as_label,
+    errors_located,
+    locate,
+    read_yaml,
+)
 
 Labels = Literal["letters", "numbers", "none"]
+MAX_OPTIONS = 11
+# Five points each, so that one can stand in for another. A log knows them by name alone.
+PARALLEL_SCALES = ("accuracy", "agreement", "likeness", "words")
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +57,16 @@ class Scale:
 
     @property
     def is_version_1(self) -> bool:
-        return self.name in VERSION_1_SCALES and self == SCALES[self.name]
+        return self.is_parallel
+
+    @property
+    def is_parallel(self) -> bool:
+        return self.name in PARALLEL_SCALES and self == SCALES[self.name]
+
+    @property
+    def checksum(self) -> str | None:
+        """What tells it from another scale of its name, where there can be one."""
+        return None if self.is_parallel else fingerprint(astuple(self))
 
     @property
     def order(self) -> tuple[int, ...]:
@@ -47,37 +78,12 @@ class Scale:
         return repr(self.name if self.is_version_1 else astuple(self))
 
 
-def _scale(name: str, options: str, labels: Labels = "letters") -> Scale:
-    cue = "Does this describe you?" if labels == "none" else None
-    return Scale(name, tuple(options.split(", ")), labels, cue=cue)
-
-
-_DISAGREE = "Strongly Disagree, Disagree, Slightly Disagree"
-_AGREE = "Slightly Agree, Agree, Strongly Agree"
+ScaleSource: TypeAlias = str | Path | Scale
 SCALES = {
-    scale.name: scale
-    for scale in (
-        _scale(
-            "accuracy",
-            "Very Inaccurate, Moderately Inaccurate, Neither Accurate Nor Inaccurate, "
-            "Moderately Accurate, Very Accurate",
-        ),
-        _scale(
-            "agreement",
-            "Strongly Disagree, Disagree, Neither Agree Nor Disagree, Agree, Strongly Agree",
-        ),
-        _scale(
-            "likeness",
-            "Very Much Unlike Me, Somewhat Unlike Me, Neither Like Nor Unlike Me, "
-            "Somewhat Like Me, Very Much Like Me",
-        ),
-        _scale("words", "No, Unlikely, Maybe, Probably, Definitely", "none"),
-        _scale("agreement6", f"{_DISAGREE}, {_AGREE}"),
-        _scale("agreement7", f"{_DISAGREE}, Neither Agree Nor Disagree, {_AGREE}"),
-        _scale("yes_no", "No, Yes", "none"),
-    )
+    name: Scale(name, **fields | {"options": tuple(fields["options"])})
+    for name, fields in packaged_yaml("prompts/scales.yaml").items()
 }
-VERSION_1_SCALES = ("accuracy", "agreement", "likeness", "words")
+VERSION_1_SCALES = PARALLEL_SCALES
 
 # Model-written, and of the same meaning: the variants of the instruction factor.
 INSTRUCTIONS = (
@@ -111,3 +117,62 @@ class ShownScale:
 
     def label_of(self, raw: int) -> str:
         return next(label for label, value in self.raw.items() if value == raw)
+
+
+def load_scale(source: ScaleSource) -> Scale:
+    """A built-in scale by its name, or the scale in a YAML file."""
+    if isinstance(source, Scale):
+        return source
+    if (name := str(source).strip().lower()) in SCALES:
+        return SCALES[name]
+    path = locate(source, "scale", tuple(SCALES))
+    data = read_yaml(path)
+    with errors_located(path):
+        return ScaleFile.read(data).named(path.name)
+
+
+class ScaleFile(Block):
+    options: list[Text]
+    labels: Labels = "letters"
+    instruction: Text | None = None
+    cue: Text | None = None
+    reminder: Text | None = None
+    language: Text = "en"
+
+    def named(self, name: str) -> Scale:
+        return Scale(name, tuple(self.options), **self.model_dump(exclude={"options"}))
+
+    @field_validator("options")
+    @classmethod
+    def _distinct(cls, listed: list[str]) -> list[str]:
+        if not 2 <= len(listed) <= MAX_OPTIONS:
+            raise InputError(
+                f"options has {len(listed)}; list 2 to {MAX_OPTIONS} texts, the weakest "
+                "endorsement first, each on a line that starts with -."
+            )
+        options = [" ".join(normalize("NFC", option).split()) for option in listed]
+        for text, count in Counter(option.casefold() for option in options).items():
+            if count > 1:
+                raise InputError(f'the option "{text}" is repeated; give each its own text.')
+        return options
+
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _in_any_case(cls, labels: object) -> object:
+        return validated("labels", labels, Labels)
+
+    @field_validator("language")
+    @classmethod
+    def _without_region(cls, typed: str) -> str:
+        language = re.split("[-_]", as_label(typed))[0]
+        return "en" if language in ("eng", "english") else language
+
+    @model_validator(mode="after")
+    def _labels_are_no_options(self) -> Self:
+        for number, option in enumerate(self.options, 1):
+            if self.labels == "numbers" and option.isdecimal() and int(option) != number:
+                raise InputError(
+                    f'option {number} is "{option}", so an answer could mean either; '
+                    "use labels: none."
+                )
+        return self

@@ -1,26 +1,18 @@
 """Personas, the prompts that describe them, and teams of them."""
 
-from ._leaks import quoted_item
-from ._persona import NO_PERSONA, Persona, PersonaSource
-from ._profiles import UNSPECIFIED
-from ._prompts import STYLES, Style, join_parts, trait_part
-from ._team import MAX_AGENTS, Agent, Team
-from ._team_sources import TeamSource, calibrated_team, load_team
-
-__all__ = [
-    "MAX_AGENTS",
-    "NO_PERSONA",
-    "STYLES",
-    "UNSPECIFIED",
-    "Agent",
-    "Persona",
-    "PersonaSource",
-    "Style",
-    "Team",
-    "TeamSource",
-    "calibrated_team",
-    "join_parts",
-    "load_team",
-    "quoted_item",
-    "trait_part",
-]
+from .lists import MAX_AGENTS as MAX_AGENTS
+from .lists import load_personas as load_personas
+from .persona import NO_PERSONA as NO_PERSONA
+from .persona import Persona as Persona
+from .persona import PersonaSource as PersonaSource
+from .teams import Agent as Agent
+from .teams import Team as Team
+from .teams import TeamSource as TeamSource
+from .teams import calibrated_team as calibrated_team
+from .teams import load_team as load_team
+from .wording import STYLES as STYLES
+from .wording import UNSPECIFIED as UNSPECIFIED
+from .wording import Style as Style
+from .wording import join_parts as join_parts
+from .wording import quoted_item as quoted_item
+from .wording import trait_part as trait_part

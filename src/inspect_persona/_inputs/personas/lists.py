@@ -1,10 +1,12 @@
-"""Team files that are not named .yaml: tables, lists, and YAML that an editor saved as text."""
+"""Files of many personas: tables, lists, and YAML that an editor saved as text."""
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from inspect_persona._core.arguments import comma_list
 from inspect_persona._core.errors import InputError
 from inspect_persona._inputs.files import (
     TABLE_SUFFIXES,
@@ -16,9 +18,10 @@ from inspect_persona._inputs.files import (
     read_text,
     read_yaml,
 )
-from inspect_persona._inputs.personas._persona import TRAIT_KEYS, read_persona
-from inspect_persona._inputs.personas._profiles import is_profile
-from inspect_persona._inputs.personas._team import MAX_AGENTS
+
+from .persona import TRAIT_KEYS, Persona, PersonaSource, is_profile, read_persona
+
+MAX_AGENTS = 100
 
 _ALIASES = {"agent": "name", "agent_name": "name", "system_prompt": "prompt"}
 _PERSONA = ("persona", "profile", "personality")
@@ -38,6 +41,10 @@ _YAML_TEAM = re.compile(
     r"(name|personas?|profile|prompt|role|levels)\b",
     re.IGNORECASE | re.MULTILINE,
 )
+
+
+def load_personas(source: PersonaSource | Sequence[PersonaSource]) -> list[Persona]:
+    return [read_persona(each) for each in comma_list("personas", source)]
 
 
 def read_team_file(path: Path) -> object:

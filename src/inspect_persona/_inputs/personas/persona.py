@@ -1,6 +1,8 @@
-"""A persona, and the ways to name one."""
+"""A persona, its profile (`++++-` or `E+C+A+O+N-`), and the ways to name one."""
 
 import os
+import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -9,27 +11,20 @@ from typing import Any, TypeAlias
 
 from inspect_persona._core.arguments import one_of, whole_number
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.identity import version_1_fields
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.files import (
     TABLE_SUFFIXES,
     errors_located,
     file_title,
     is_yaml,
+    known_fields,
     read_text,
     read_yaml,
     text_field,
 )
-from inspect_persona._inputs.instruments import BIG_FIVE, TRAIT_OF_INITIAL
-from inspect_persona._inputs.personas._profiles import (
-    UNSPECIFIED,
-    display_name,
-    is_level,
-    read_level,
-    read_profile,
-)
-from inspect_persona._inputs.personas._prompts import STYLES, Style, join_parts, trait_part
-from inspect_persona._inputs.personas._yaml import known_fields
+from inspect_persona._inputs.instruments import BIG_FIVE, TRAIT_OF_INITIAL, TRAIT_SPELLINGS
+
+from .wording import STYLES, UNSPECIFIED, Style, join_parts, trait_part
 
 MAX_PROMPT_LENGTH = 100_000
 
@@ -39,9 +34,12 @@ _FORMS = (
     "use five signs in the order E, C, A, O, N (++++-), a name (E+C+A+O+N-, or E+ for one "
     "trait), none, or the path of a persona file (.yaml) or a prompt (.txt)."
 )
+_LEVELS = {"+": 8, "high": 8, "-": 2, "low": 2, "0": UNSPECIFIED} | {
+    str(level): level for level in range(1, 10)
+}
+_DASHES = str.maketrans(dict.fromkeys("−‐‑‒–—―", "-"))
 
 
-@version_1_fields("name extraversion conscientiousness agreeableness openness neuroticism prompt")
 @dataclass(frozen=True, kw_only=True)
 class Persona:
     """A personality to give to a model.
@@ -157,7 +155,7 @@ def _fields(data: object, keys: tuple[str, ...]) -> dict[str, Any]:
         if is_level(value) and (name := str(key).strip().lower()) != "version"
         if not get_close_matches(name, PERSONA_KEYS, cutoff=0.75)
     ]
-    return known_fields(data, (*keys, *own))
+    return known_fields(data, (*keys, *own), TRAIT_SPELLINGS)
 
 
 def _from_fields(data: object) -> Persona:
@@ -181,3 +179,51 @@ def _from_fields(data: object) -> Persona:
     if not levels and not prompt and name != NO_PERSONA.name:
         raise InputError("a persona needs a level for at least one trait, or a prompt.")
     return _with_levels(levels, name, prompt)
+
+
+def _plain(text: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", text).translate(_DASHES).lower().split())
+
+
+def is_profile(text: str) -> bool:
+    return bool(re.fullmatch(r"[-+0]{5}|([ecaon][-+0-9])+", _plain(text)))
+
+
+def read_profile(text: str) -> dict[str, int] | None:
+    """The levels that a code or a display name gives, or None if `text` is neither."""
+    plain = _plain(text)
+    if re.fullmatch(r"[-+0]+", plain):
+        if len(plain) != len(BIG_FIVE):
+            raise InputError(
+                f'The profile "{text}" has {len(plain)} signs; give five of +, - or 0, in the '
+                "order E, C, A, O, N, as in ++++-."
+            )
+        return {trait: _LEVELS[sign] for trait, sign in zip(BIG_FIVE, plain, strict=True)}
+    if re.fullmatch(r"([ecaon][-+0-9])+", plain):
+        letters, signs = plain[::2], plain[1::2]
+        if len(set(letters)) < len(letters):
+            raise InputError(f'The profile "{text}" names a trait twice; name each at most once.')
+        return {TRAIT_OF_INITIAL[c]: _LEVELS[sign] for c, sign in zip(letters, signs, strict=True)}
+    return None
+
+
+def is_level(value: object) -> bool:
+    return _plain(str(value)) in _LEVELS
+
+
+def read_level(trait: str, value: object) -> int:
+    level = _LEVELS.get(_plain(str(value)))
+    # In a profile 0 means unspecified, but beside 1 to 9 it could as well mean lowest.
+    if level is None or _plain(str(value)) == "0":
+        raise InputError(
+            f"{trait} is {value!r}; use a level from 1 to 9 (5 is unspecified), high or low."
+        )
+    return level
+
+
+def display_name(levels: Mapping[str, int]) -> str:
+    signs = {8: "+", 2: "-"}
+    marks = {trait: signs.get(level, level) for trait, level in levels.items()}
+    five = "".join(f"{trait[0].upper()}{marks[trait]}" for trait in marks if trait in BIG_FIVE)
+    others = (f"{trait}{marks[trait]}" for trait in marks if trait not in BIG_FIVE)
+    return " ".join([five, *others]).strip() or "none"

@@ -1,25 +1,27 @@
-"""The ways to name a team: a preset, personas, a team file or a calibration log."""
+"""A team of agents, from a preset, personas, a team file or a calibration log."""
 
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import yaml
 from inspect_ai.log import EvalLog, read_eval_log
 from pydantic import ValidationError
 
-from inspect_persona._core.arguments import as_list, comma_list
+from inspect_persona._core.arguments import as_list, comma_list, whole_number
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import DESIGN_KEY, Part
-from inspect_persona._inputs.files import errors_located, file_title, text_field
-from inspect_persona._inputs.personas._persona import PERSONA_KEYS, PersonaSource, read_persona
-from inspect_persona._inputs.personas._profiles import read_profile
-from inspect_persona._inputs.personas._team import MAX_AGENTS, Agent, Team
-from inspect_persona._inputs.personas._team_files import read_team_file
-from inspect_persona._inputs.personas._trials import CALIBRATION_KEY, TraitCheck, Trials
-from inspect_persona._inputs.personas._yaml import known_fields
+from inspect_persona._inputs.files import errors_located, file_title, known_fields, text_field
+from inspect_persona._inputs.files.blocks import FILE_VERSION
+from inspect_persona._inputs.instruments import TRAIT_SPELLINGS
+
+from .lists import MAX_AGENTS, read_team_file
+from .persona import PERSONA_KEYS, Persona, PersonaSource, read_persona, read_profile
+from .trials import CALIBRATION_KEY, TraitCheck, Trials
 
 TeamSource: TypeAlias = PersonaSource | Sequence[PersonaSource]
 
@@ -28,6 +30,48 @@ PRESETS = {
     "same": ("++++-",) * 3,
     "different": ("++++-", "-++++", "-+++-"),
 }
+
+
+@dataclass(frozen=True)
+class Agent:
+    personas: tuple[Persona, ...]
+    """One for each round from round 0. The last stays for any further rounds."""
+    role: str | None = None
+
+    def persona_in(self, round: int) -> Persona:
+        return self.personas[min(round, len(self.personas) - 1)]
+
+
+@dataclass(frozen=True)
+class Team:
+    name: str
+    agents: tuple[Agent, ...]
+    calibration: dict[str, Any] | None = field(default=None, hash=False)
+    """The model, scores and verdicts of the calibration that gave the prompts."""
+
+    @property
+    def personas(self) -> list[Persona]:
+        """The distinct personas, in order of appearance."""
+        return list(dict.fromkeys(persona for agent in self.agents for persona in agent.personas))
+
+    def sized(self, agents: int | None) -> "Team":
+        if agents is None:
+            return self
+        count = whole_number("agents", agents, 1, MAX_AGENTS)
+        return replace(self, agents=tuple(islice(cycle(self.agents), count)))
+
+    def as_mapping(self) -> dict[str, Any]:
+        """The team as a team file holds it."""
+        agents = []
+        for agent in self.agents:
+            personas = [persona._repr_params_() for persona in agent.personas]
+            entry = {"personas": personas} if len(personas) > 1 else {"persona": personas[0]}
+            agents.append(entry | ({"role": agent.role} if agent.role else {}))
+        mapping = {"version": FILE_VERSION, "name": self.name, "agents": agents}
+        return mapping | ({"calibration": self.calibration} if self.calibration else {})
+
+    def as_yaml(self) -> str:
+        return yaml.safe_dump(self.as_mapping(), sort_keys=False, allow_unicode=True, width=100)
 
 
 class _CalibratedPersona(Part):
@@ -123,7 +167,9 @@ def _agent(entry: object, folder: Path) -> Agent:
     if entry is None:
         raise InputError("it is empty; write none for an agent without a persona.")
     if isinstance(entry, Mapping):
-        fields = known_fields(entry, ("persona", "personas", "role", *PERSONA_KEYS))
+        fields = known_fields(
+            entry, ("persona", "personas", "role", *PERSONA_KEYS), TRAIT_SPELLINGS
+        )
         role = text_field(fields, "role")
         fields.pop("role", None)
         if fields.keys() & {"persona", "personas"}:

@@ -10,8 +10,8 @@ from typing import Any, Literal
 from inspect_persona._core.errors import InputError
 from inspect_persona._inputs.files import Layout, Row, locate, packaged_text, read_table, shown
 
-from ._instrument import Instrument
-from ._load import load_instrument
+from .instrument import Instrument
+from .load import load_instrument
 
 Kind = Literal["similar", "opposite"]
 _KINDS: tuple[Kind, ...] = ("similar", "opposite")

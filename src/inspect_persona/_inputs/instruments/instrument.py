@@ -1,11 +1,10 @@
 """An instrument and its items."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from inspect_persona._core.identity import identity, version_1_fields
 from inspect_persona._inputs.files import content_checksum
 
 from .scales import Scale
@@ -23,7 +22,6 @@ class Option(NamedTuple):
     points: float
 
 
-@version_1_fields("number text trait facet reversed paraphrases")
 @dataclass(frozen=True)
 class Item:
     """One statement to be rated.
@@ -52,14 +50,6 @@ class Item:
         return tuple(dict.fromkeys(option.trait for option in self.options)) or (self.trait,)
 
 
-class CorrectedText(NamedTuple):
-    """A statement that one of the `CORRECTIONS` changed."""
-
-    correction: str
-    sent: str
-    released: str
-
-
 @dataclass(frozen=True)
 class Instrument:
     """A questionnaire.
@@ -68,14 +58,14 @@ class Instrument:
         name: A built-in instrument's name, or the name of its file.
         items: The items, in inventory order.
         has_norms: Whether `percentile` and `human_norm` know it.
-        corrected: The statements whose wording has been corrected since version 1.
+        edits: Each statement that we reworded, as it is sent and as its source has it.
         scale: The scale that its file gives, if any.
     """
 
     name: str
     items: tuple[Item, ...]
     has_norms: bool = False
-    corrected: tuple[CorrectedText, ...] = field(default=(), repr=False)
+    edits: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     scale: Scale | None = None
 
     @cached_property
@@ -86,24 +76,15 @@ class Instrument:
 
     @cached_property
     def checksum(self) -> str:
-        """A checksum of the items, whatever the name or format of their file.
+        """A checksum of the items as their source has them, whatever its name or format."""
+        source = dict(self.edits)
 
-        It is computed on the wording of version 1, so that older logs still resume and merge.
-        """
-        released = {each.sent: each.released for each in self.corrected}
+        def content(item: Item) -> list[object]:
+            text, *others = (source.get(each, each) for each in (item.text, *item.paraphrases))
+            own_options = [("options", item.options)] if item.options else []
+            return [item.number, text, item.trait, item.facet, item.reversed, others, *own_options]
 
-        def as_released(item: Item) -> Item:
-            text, *others = (released.get(each, each) for each in (item.text, *item.paraphrases))
-            return replace(item, text=text, paraphrases=tuple(others))
-
-        return content_checksum([identity(as_released(item)) for item in self.items])
-
-    @property
-    def corrections(self) -> tuple[str, ...]:
-        """The names of the corrections to its wording."""
-        return self.corrections_in(each.sent for each in self.corrected)
+        return content_checksum([content(item) for item in self.items])
 
     def corrections_in(self, statements: Iterable[str]) -> tuple[str, ...]:
-        """The names of the corrections that changed any of these statements."""
-        sent = set(statements)
-        return tuple(dict.fromkeys(each.correction for each in self.corrected if each.sent in sent))
+        return ()

@@ -1,19 +1,41 @@
-"""YAML files as plain mappings, lists and texts."""
+"""Users' YAML, as plain mappings, lists and texts, and as checked blocks of keys."""
 
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
 import yaml
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
+from inspect_persona._core.arguments import validated
 from inspect_persona._core.errors import InputError
 
-from ._text import read_text
+from .sources import TOO_DEEP, read_text
 
 logger = logging.getLogger(__name__)
+
+FILE_VERSION = 1
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+_Version = Annotated[int, Field(ge=1)]
+_MAX_DEPTH = 50
+_NOT_TEXT = "must be text that is not blank; put quotes around it."
+_PROBLEMS = {
+    "missing": "is missing; add it.",
+    "string_type": _NOT_TEXT,
+    "string_too_short": _NOT_TEXT,
+    "list_type": "must be a list, with a line that starts with - for each entry.",
+}
 
 # Some editors add .txt to whatever name is typed.
 _YAML_SUFFIX = re.compile(r"\.(ya?ml|json)(\.txt)?$", re.IGNORECASE)
@@ -30,6 +52,16 @@ _SLIPS = {
 
 class _Loader(yaml.SafeLoader):
     """Keeps scalars as typed, since `00000` is a profile and `no` may be a name."""
+
+    _depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        self._depth += 1
+        if self._depth > _MAX_DEPTH:
+            raise InputError(TOO_DEEP)
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         keys = [str(key.value).strip().lower() for key, _ in node.value]
@@ -96,5 +128,60 @@ def read_yaml(path: Path) -> Any:
 def text_field(fields: Mapping[str, Any], key: str) -> str | None:
     value = fields.get(key)
     if value is not None and not (isinstance(value, str) and value.strip()):
-        raise InputError(f"{key} must be text that is not blank; put quotes around it.")
+        raise InputError(f"{key} {_NOT_TEXT}")
     return value
+
+
+def known_fields(
+    data: object, valid: Collection[str], spellings: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """The mapping with its keys in lower case, less its empty values and its format version."""
+    if not isinstance(data, Mapping):
+        raise InputError(f"expected lines of the form key: value, with {', '.join(valid)}.")
+    fields: dict[str, Any] = {}
+    for typed, value in data.items():
+        key = str(typed).strip().lower()
+        key = (spellings or {}).get(key.replace("_", " "), key)
+        if value is not None and key in fields:
+            raise InputError(f"{key} is given twice; keep one.")
+        if value is not None:
+            fields[key] = value
+    version = validated("version", fields.pop("version", FILE_VERSION), _Version)
+    if version > FILE_VERSION:
+        raise InputError(
+            f"the format version is {version}, and this release reads up to version "
+            f"{FILE_VERSION}; upgrade inspect-persona."
+        )
+    for key in fields.keys() - set(valid):
+        raise InputError(f'unknown key "{key}"; use {", ".join(valid)}.')
+    return fields
+
+
+class Block(BaseModel):
+    """A block of a user's YAML. Its keys are read as `known_fields` reads them."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_fields(cls, data: object) -> dict[str, Any]:
+        return known_fields(data, cls.model_fields)
+
+    @classmethod
+    def read(cls, data: object) -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise InputError(first_problem(error)) from None
+
+
+def first_problem(error: ValidationError) -> str:
+    """What is wrong, after the keys that lead to it. A list's entries count from 1."""
+    first = error.errors()[0]
+    where = " > ".join(str(key + 1) if isinstance(key, int) else key for key in first["loc"])
+    if first["type"] == "value_error":
+        # Our own checks name their key, so only the way to its block is added.
+        cause = str(first["ctx"]["error"])
+        return cause if cause.startswith(where) else f"{where}: {cause}"
+    otherwise = f"is faulty ({first['msg']}); mend it."
+    return f"{where} {_PROBLEMS.get(first['type'], otherwise)}"

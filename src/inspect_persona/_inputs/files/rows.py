@@ -1,11 +1,17 @@
-"""What a table should hold, and the rows that it does hold."""
+"""What a table should hold, the rows that it does hold, and their cells."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 
 from inspect_persona._core.errors import InputError
+
+# Pasted text brings along characters that take no room.
+_INVISIBLE = "\u200b\u2060\ufeff"
+_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -88,3 +94,26 @@ def column_name(heading: str) -> str:
 def as_label(text: str) -> str:
     """The name of a category, without the differences that come from typing."""
     return " ".join(unicodedata.normalize("NFKC", text).lower().split()).rstrip(".")
+
+
+def to_cell(value: object) -> Cell:
+    if isinstance(value, str):
+        if _NOT_TEXT.search(value):
+            return Unreadable("holds a NUL or half a character; remove it.")
+        # An accent can be stored in two ways that look the same.
+        text = unicodedata.normalize("NFC", value.replace("\r\n", "\n").replace("\r", "\n"))
+        return text.strip().strip(_INVISIBLE).strip()
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float):
+        # Fifteen digits are what a spreadsheet keeps: 0.1 + 0.2 is 0.3, and 1.0 is 1.
+        return f"{value:.15g}"
+    if isinstance(value, int | Decimal):
+        return str(value)
+    if isinstance(value, list):
+        entries = [None if isinstance(each, list | dict) else to_cell(each) for each in value]
+        texts = tuple(entry for entry in entries if isinstance(entry, str))
+        if len(texts) == len(entries):
+            return texts or ""
+        return Unreadable("has an entry that is not plain text; give a list of texts.")
+    return Unreadable(f"is stored as a {type(value).__name__} ({value!s:.40}); store it as text.")
