@@ -12,10 +12,10 @@ import pandas as pd
 import pytest
 from inspect_ai import score
 from inspect_ai.log import read_eval_log
-from inspect_persona._inputs.personas._team_sources import load_team
 from support.stand_in import metrics_of, stand_in
 
 from inspect_persona import Persona, analysis, debate_scorer, questionnaire_scorer
+from inspect_persona._inputs.personas.teams import load_team
 from inspect_persona.analysis import answers_df, calibration_df, traits_df, turns_df
 from inspect_persona.report import write_report
 
