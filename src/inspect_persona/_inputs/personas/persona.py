@@ -100,8 +100,6 @@ class Persona:
 
 PersonaSource: TypeAlias = Persona | str | Path | Mapping[str, Any] | None
 
-NO_PERSONA = Persona()
-
 
 def read_persona(source: object, folder: Path = Path()) -> Persona:
     """Like `Persona.parse`, with relative paths taken from `folder`."""
@@ -227,3 +225,6 @@ def display_name(levels: Mapping[str, int]) -> str:
     five = "".join(f"{trait[0].upper()}{marks[trait]}" for trait in marks if trait in BIG_FIVE)
     others = (f"{trait}{marks[trait]}" for trait in marks if trait not in BIG_FIVE)
     return " ".join([five, *others]).strip() or "none"
+
+
+NO_PERSONA = Persona()
