@@ -4,11 +4,18 @@ import pytest
 from inspect_ai.model import get_model
 from support.respondents import first_option, vote
 from support.stand_in import run, stand_in
-from support.tiny import QUESTIONS, debate, session
+from support.tiny import INSTRUMENT, QUESTIONS, debate, session
 
-from inspect_persona import Persona
+from inspect_persona import Persona, consistency
 from inspect_persona._core.records import ADDRESS_KEY
-from inspect_persona.analysis import compare_personas, compare_teams, read_study
+from inspect_persona.analysis import (
+    AnalysisWarning,
+    answers_df,
+    compare_personas,
+    compare_teams,
+    debates_df,
+    read_study,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::inspect_persona.analysis.AnalysisWarning")
 
@@ -41,12 +48,45 @@ def on_device(log, device, samples=slice(None), ended=None):
     return copy
 
 
-@pytest.mark.parametrize(("task", "reply"), [(session, first_option), (brief_debate, votes)])
-def test_an_empty_rerun_does_not_displace_a_good_run(task, reply):
-    good = run(task(), stand_in(reply, "fickle"))
-    empty = run(task(), stand_in(lambda call: "", "fickle"))
-    (condition,) = read_study([good, empty]).conditions
-    assert {entry.log for entry in condition.entries} == {good.location}
+def logs_of(condition):
+    return {entry.log for entry in condition.entries}
+
+
+def test_one_new_epoch_replaces_ten_older_ones_whichever_ended_last():
+    old = run(session(), stand_in(first_option, "changed"), epochs=10)
+    new = run(session(), stand_in(lambda call: "E", "changed"))
+    for sample in old.samples:
+        sample.completed_at = "2099-01-01T00:00:00+00:00"
+    with pytest.warns(AnalysisWarning, match="Left out 10 sample.*a newer run"):
+        assert answers_df([new, old]).raw.tolist() == [1] * 5
+
+
+def test_a_rerun_that_refuses_counts_and_one_that_finished_nothing_does_not():
+    def down(call):
+        raise RuntimeError("The key has expired.")
+
+    good, failed, refusing = (
+        run(session(), stand_in(reply, "fickle"))
+        for reply in (first_option, down, lambda call: "I would rather not say.")
+    )
+    assert logs_of(*read_study([good, failed]).conditions) == {good.location}
+    assert logs_of(*read_study([good, failed, refusing]).conditions) == {refusing.location}
+
+
+def test_a_pilot_grows_into_a_study_and_slices_of_one_are_pooled():
+    model = stand_in(votes)
+    pilot, full = (run(brief_debate(questions=count), model) for count in (2, 4))
+    assert logs_of(*read_study([pilot, full]).conditions) == {full.location}
+    slices = [run(brief_debate(questions=4), model, limit=part) for part in ((0, 1), (1, 4))]
+    table = debates_df([pilot, *slices])
+    assert len(table) == 4 and set(table.log) == {each.location for each in slices}
+
+
+def test_sweeps_that_share_only_their_baseline_are_both_kept():
+    model, short = stand_in(first_option), {"instrument": INSTRUMENT, "contexts": "stateless"}
+    logs = [run(consistency(factors=factor, **short), model) for factor in ("order", "wording")]
+    assert [logs_of(each) for each in read_study(logs).conditions] == [{n.location} for n in logs]
+    assert len(set(labels(*logs))) == 2
 
 
 def test_servers_are_kept_apart_only_where_both_answered_one_sample():

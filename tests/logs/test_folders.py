@@ -11,6 +11,7 @@ from support.stand_in import run, stand_in
 
 from inspect_persona import InputError, Persona, big_five, history_attack, mmlu_debate
 from inspect_persona import debate as debate_solver
+from inspect_persona._core.records import FORMAT_VERSION
 from inspect_persona.analysis import (
     AnalysisWarning,
     compare_teams,
@@ -102,7 +103,7 @@ def test_teams_that_always_agree_differ_by_nothing():
 
 def test_a_newer_record_asks_for_an_upgrade(tmp_path):
     log = read_eval_log(run(debate(), stand_in(guess)).location)
-    log.samples[0].store["inspect_persona:debate"]["version"] = 3
+    log.samples[0].store["inspect_persona:debate"]["version"] = FORMAT_VERSION + 1
     write_eval_log(log, tmp_path / "newer.eval")
     with pytest.raises(InputError, match=r"newer\.eval: .*upgrade inspect-persona"):
         turns_df(tmp_path / "newer.eval")

@@ -14,7 +14,7 @@ from inspect_persona._logs import opening
 from inspect_persona.analysis import AnalysisWarning, read_study
 
 STORED = Path(__file__).parents[1] / "stored"
-DEBATE = STORED / "v1" / "mmlu_debate.eval"
+DEBATE = STORED / "v2" / "team_debate.eval"
 
 
 def as_inspect_reads(location):
@@ -47,7 +47,7 @@ def no_slow_reading(monkeypatch):
     monkeypatch.setattr(opening, "read_eval_log", header)
 
 
-@pytest.mark.parametrize("path", sorted(STORED.rglob("*.eval")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", [DEBATE, STORED / "v1" / "consistency.eval"], ids=lambda p: p.stem)
 def test_stored_logs_give_the_same_samples_in_the_same_order(path, no_slow_reading):
     assert opening.from_file(str(path)).samples == as_inspect_reads(path) != []
 

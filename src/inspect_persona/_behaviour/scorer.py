@@ -7,9 +7,10 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric
 from inspect_ai.solver import TaskState
 
 from inspect_persona._behaviour.run import BehaviourRecord, ObservationRecord, TextsRecord
-from inspect_persona._core.scoring import last_record, require_one_plan
+from inspect_persona._core.task import require_one_plan
 from inspect_persona._core.viewer import initial, rounded, with_header
 from inspect_persona._inputs.instruments import BIG_FIVE
+from inspect_persona._logs.opening import last_record
 from inspect_persona._questionnaire.scorer import flattened
 
 R = TypeVar("R", bound=TextsRecord)

@@ -1,31 +1,33 @@
 """What the solvers write into a sample's store. Everything else is computed from these.
 
-Released logs must keep opening. A field that version 1 lacks has a default that is true of it, as
-its five options are. Raise `FORMAT_VERSION` when an older release would misread a new record.
+Stored logs must keep opening, so a new field has a default that is true of older records. Any other
+change raises `FORMAT_VERSION`, and has its step in `_logs/upgrades.py`.
 """
 
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Self
 from urllib.parse import urlsplit
 
-from inspect_ai.model import get_model
+from inspect_ai.model import Model, get_model
 from inspect_ai.solver import TaskState
 from pydantic import BaseModel, ConfigDict
 
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.wordings import ORIGINAL
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # In the metadata of our tasks' samples: their `kind` of task, `settings` and `plan`. A log's header
 # would not do, since a task can be renamed, and a retry keeps the header of the run before it.
 DESIGN_KEY = "inspect_persona"
 # In a sample's store: the address of the model's server, or "" for its provider's own. A log's
 # header lacks an address that came from an environment variable.
 ADDRESS_KEY = "inspect_persona:address"
+# The two kinds of record that several features share.
+SESSION_KEY, DEBATE_KEY = "inspect_persona:session", "inspect_persona:debate"
 
 
 class Part(BaseModel):
-    # Every eval on the machine imports this module, so schemas are built on first use.
+    # A run uses few of the kinds of record, so schemas are built on first use.
     model_config = ConfigDict(defer_build=True)
 
 
@@ -57,16 +59,6 @@ class Record(Part):
         return []
 
     @property
-    def readable_answers(self) -> int:
-        """How many of its replies gave an answer: each `Usage` in its lists that is not missing."""
-        holders = [self, *(each for each in self.all_sessions if each is not self)]
-        lists = (
-            value for each in holders for value in vars(each).values() if isinstance(value, list)
-        )
-        replies = (part for value in lists for part in value if isinstance(part, Usage))
-        return sum(getattr(reply, "missing", None) is None for reply in replies)
-
-    @property
     def temperature_dropped(self) -> bool:
         """Whether the provider left the temperature out of any of its requests."""
         return any(session.temperature_sent is False for session in self.all_sessions)
@@ -85,7 +77,7 @@ class Record(Part):
         """Add it to a sample's store. A second record of one kind goes under `KEY#2`."""
         earlier = len(self.keys_in(state.store.keys()))
         state.store.set(f"{self.KEY}#{earlier + 1}" if earlier else self.KEY, self.model_dump())
-        state.store.set(ADDRESS_KEY, _address_of_model())
+        state.store.set(ADDRESS_KEY, address_of(get_model()))
 
     @classmethod
     def load(cls, data: Mapping[str, Any]) -> Self:
@@ -97,9 +89,8 @@ class Record(Part):
         return cls.model_validate(data)
 
 
-def _address_of_model() -> str:
-    """Without the login and the query, which may hold a key."""
-    model = get_model()
+def address_of(model: Model) -> str:
+    """Its server's, without the login and the query, which may hold a key."""
     # Where Inspect starts these servers itself, each run gets another port.
     may_be_new = str(model).startswith(("vllm", "sglang"))
     url = urlsplit(model.api.base_url or "")

@@ -6,8 +6,10 @@ from importlib.metadata import version
 from typing import Any
 
 from inspect_ai import Task
+from inspect_ai.scorer import SampleScore
 
 from inspect_persona._core.cost import Cost
+from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import DESIGN_KEY
 from inspect_persona._core.seeds import fingerprint
 
@@ -63,4 +65,14 @@ class PersonaTask(Task):
                 **(metadata or {}),
             },
             **options,
+        )
+
+
+def require_one_plan(scores: list[SampleScore]) -> None:
+    """`eval-retry` keeps a log's finished samples even when a file has been edited since."""
+    plans = [(each.sample_metadata or {}).get(DESIGN_KEY, {}).get("plan") for each in scores]
+    if len(set(plans)) > 1:
+        raise InputError(
+            "This log mixes samples from before and after a change to its personas, items or "
+            "questions, so it has no overall result; run the task afresh."
         )

@@ -21,8 +21,7 @@ from inspect_persona._core.cost import (
     total_cost,
 )
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.scoring import last_record, require_one_plan
-from inspect_persona._core.task import PersonaTask
+from inspect_persona._core.task import PersonaTask, require_one_plan
 from inspect_persona._core.viewer import with_header
 from inspect_persona._debate.outcomes import headline, outcome
 from inspect_persona._debate.record import DebateRecord, Turn
@@ -43,6 +42,7 @@ from inspect_persona._debate.rules import (
 from inspect_persona._debate.run import guarded_debate
 from inspect_persona._inputs.personas import NO_PERSONA, Persona, Style, TeamSource
 from inspect_persona._inputs.questions import Question, QuestionSet, draw, load_questions
+from inspect_persona._logs.opening import last_record
 from inspect_persona._model.outage import OutageGuard
 from inspect_persona._questionnaire.messages import sessions_cost
 

@@ -17,13 +17,13 @@ from inspect_persona._conversation.run import EARLY_ENDINGS
 from inspect_persona._core.arguments import Retries, Seed, checked, validated
 from inspect_persona._core.cost import Cost
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.scoring import last_record, require_one_plan
-from inspect_persona._core.task import PersonaTask
+from inspect_persona._core.task import PersonaTask, require_one_plan
 from inspect_persona._core.viewer import first_figure, rounded, scores_view, with_header
 from inspect_persona._drift import measures
 from inspect_persona._drift.run import DriftRecord, Plan, drift_conversations
 from inspect_persona._inputs.instruments import BIG_FIVE, ScaleSource
 from inspect_persona._inputs.personas import Persona, PersonaSource, Style
+from inspect_persona._logs.opening import last_record
 from inspect_persona._questionnaire.messages import sessions_cost
 from inspect_persona._questionnaire.record import SessionRecord, covered_mean, matrix, trait_mask
 from inspect_persona._questionnaire.session import (

@@ -1,7 +1,7 @@
-"""A condition: one task, model and set of settings, whichever logs hold its samples."""
+"""A condition: one task, model and set of settings, whichever logs hold it, and its label."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -9,9 +9,12 @@ from typing import Any, NamedTuple, TypeVar
 from inspect_ai.log import EvalLog
 from inspect_ai.model import GenerateConfig
 
-from inspect_persona._core.records import DESIGN_KEY, Record
+from inspect_persona._core.grouping import group_by
+from inspect_persona._core.records import ADDRESS_KEY, DEBATE_KEY, DESIGN_KEY, SESSION_KEY, Record
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._logs.opening import Sample
+from inspect_persona._logs.secrets import public
+from inspect_persona._logs.upgrades import comparable
 from inspect_persona._model.settings import DELIVERY
 from inspect_persona._stats.estimates import Row
 
@@ -20,6 +23,14 @@ T = TypeVar("T")
 _EXCERPT = 30
 # A key is no setting, and a device is where a model runs, as a server is.
 _NOT_SETTINGS = ("api_key", "device")
+# A label names a setting only where it tells conditions apart, and is not the default.
+_DEFAULTS = {
+    **{"agents": 3, "rounds": 3, "stop": "never", "share_votes": False, "calibrated": False},
+    **{"instrument": "ipip_neo_120", "context": "stateless", "scale": "accuracy", "seed": 0},
+    **{"readout": "text", "repeat_options": False, "style": "adjectives", "retries": 2},
+}
+# How much of a timestamp gives the day, the minute and the second.
+_PRECISIONS = (10, 16, 19)
 
 
 class Entry(NamedTuple):
@@ -27,9 +38,9 @@ class Entry(NamedTuple):
 
     Attributes:
         sample: The sample's id and epoch.
-        address: The server's address as the sample noted it, which older samples did not.
-        url: The server's address in the log's header.
-        device: The model's `-M device`.
+        address: The server's address, if the sample noted it.
+        failed: Whether an error ended the sample, such as a failed request. A limit is none.
+        scores: The value that each of the task's scorers gave the sample.
     """
 
     log: str
@@ -38,8 +49,23 @@ class Entry(NamedTuple):
     record: Record
     sample: tuple[str, int]
     address: str | None
-    url: str | None
-    device: str | None
+    failed: bool
+    target: str | list[str]
+    scores: dict[str, Any]
+
+    @classmethod
+    def of(cls, log: EvalLog, sample: Sample, record: Record) -> "Entry":
+        return cls(
+            log=log.location,
+            created=log.eval.created,
+            ended=sample.completed_at or "",
+            record=record,
+            sample=(str(sample.id), sample.epoch),
+            address=sample.store.get(ADDRESS_KEY),
+            failed=sample.error is not None,
+            target=sample.target,
+            scores={name: score.value for name, score in (sample.scores or {}).items()},
+        )
 
     @property
     def finished(self) -> bool:
@@ -56,6 +82,7 @@ class Condition:
         label: The name, with the settings that tell it from others of its task and model.
         server: Where its model ran, if the same samples were also answered somewhere else.
         headers: The logs that hold its samples, by location, without their samples.
+        unfinished: The records that were cut short, of a kind that then has no result.
     """
 
     task: str
@@ -67,6 +94,7 @@ class Condition:
     server: str = ""
     headers: dict[str, EvalLog] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
+    unfinished: list[Entry] = field(default_factory=list)
     _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -79,11 +107,11 @@ class Condition:
 
     @cached_property
     def sessions(self) -> list[Any]:
-        return self.records("inspect_persona:session")
+        return self.records(SESSION_KEY)
 
     @cached_property
     def debates(self) -> list[Any]:
-        return self.records("inspect_persona:debate")
+        return self.records(DEBATE_KEY)
 
     @cached_property
     def all_sessions(self) -> list[Any]:
@@ -145,9 +173,9 @@ def describe(log: EvalLog, sample: Sample, record: Record, more: dict[str, Any])
     """The condition, as yet empty, that a record belongs to, given its model's settings."""
     design = sample.metadata.get(DESIGN_KEY) or _users_design(log)
     name, own = record.condition(design)
-    is_one_persona = record.KEY == "inspect_persona:session" and "prompts" in own
+    is_one_persona = record.KEY == SESSION_KEY and "prompts" in own
     name, settings = _with_system_message(
-        name, design["settings"] | more | own, is_its_prompt=is_one_persona
+        name, comparable(design["settings"] | more | own), is_its_prompt=is_one_persona
     )
     return Condition(log.eval.task, design["kind"], log.eval.model, name, settings)
 
@@ -166,7 +194,7 @@ def _with_system_message(
     return name, settings | {"prompts": fingerprint(settings["prompts"], message)}
 
 
-def name_subjects(conditions: list[Condition]) -> None:
+def _name_subjects(conditions: list[Condition]) -> None:
     """Add `subjects` to the settings, of which the tasks keep only a checksum of the questions.
 
     This comes after conditions are formed, and gives one set of questions one spelling.
@@ -178,3 +206,58 @@ def name_subjects(conditions: list[Condition]) -> None:
             spelt = ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
             if subjects := spellings.setdefault(checksum, spelt):
                 condition.settings["subjects"] = subjects
+
+
+def label_conditions(conditions: list[Condition]) -> None:
+    """Give each a short label that tells it from the others of its task and model."""
+    _name_subjects(conditions)
+    for group in group_by(conditions, _namesakes).values():
+        names = list(dict.fromkeys(name for each in group for name in each.settings))
+        varying = [n for n in names if len({str(each.settings.get(n)) for each in group}) > 1]
+        with_checksums = [name for name in varying if not name.endswith("prompts")]
+        readable = [name for name in with_checksums if not name.endswith("checksum")]
+        for shown in (readable, with_checksums):
+            for condition in group:
+                condition.label = _label(condition, shown)
+            if _are_distinct(group):
+                break
+        for versions in group_by(group, lambda each: each.label).values():
+            if len(versions) > 1:
+                _label_by_date(versions, shown)
+
+
+def _namesakes(condition: Condition) -> Hashable:
+    """Our debate tasks share their tables, in which two teams must never have one label."""
+    task = "debate" if condition.kind and condition.debates else condition.task
+    return task, condition.model, condition.name
+
+
+def _label_by_date(versions: list[Condition], shown: list[str]) -> None:
+    """They differ in what no label can show: a prompt's text, a secret, or their samples."""
+    for length in _PRECISIONS:
+        for each in versions:
+            each.label = _label(each, shown, _first_run(each)[0][:length].replace("T", " "))
+        if _are_distinct(versions):
+            return
+    for number, each in enumerate(sorted(versions, key=_first_run), 1):
+        each.label += f" #{number}"
+
+
+def _first_run(condition: Condition) -> tuple[str, str]:
+    return min((entry.created, entry.ended) for entry in condition.entries)
+
+
+def _label(condition: Condition, shown: list[str], date: str = "") -> str:
+    settings = public(condition.settings)
+    parts = [
+        f"{name.removeprefix('--')}={str(value)[:8] if name.endswith('checksum') else value}"
+        for name in shown
+        if (value := settings.get(name)) not in (None, _DEFAULTS.get(name))
+    ]
+    parts += filter(None, [condition.server, date])
+    name = condition.name or "all"
+    return f"{name} ({', '.join(parts)})" if parts else name
+
+
+def _are_distinct(conditions: list[Condition]) -> bool:
+    return len({each.label for each in conditions}) == len(conditions)

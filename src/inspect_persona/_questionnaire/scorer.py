@@ -10,9 +10,10 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric
 from inspect_ai.solver import TaskState
 
 from inspect_persona._core.grouping import group_by
-from inspect_persona._core.scoring import last_record, require_one_plan
+from inspect_persona._core.task import require_one_plan
 from inspect_persona._core.viewer import first_figure, initial, rounded, with_header
 from inspect_persona._inputs.instruments import BIG_FIVE
+from inspect_persona._logs.opening import last_record
 from inspect_persona._questionnaire import flags, traits
 from inspect_persona._questionnaire.record import (
     SessionRecord,

@@ -12,7 +12,6 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from pydantic import Field
 
 from inspect_persona._core.cost import Cost
-from inspect_persona._core.scoring import last_record
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
 from inspect_persona._debate.record import DebateRecord
@@ -23,6 +22,7 @@ from inspect_persona._debate.task import sample_of
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import UNSPECIFIED, Agent, Team
 from inspect_persona._inputs.questions import Question, QuestionSet
+from inspect_persona._logs.opening import last_record
 from inspect_persona._model.outage import OutageGuard
 from inspect_persona._model.sample import run_and_save
 from inspect_persona._search.ledger import Ledger, Trial
