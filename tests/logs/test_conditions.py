@@ -121,8 +121,8 @@ def test_shards_on_two_devices_merge_also_beside_their_merged_log():
 def test_subjects_are_named_and_a_pilot_still_merges():
     subject, model = QUESTIONS[0].subject, stand_in(votes)
     whole = run(brief_debate(), model)
-    some = run(brief_debate(subjects=subject), model)
     pilot = run(brief_debate(subjects=[subject.upper()], questions=1), model)
+    some = run(brief_debate(subjects=subject), model)
     assert labels(whole, some, pilot) == ["none", f"none (subjects={subject})"]
     assert compare_teams([whole, some]).also_differ_in.tolist() == ["subjects"]
 
