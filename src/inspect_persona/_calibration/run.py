@@ -16,7 +16,7 @@ from inspect_persona._calibration import gates
 from inspect_persona._calibration.gates import Shift
 from inspect_persona._calibration.rules import Calibration, Draft, opposite
 from inspect_persona._core.prompts import Prompts
-from inspect_persona._core.scoring import last_record, require_one_plan
+from inspect_persona._core.task import require_one_plan
 from inspect_persona._core.viewer import rounded
 from inspect_persona._inputs.personas import (
     NO_PERSONA,
@@ -25,9 +25,8 @@ from inspect_persona._inputs.personas import (
     load_team,
     quoted_item,
 )
-from inspect_persona._inputs.personas.trials import CALIBRATION_KEY
-from inspect_persona._inputs.personas.trials import Trial
-from inspect_persona._inputs.personas.trials import Trials
+from inspect_persona._inputs.personas.trials import CALIBRATION_KEY, Trial, Trials
+from inspect_persona._logs.opening import last_record
 from inspect_persona._model.ask import Asker
 from inspect_persona._model.outputs import stopped_for
 from inspect_persona._model.sample import run_and_save

@@ -15,9 +15,8 @@ from inspect_persona._core.arguments import Retries, Seed, checked, comma_list
 from inspect_persona._core.cost import TURN_TOKENS, Cost, message_tokens
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.grouping import group_by
-from inspect_persona._core.scoring import last_record, require_one_plan
 from inspect_persona._core.seeds import fingerprint
-from inspect_persona._core.task import PersonaTask
+from inspect_persona._core.task import PersonaTask, require_one_plan
 from inspect_persona._core.viewer import with_header
 from inspect_persona._debate.record import DebateRecord
 from inspect_persona._inputs.files import locate, read_text
@@ -32,6 +31,7 @@ from inspect_persona._judging.run import (
     judge_pairing,
 )
 from inspect_persona._logs.conditions import Condition
+from inspect_persona._logs.opening import last_record
 from inspect_persona._logs.reading import read_study
 from inspect_persona._model.outage import OutageGuard
 
