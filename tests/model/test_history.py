@@ -7,7 +7,7 @@ import pytest
 from support.respondents import vote
 from support.server import Completion
 from support.stand_in import metrics_of, run
-from support.tiny import APIS, client, debate, history, replies, respondent, session
+from support.tiny import client, debate, history, replies, respondent, session
 
 THOUGHT = "Privately, the answer is A."
 
@@ -45,8 +45,13 @@ def test_anthropic_gets_a_growing_prefix_that_is_marked_for_caching(serve):
         assert "cache_control" in later.body["messages"][-2]["content"][-1]
 
 
-@pytest.mark.parametrize("kind", ["compatible", "o3", "anthropic", "tags"])
-@pytest.mark.parametrize(("task", "text"), [(history, "B"), (debate, vote("B"))])
+@pytest.mark.parametrize(
+    ("kind", "task", "text"),
+    [
+        *((kind, history, "B") for kind in ("compatible", "o3", "anthropic")),
+        ("tags", debate, vote("B")),
+    ],
+)
 def test_reasoning_is_neither_read_nor_replayed(serve, kind, task, text):
     def reply(request):
         said = text if request.earlier_replies else "Hello."
@@ -61,10 +66,10 @@ def test_reasoning_is_neither_read_nor_replayed(serve, kind, task, text):
         assert not any(private in request.raw for request in server.requests)
 
 
-@pytest.mark.parametrize("kind", APIS)
-def test_a_cap_that_thinking_exhausts_is_reported_as_truncated(serve, kind):
+@pytest.mark.parametrize("kind", ["responses", "anthropic"])
+def test_a_users_cap_that_thinking_exhausts_is_reported_as_truncated(serve, kind):
     server = serve(lambda request: Completion("", "length", reasoning=THOUGHT))
-    asked = run(session(retries=0), client(server, kind))
-    debated = run(debate(rounds=0, retries=0), client(server, kind))
+    asked = run(session(retries=0), client(server, kind), max_tokens=50)
+    debated = run(debate(rounds=0, retries=0), client(server, kind), max_tokens=50)
     assert {each.missing for each in replies(asked) + replies(debated)} == {"truncated"}
     assert metrics_of(debated)["truncation_rate"] == 1

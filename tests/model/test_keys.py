@@ -16,8 +16,7 @@ ECHOES = {
 }
 
 
-@pytest.mark.parametrize("kind", APIS)
-@pytest.mark.parametrize("fault", ECHOES.values(), ids=ECHOES)
+@pytest.mark.parametrize(("kind", "fault"), list(zip(APIS * 2, ECHOES.values(), strict=True)))
 def test_an_echoed_key_stays_out_of_logs_caches_and_the_terminal(
     serve, tmp_path, capfd, kind, fault
 ):

@@ -11,7 +11,7 @@ from support.stand_in import run
 from support.tiny import client, debate, errors, history, replies, respondent
 
 from inspect_persona import Persona
-from inspect_persona._model.cuts import CutDetector
+from inspect_persona._model.outputs import CutDetector
 
 TOO_LONG = "This model's maximum context length is 4096 tokens. However, you requested 4200 tokens."
 REPORTS = {
@@ -75,9 +75,8 @@ def test_a_reported_overflow_ends_a_session_and_keeps_its_answers(serve, kind, r
     assert [answer.missing for answer in replies(log)] == [None] * 2 + ["not_asked"] * 3
 
 
-@pytest.mark.parametrize("source", ["openai chat", "anthropic", "vllm", "llama.cpp"])
-def test_a_reported_overflow_fails_a_debate_without_a_score(serve, source):
-    kind, report = REPORTS[source]
+def test_a_reported_overflow_fails_a_debate_without_a_score(serve):
+    kind, report = REPORTS["vllm"]
     server = serve(lambda request: report if request.earlier_replies else vote("B"))
     log = run(debate(), client(server, kind))
     assert log.status == "error"

@@ -8,7 +8,7 @@ from support.server import error
 from support.stand_in import run
 from support.tiny import APIS, client, debate, errors, history, respondent
 
-from inspect_persona._model import connection, outage, provider_hook
+from inspect_persona._model import connection, faults, guards
 
 WRONG_KEY = error(401, "Incorrect API key provided", code="invalid_api_key")
 
@@ -62,7 +62,7 @@ def test_a_long_debate_stops_after_a_few_questions(serve):
 
 
 def test_fewer_failures_suffice_after_a_long_silence(serve, monkeypatch):
-    monkeypatch.setattr(outage, "_LONG_SILENCE", 0)
+    monkeypatch.setattr(faults, "_LONG_SILENCE", 0)
     server = serve(lambda request: WRONG_KEY)
     run(debate(questions=25, agents=1), client(server), max_samples=1)
     assert server.count == 3
@@ -77,7 +77,7 @@ def test_a_slow_model_that_still_answers_is_not_silent(serve, monkeypatch):
 
     started, answer = time.monotonic(), respondent()
     server = serve(lambda r: error(400, "Odd") if r.earlier_replies else answer(r))
-    for module in (outage, provider_hook):
+    for module in (connection, faults, guards):
         monkeypatch.setattr(module, "time", Clock())
     log = run(debate(questions=5, agents=1), client(server), max_samples=1)
     assert len(errors(log)) == 5

@@ -1,51 +1,52 @@
 """The cache of a study or a search."""
 
 import math
-import os
 
 import pytest
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
-from inspect_ai.model import CachePolicy, Logprob, Logprobs, ModelOutput
+from inspect_ai.model import Logprob, Logprobs, ModelOutput
 from support.stand_in import run, stand_in
+from support.tiny import records, session
 
 from inspect_persona import InputError
-from inspect_persona._model.reply_cache import replies_cached_in
+from inspect_persona._model.reply_cache import replies_cached_in, was_paid
 
 
-def ask(model, *questions):
-    log = run(Task([Sample(each) for each in questions]), model, cache=CachePolicy(expiry=None))
-    return [event for sample in log.samples for event in sample.events if event.event == "model"]
+def calls_of(log):
+    return [event for event in log.samples[0].events if event.event == "model"]
 
 
-def test_a_larger_run_pays_only_for_new_and_filtered_calls_and_keeps_one_file(tmp_path):
+def test_a_second_run_pays_only_for_filtered_calls_and_keeps_one_file(tmp_path):
+    certain = Logprobs(content=[Logprob(token="ç", logprob=-math.inf)])
+
     def answer(call):
-        stop = "content_filter" if call.last == "filtered" else "stop"
-        output = ModelOutput.from_content("stand-in", f"Oui, ça va: {call.last}", stop)
-        output.choices[0].logprobs = Logprobs(content=[Logprob(token="Oui", logprob=-math.inf)])
+        stop = "content_filter" if "habit 2." in call.last else "stop"
+        output = ModelOutput.from_content("stand-in", "B", stop)
+        output.choices[0].logprobs = certain
         return output
 
-    model, folder = stand_in(answer), tmp_path / "cache"
-    with replies_cached_in(folder):
-        pilot = ask(model, "old", "filtered")
-    with replies_cached_in(folder):
-        full = ask(model, "old", "filtered", "new")
-    assert sorted(call.last for call in model.api.calls) == ["filtered", "filtered", "new", "old"]
-    assert [call.cache for call in full] == ["read", "write", "write"]
-    assert full[0].output.choices == pilot[0].output.choices
-    assert [path.name for path in folder.rglob("*") if path.is_file()] == ["replies.sqlite"]
-    assert ask(model, "old")[0].cache == "write"
+    model, logs = stand_in(answer), []
+    for _ in range(2):
+        with replies_cached_in(tmp_path / "cache"):
+            logs.append(run(session(retries=0), model, cache=True))
+    first, again = logs
+    assert len(model.api.calls) == 5 + 1
+    assert records(again) == records(first)
+    assert sum(map(was_paid, calls_of(again))) == 1
+    assert again.stats.model_usage[str(model)].output_tokens == 1
+    assert all(call.output.choices[0].logprobs == certain for call in calls_of(again))
+    kept = [path.name for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".eval"]
+    assert kept == ["replies.sqlite"]
+    run(session(retries=0), model)
+    assert len(model.api.calls) == 6 + 5
 
 
-def test_the_files_that_an_earlier_release_cached_are_still_read(tmp_path, monkeypatch):
+def test_someone_elses_task_keeps_to_inspects_cache(tmp_path):
     model = stand_in(lambda _: "Yes.")
-    with monkeypatch.context() as earlier:
-        earlier.setenv("INSPECT_CACHE_DIR", str(tmp_path / "cache"))
-        ask(model, "old")
-    users_own = os.environ["INSPECT_CACHE_DIR"]
     with replies_cached_in(tmp_path / "cache"):
-        assert ask(model, "old")[0].cache == "read"
-    assert os.environ["INSPECT_CACHE_DIR"] == users_own
+        run(Task([Sample("Well?")]), model, cache=True)
+    assert calls_of(run(Task([Sample("Well?")]), model, cache=True))[0].cache == "read"
 
 
 def test_a_damaged_cache_is_named_with_the_cure(tmp_path):

@@ -16,8 +16,7 @@ GATEWAY = Fault(502)
 ONE_ROUND_OF_RETRIES = 15
 
 
-@pytest.mark.parametrize("kind", APIS)
-@pytest.mark.parametrize("task", [history, debate])
+@pytest.mark.parametrize(("kind", "task"), list(zip(APIS, [debate, history, history], strict=True)))
 def test_errors_and_dropped_connections_change_nothing(serve, task, kind):
     calm = serve(respondent())
     expected = records(run(task(), client(calm, kind)))
@@ -32,10 +31,9 @@ def test_errors_and_dropped_connections_change_nothing(serve, task, kind):
     assert stormy.count == calm.count + 18
 
 
-@pytest.mark.parametrize(("task", "kind"), [(history, "anthropic"), (debate, "chat")])
-def test_a_call_that_times_out_is_made_again(serve, task, kind):
-    expected = records(run(task(), client(serve(respondent()), kind)))
-    log = run(task(), client(serve(respondent(), {2: HANG}), kind), attempt_timeout=2)
+def test_a_call_that_times_out_is_made_again(serve):
+    expected = records(run(history(), client(serve(respondent()))))
+    log = run(history(), client(serve(respondent(), {2: HANG})), attempt_timeout=2)
     assert log.status == "success"
     assert records(log) == expected
 

@@ -14,7 +14,7 @@ from inspect_persona._core.records import Part, Record, Usage
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._debate.messages import fenced
 from inspect_persona._model.ask import NO_REPLY
-from inspect_persona._model.outage import OutageGuard
+from inspect_persona._model.guards import OutageGuard
 from inspect_persona._rating.rater import Rater, Rubric
 
 PROMPTS = Prompts("inspect_persona._coding")

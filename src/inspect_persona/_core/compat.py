@@ -1,16 +1,14 @@
 """Every use of a private part of Inspect. A newer Inspect may move or drop any of them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from importlib.metadata import version
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 from zipfile import ZipFile
 
-from inspect_ai.event import Event
-from inspect_ai.log import transcript
-from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput
+from inspect_ai.model import ChatMessage, GenerateConfig
 from inspect_ai.solver import TaskState
 
 
@@ -47,6 +45,12 @@ def active_generate_config() -> GenerateConfig:
     return config
 
 
+def running_eval() -> str:
+    """The id of the eval whose sample is running. Outside one, it is new each time."""
+    sample = _private("inspect_ai.log._samples", "sample_active")()
+    return str(sample.eval_id) if sample else uuid4().hex
+
+
 def parse_cli_args(arguments: Sequence[str]) -> dict[str, Any]:
     """Read `NAME=VALUE` arguments as `inspect eval` reads those of `-T` and `-M`."""
     return dict(_private("inspect_ai._util.config", "parse_cli_args")(list(arguments)))
@@ -57,60 +61,6 @@ def set_messages(state: TaskState, messages: Sequence[ChatMessage]) -> None:
     if not isinstance(state.messages, list):
         raise _lacking("TaskState.messages to be a list")
     list.__init__(state.messages, messages)
-
-
-def omit_changes_of_solver() -> None:
-    """Keep what the running solver changed in its sample out of the transcript.
-
-    Those two events only repeat the sample's messages and store, and Inspect logs the store's
-    changes once more when all solvers are done. With a newer Inspect that lacks this part, the
-    events stay, since that costs only time.
-    """
-    events = transcript()
-    if (add_event := getattr(events, "_event", None)) is None:
-        return
-
-    def add_until_span_ends(event: Event) -> None:
-        if event.event == "span_end":
-            vars(events)["_event"] = add_event
-        if event.event not in ("state", "store"):
-            add_event(event)
-
-    vars(events)["_event"] = add_until_span_ends
-
-
-def replace_generate(api: ModelAPI, generate: Callable[..., Any]) -> None:
-    """Stand in for a provider's `generate`, since Inspect has no hook before it logs a result."""
-    if not hasattr(api, "__dict__"):
-        raise _lacking("ModelAPI.generate to be replaceable")
-    vars(api)["generate"] = generate
-
-
-@contextmanager
-def replaced_cache_storage(
-    get: Callable[[str], ModelOutput | None], put: Callable[[str, ModelOutput], bool]
-) -> Iterator[None]:
-    """Have Inspect keep cached outputs through two functions of their keys.
-
-    What they do not find or do not keep is left to Inspect's own files. So is everything, should a
-    newer Inspect lack these parts, since that costs only disk space.
-    """
-    names = vars(import_module("inspect_ai.model._model"))
-    wanted: list[str] = ["cache_fetch", "cache_store"]
-    own = {name: names[name] for name in wanted if name in names}
-
-    def fetch(entry: Any) -> Any:
-        return get(entry.key) or own["cache_fetch"](entry)
-
-    def store(entry: Any, output: ModelOutput) -> Any:
-        return put(entry.key, output) or own["cache_store"](entry, output)
-
-    if len(own) == len(wanted):
-        names.update(cache_fetch=fetch, cache_store=store)
-    try:
-        yield
-    finally:
-        names.update(own)
 
 
 def stored_samples(location: str) -> Iterator[bytes]:

@@ -46,7 +46,7 @@ from inspect_persona._inputs.personas import NO_PERSONA, Persona, Style, Team, T
 from inspect_persona._inputs.questions import question_id
 from inspect_persona._model.ask import NO_REPLY
 from inspect_persona._model.connection import ContextOverflowError
-from inspect_persona._model.outage import OutageGuard
+from inspect_persona._model.guards import OutageGuard
 from inspect_persona._model.sample import concurrently, for_viewer, run_and_save, system_text
 from inspect_persona._model.settings import chosen_settings
 from inspect_persona._questionnaire.run import Examiner

@@ -1,15 +1,12 @@
-"""The one way to ask a model: config, seeds, cache scopes, the format retry and token counts."""
+"""The one way to ask a model: its settings, seeds, the format retry and token counts."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Generic, Self, TypeVar
 
-from inspect_ai.log import transcript
 from inspect_ai.model import (
-    CachePolicy,
     ChatMessage,
     ChatMessageAssistant,
     ChatMessageUser,
@@ -21,8 +18,10 @@ from inspect_ai.model import (
 from inspect_ai.solver import TaskState
 
 from inspect_persona._core.records import Usage
-from inspect_persona._core.seeds import derived_seed, fingerprint
-from inspect_persona._model.connection import Connection, temperature_sent
+from inspect_persona._core.seeds import derived_seed
+from inspect_persona._model.caps import MOST_LIFTS, lifted_cap
+from inspect_persona._model.connection import Connection, Request, temperature_sent
+from inspect_persona._model.guards import ReadingGuard
 from inspect_persona._model.outputs import answered_by, stopped_for, usage_of
 from inspect_persona._model.settings import chosen_settings, delivery_defaults
 from inspect_persona.replies import without_thinking
@@ -35,16 +34,24 @@ MAX_RETRIES = 10
 NO_REPLY = "(no reply)"
 
 
+def most_calls(retries: int) -> int:
+    """The most that one question can take: every format retry, and every larger cap."""
+    return 1 + retries + MOST_LIFTS
+
+
 @dataclass(frozen=True)
 class Reply(Generic[T]):
     value: T
     text: str
     """The last attempt, without its thinking."""
     truncated: bool
+    """Whether it was cut off, at the user's cap or at the model's own limit."""
     usage: Usage
     temperature_sent: bool | None
     model: str
     """The model that answered: the one asked, unless a fallback or a router chose another."""
+    cap_lifted: bool = False
+    """Whether it was given more room than the default cap."""
 
 
 class Asker:
@@ -55,10 +62,12 @@ class Asker:
         state: The sample, whose id and epoch enter every seed.
         scope: Whatever else sets this asker's draws apart from others', the task's seed included.
         retries: How often an unreadable reply is answered with a reminder.
-        defaults: Settings that hold only where the user has chosen none.
+        defaults: Settings that hold only where the user has chosen none. A cap on tokens is where
+            replies start: one that needs more gets more.
         overflow_advice: What to suggest when a conversation outgrows the model's context.
         second_choices: For some defaults, the value to send if the provider rejects the first.
         is_measured: False for a role that only assists, and so keeps its own settings.
+        users_cap: A cap on tokens that the user gave to the task, and which is therefore kept.
     """
 
     def __init__(
@@ -72,8 +81,11 @@ class Asker:
         overflow_advice: str,
         second_choices: Mapping[str, Any] | None = None,
         is_measured: bool = True,
+        users_cap: int | None = None,
     ) -> None:
         chosen = chosen_settings(model, is_measured=is_measured)
+        if users_cap is not None:
+            chosen.setdefault("max_tokens", users_cap)
         self.config = GenerateConfig(**{**delivery_defaults(model, chosen), **defaults, **chosen})
         if self.config.reasoning_tokens or self.config.reasoning_effort not in (None, "none"):
             # A default cap is sized for the reply, and Anthropic refuses one below the budget.
@@ -81,15 +93,21 @@ class Asker:
         self.model = model
         # Stands in for an empty reply when the model is reminded.
         self.no_reply = NO_REPLY
+        # Reasoning models reject any temperature, and some know a cap only by another name.
+        others = {"temperature": None, "max_tokens": None, **(second_choices or {})}
+        self._second_choices = {name: others[name] for name in others.keys() - chosen.keys()}
+        self._default_temperature = self.config.temperature
         self._connection = Connection(
             model,
             waits_out_limits=not chosen.keys() & {"max_retries", "timeout"},
+            # Log probabilities are read from the first token, so that reply is cut on purpose.
+            lifts_cap="max_tokens" not in chosen and not defaults.get("logprobs"),
             overflow_advice=overflow_advice,
-            second_choices={n: v for n, v in (second_choices or {}).items() if n not in chosen},
         )
-        self._scope = (*scope, self.config.seed, state.sample_id, state.epoch)
+        self._guard = ReadingGuard.of_run(is_batched=bool(self.config.batch))
+        self._sample = state.sample_id, state.epoch
+        self._scope = (*scope, self.config.seed, *self._sample)
         self._retries = retries
-        self._seeds: dict[object, set[int | None]] = defaultdict(set)
 
     @classmethod
     def as_rater(cls, state: TaskState, job: str, *, seed: int, retries: int) -> Self:
@@ -109,6 +127,7 @@ class Asker:
         key: object,
         read: Callable[[ModelOutput], T],
         reminder: Callable[[T], str | None],
+        partly_read: Callable[[T], bool] = lambda _: False,
     ) -> Reply[T]:
         """Ask until the reply is readable or the retries are spent.
 
@@ -117,54 +136,57 @@ class Asker:
             key: What sets this question apart from the asker's others.
             read: Finds the answer in an output.
             reminder: The message that asks again, or None if the answer will do.
+            partly_read: Whether an answer that needs a reminder is still of some use.
+
+        Raises:
+            RequestFailedError: This request alone failed, for the provider's own reasons.
+            ProviderError: The provider is down, or rejects the request.
+            ContextOverflowError: The conversation is too long for the model.
+            UnreadableError: No reply of the whole run could be read.
         """
         conversation = list(messages)
         outputs: list[ModelOutput] = []
-        while True:
-            output = await self._generate(conversation, key, len(outputs))
-            outputs.append(output)
-            value, stop = read(output), stopped_for(output)
-            # A filter's message is not the model's, and must not reach a peer as if it were.
-            text = "" if stop == "content_filter" else without_thinking(output.completion)
-            if stop == "max_tokens" and not text and not self.config.logprobs:
-                _warn_of_spent_cap(str(self.model))
-            again = reminder(value)
-            if again is None or len(outputs) > self._retries:
-                return Reply(
-                    value,
-                    text,
-                    stop == "max_tokens",
-                    usage_of(outputs),
-                    temperature_sent(output),
-                    answered_by(self.model, output),
-                )
-            # Providers reject an empty message.
-            failed = ChatMessageAssistant(content=text or self.no_reply)
-            conversation = [*conversation, failed, ChatMessageUser(content=again)]
+        async with self._guard.question(self._sample):
+            for attempt in range(self._retries + 1):
+                async with self._guard.attempt():
+                    request = self._request(conversation, key, attempt)
+                    made = await self._connection.call(request, outputs[-1] if outputs else None)
+                    outputs += made
+                    output = outputs[-1]
+                    value = read(output)
+                    again = reminder(value)
+                    self._guard.hear(self.model, made, again is None or partly_read(value))
+                stop = stopped_for(output)
+                # A filter's message is not the model's, and must not reach a peer as if it were.
+                text = "" if stop == "content_filter" else without_thinking(output.completion)
+                if stop == "max_tokens" and not text and not self.config.logprobs:
+                    _warn_of_spent_cap(str(self.model))
+                if again is None:
+                    break
+                # Providers reject an empty message.
+                failed = ChatMessageAssistant(content=text or self.no_reply)
+                conversation = [*conversation, failed, ChatMessageUser(content=again)]
+        return Reply(
+            value,
+            text,
+            stop == "max_tokens",
+            usage_of(outputs),
+            temperature_sent(output),
+            answered_by(self.model, output),
+            cap_lifted=bool(lifted_cap(output)),
+        )
 
     def label_calls(self, key: object, label: str) -> None:
-        """Name the calls that asked one question, in their headings in the viewer's transcript.
+        """Does nothing."""
 
-        A heading shows only a call's model and role, so the label takes the place of the role
-        where the model has none.
-        """
-        seeds = self._seeds[key]
-        for event in reversed(transcript().history.resident_events):
-            if event.event == "model" and event.config.seed in seeds:
-                event.role = event.role or label
-
-    async def _generate(
-        self, messages: list[ChatMessage], key: object, attempt: int
-    ) -> ModelOutput:
+    def _request(self, messages: list[ChatMessage], key: object, attempt: int) -> Request:
         draw = (*self._scope, key, attempt)
         config = self.config.model_copy(update={"seed": derived_seed(*draw)})
-        self._seeds[key].add(config.seed)
-        if config.cache:
-            # Inspect's cache key knows no sample, agent or attempt.
-            policy = config.cache if isinstance(config.cache, CachePolicy) else CachePolicy()
-            scopes = policy.scopes | {"inspect_persona": fingerprint(*draw)}
-            config.cache = policy.model_copy(update={"scopes": scopes})
-        return await self._connection.call(messages, config, is_retry=attempt > 0)
+        second_choices = dict(self._second_choices)
+        if config.temperature != self._default_temperature:
+            # A study that varies the temperature must hear that one was rejected.
+            second_choices.pop("temperature", None)
+        return Request(messages, config, draw, attempt, second_choices)
 
 
 @cache

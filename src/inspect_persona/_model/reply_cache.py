@@ -1,36 +1,30 @@
-"""The cache of a study or a search, which holds all its replies in one compressed file."""
+"""The cache of a study or a search, which holds all its replies in one compressed file.
+
+Inspect's own cache writes a file for each reply, and so takes a whole disk block for a few hundred
+bytes.
+"""
 
 import json
-import os
 import sqlite3
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
+from hashlib import sha256
 from pathlib import Path
 
-from inspect_ai.model import ModelOutput
-from pydantic_core import to_json
+from inspect_ai.event import ModelEvent
+from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput, ModelUsage
 
-from inspect_persona._core.compat import replaced_cache_storage
 from inspect_persona._core.errors import InputError
+from inspect_persona._model.outputs import note
+from inspect_persona._model.settings import DELIVERY
+
+# A reply from this cache has its usage here, in its metadata, so that the log counts no cost.
+_CACHED_USAGE = "cached_usage"
 
 
-@contextmanager
-def replies_cached_in(folder: Path) -> Iterator[None]:
-    """Give the evals within a cache of their own, so that they never reuse another run's draws.
-
-    Inspect still makes the keys and marks the hits. Only the storage differs: Inspect writes a file
-    for each reply, and so takes a whole disk block for a few hundred bytes.
-    """
-    with ExitStack() as stack:
-        replies = stack.enter_context(closing(_Replies(folder / "replies.sqlite")))
-        # Earlier releases left Inspect's own files here, and those are still read.
-        stack.enter_context(_inspects_cache_in(folder))
-        stack.enter_context(replaced_cache_storage(replies.get, replies.put))
-        yield
-
-
-class _Replies:
+class Replies:
     def __init__(self, path: Path) -> None:
         self._path = path
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -45,22 +39,20 @@ class _Replies:
     def get(self, key: str) -> ModelOutput | None:
         with self._explained():
             query = "SELECT output FROM replies WHERE key = ?"
-            row = self._database.execute(query, (key,)).fetchone()
-            return ModelOutput.model_validate(json.loads(zlib.decompress(row[0]))) if row else None
+            if not (row := self._database.execute(query, (key,)).fetchone()):
+                return None
+            fields = json.loads(zlib.decompress(row[0]))
+        output = ModelOutput.model_validate(fields | {"usage": ModelUsage()})
+        note(output, _CACHED_USAGE, fields.get("usage", {}))
+        return output
 
-    def put(self, key: str, output: ModelOutput) -> bool:
-        """Keep a reply, and say whether it was kept."""
+    def put(self, key: str, output: ModelOutput) -> None:
         # As in Inspect's own cache, a filtered call gets a fresh attempt.
-        if any(choice.stop_reason == "content_filter" for choice in output.choices):
-            return False
-        fields = output.model_dump(exclude_none=True)
-        try:
-            packed = zlib.compress(to_json(fields, inf_nan_mode="constants"))
-        except ValueError:  # Such as text with half of a surrogate pair.
-            return False
-        with self._explained():
-            self._database.execute("REPLACE INTO replies VALUES (?, ?)", (key, packed))
-        return True
+        if output.empty or output.stop_reason != "content_filter":
+            fields = json.dumps(output.model_dump(exclude_none=True), default=str)
+            with self._explained():
+                row = key, zlib.compress(fields.encode())
+                self._database.execute("REPLACE INTO replies VALUES (?, ?)", row)
 
     def close(self) -> None:
         self._database.close()
@@ -76,12 +68,38 @@ class _Replies:
             ) from error
 
 
+current: ContextVar[Replies | None] = ContextVar("replies", default=None)
+
+
 @contextmanager
-def _inspects_cache_in(folder: Path) -> Iterator[None]:
-    before = os.environ.get("INSPECT_CACHE_DIR")
-    os.environ["INSPECT_CACHE_DIR"] = str(folder)
-    try:
-        yield
-    finally:
-        del os.environ["INSPECT_CACHE_DIR"]
-        os.environ.update({"INSPECT_CACHE_DIR": before} if before else {})
+def replies_cached_in(folder: Path) -> Iterator[None]:
+    """Give our tasks within a cache of their own, so that they never reuse another run's draws."""
+    with closing(Replies(folder / "replies.sqlite")) as replies:
+        earlier = current.set(replies)
+        try:
+            yield
+        finally:
+            current.reset(earlier)
+
+
+def key_of(
+    model: Model, messages: Sequence[ChatMessage], config: GenerateConfig, draw: object
+) -> str:
+    """A hash of all that decides a reply."""
+    asked = [message.model_dump(include={"role", "content"}) for message in messages]
+    settings = config.model_dump(exclude=DELIVERY, exclude_none=True)
+    parts = [str(model), model.api.base_url, model.model_args, asked, settings, repr(draw)]
+    text = json.dumps(parts, sort_keys=True, default=lambda value: type(value).__name__)
+    return sha256(text.encode()).hexdigest()[:32]
+
+
+def with_usage(output: ModelOutput) -> ModelOutput:
+    """An output with the tokens that it took, whether in this run or when it was cached."""
+    if (usage := (output.metadata or {}).get(_CACHED_USAGE)) is None:
+        return output
+    return output.model_copy(update={"usage": ModelUsage(**usage) if usage else None})
+
+
+def was_paid(call: ModelEvent) -> bool:
+    """Whether the provider answered a logged call, and not a cache."""
+    return not (call.error or call.cache == "read" or _CACHED_USAGE in (call.output.metadata or {}))

@@ -1,17 +1,21 @@
 """Running calls within a sample, on top of the messages that are there."""
 
-from collections.abc import Callable, Coroutine, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
 import anyio
 from inspect_ai.model import ChatMessage
 from inspect_ai.solver import TaskState
 
-from inspect_persona._core.compat import omit_changes_of_solver, set_messages
-from inspect_persona._core.records import DESIGN_KEY, Record
+from inspect_persona._core.compat import active_generate_config, set_messages
+from inspect_persona._core.records import Record
+from inspect_persona._model.faults import ProviderError
 
 M = TypeVar("M", bound=ChatMessage)
 
+# In the store of a sample that ended when a request failed for the provider's own reasons.
+FAILED_KEY = "inspect_persona:failed"
 # Starts the id of a message that no model wrote. The viewer would print a mark in the metadata.
 _FOR_VIEWER = "for-viewer-"
 
@@ -28,27 +32,57 @@ class Procedure(Protocol):
     async def run(self) -> None: ...
 
 
-async def run_and_save(procedure: Procedure, state: TaskState) -> TaskState:
-    """Run it, and put its record and messages into the sample even if an error or limit ends it."""
+@contextmanager
+def saving(
+    state: TaskState,
+    *records: Record | Callable[[], Record | None],
+    messages: Callable[[], Sequence[ChatMessage]] | None = None,
+) -> Iterator[None]:
+    """Put records and messages into a sample when the block ends, even by an error or a limit.
+
+    Args:
+        state: The sample.
+        records: Each is a record that the block fills in, or a function that gives one or None.
+        messages: Gives those that replace the sample's own. By default they stay as they are.
+    """
     try:
-        await procedure.run()
+        yield
+    except ProviderError as error:
+        if error.is_transient:
+            state.store.set(FAILED_KEY, True)
+        raise
     finally:
-        procedure.record.save(state)
-        set_messages(state, procedure.messages)
-        # The transcript of someone else's task is left as Inspect writes it.
-        if DESIGN_KEY in state.metadata:
-            omit_changes_of_solver()
+        for each in records:
+            if (record := each if isinstance(each, Record) else each()) is not None:
+                record.save(state)
+        if messages:
+            set_messages(state, messages())
+
+
+async def run_and_save(procedure: Procedure, state: TaskState) -> TaskState:
+    with saving(state, lambda: procedure.record, messages=lambda: procedure.messages):
+        await procedure.run()
     return state
 
 
 async def concurrently(jobs: Iterable[Callable[[], Coroutine[Any, Any, object]]]) -> None:
     """Run the jobs at once. The first error ends the rest, and is raised as itself."""
-    try:
-        async with anyio.create_task_group() as group:
-            for job in jobs:
-                group.start_soon(job)
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from errors.exceptions[0].__cause__
+    errors: list[Exception] = []
+
+    async def run(job: Callable[[], Coroutine[Any, Any, object]]) -> None:
+        try:
+            await job()
+        except Exception as error:
+            errors.append(error)
+            # The requests of a batch are paid for, whether or not anyone waits for them.
+            if not active_generate_config().batch:
+                group.cancel_scope.cancel()
+
+    async with anyio.create_task_group() as group:
+        for job in jobs:
+            group.start_soon(run, job)
+    if errors:
+        raise errors[0]
 
 
 def for_viewer(message: M) -> M:

@@ -29,8 +29,8 @@ from inspect_persona._inputs.instruments import ScaleSource
 from inspect_persona._inputs.personas import PersonaSource, Style
 from inspect_persona._inputs.personas.wording import quoted_items
 from inspect_persona._model.ask import NO_REPLY, Asker, Reply
+from inspect_persona._model.faults import ProviderError
 from inspect_persona._model.outputs import explained, stopped_for
-from inspect_persona._model.provider_hook import ProviderError
 from inspect_persona._model.sample import answered, concurrently, run_and_save
 from inspect_persona._questionnaire import readouts
 from inspect_persona._questionnaire.messages import SessionPrompts, history_tokens
