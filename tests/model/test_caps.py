@@ -10,7 +10,7 @@ from support.stand_in import metrics_of, run, stand_in
 from support.tiny import client, debate, errors, history, records, replies
 
 from inspect_persona import behaviour
-from inspect_persona._behaviour.record import BehaviourRecord
+from inspect_persona._behaviour.run import BehaviourRecord
 from inspect_persona._model.ask import most_calls
 from inspect_persona._model.reply_cache import replies_cached_in
 from inspect_persona.analysis import turns_df

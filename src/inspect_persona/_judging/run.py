@@ -18,7 +18,7 @@ from inspect_persona._core.seeds import fingerprint
 from inspect_persona._debate.messages import Prompts as DebatePrompts
 from inspect_persona._debate.messages import fenced
 from inspect_persona._model.ask import NO_REPLY, Asker
-from inspect_persona._model.outage import OutageGuard
+from inspect_persona._model.guards import OutageGuard
 from inspect_persona._model.outputs import explained
 from inspect_persona._model.sample import run_and_save
 from inspect_persona.replies import read_vote

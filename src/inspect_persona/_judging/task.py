@@ -33,7 +33,7 @@ from inspect_persona._judging.run import (
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.opening import last_record
 from inspect_persona._logs.reading import read_study
-from inspect_persona._model.outage import OutageGuard
+from inspect_persona._model.guards import OutageGuard
 
 logger = logging.getLogger(__name__)
 
