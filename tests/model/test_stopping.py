@@ -4,12 +4,12 @@ import pytest
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageUser, get_model
+from inspect_ai.solver import solver
 from support.respondents import made_up_instrument, steady
 from support.server import DROP, Completion, error
 from support.stand_in import run, stand_in
 from support.tiny import client, debate, errors, replies, session
 
-from inspect_persona import persona_fidelity
 from inspect_persona._model.ask import Asker
 from inspect_persona._model.faults import FAILED, RequestFailedError
 from inspect_persona._model.sample import FAILED_KEY
@@ -49,7 +49,7 @@ def test_one_persona_that_cannot_be_read_does_not_stop_the_others():
     model = stand_in(
         lambda call: BABBLE if call.system == model.api.calls[0].system else answer(call)
     )
-    log = run(persona_fidelity(instrument=instrument, personas="E+,E-"), model)
+    log = run(session(instrument=instrument, persona="E+,E-"), model)
     assert log.status == "success" and None in {each.missing for each in replies(log)}
 
 
@@ -68,7 +68,9 @@ def outcomes(model, count):
                 found.append(FAILED)
         return state
 
-    return found, run(Task([Sample("Count.")], solver=solve), model, max_retries=0)
+    return found, run(
+        Task([Sample("Count.")], solver=solver("count")(lambda: solve)()), model, max_retries=0
+    )
 
 
 def test_a_providers_own_failure_is_told_from_a_refusal_and_from_a_wrong_request(serve):
