@@ -12,11 +12,13 @@ from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from hashlib import sha256
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from inspect_ai.event import ModelEvent
 from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput, ModelUsage
 
 from inspect_persona._core.errors import InputError
+from inspect_persona._core.records import address_of
 from inspect_persona._model.outputs import note
 from inspect_persona._model.settings import DELIVERY
 
@@ -88,7 +90,9 @@ def key_of(
     """A hash of all that decides a reply."""
     asked = [message.model_dump(include={"role", "content"}) for message in messages]
     settings = config.model_dump(exclude=DELIVERY, exclude_none=True)
-    parts = [str(model), model.api.base_url, model.model_args, asked, settings, repr(draw)]
+    # A bot names its run there, since it can change behind the same address.
+    run = urlsplit(model.api.base_url or "").fragment
+    parts = [str(model), address_of(model), run, model.model_args, asked, settings, repr(draw)]
     text = json.dumps(parts, sort_keys=True, default=lambda value: type(value).__name__)
     return sha256(text.encode()).hexdigest()[:32]
 
