@@ -43,7 +43,7 @@ from inspect_persona._debate.run import guarded_debate
 from inspect_persona._inputs.personas import NO_PERSONA, Persona, Style, TeamSource
 from inspect_persona._inputs.questions import Question, QuestionSet, draw, load_questions
 from inspect_persona._logs.opening import last_record
-from inspect_persona._model.outage import OutageGuard
+from inspect_persona._model.guards import OutageGuard
 from inspect_persona._questionnaire.messages import sessions_cost
 
 logger = logging.getLogger(__name__)

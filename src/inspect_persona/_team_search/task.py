@@ -23,7 +23,7 @@ from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import UNSPECIFIED, Agent, Team
 from inspect_persona._inputs.questions import Question, QuestionSet
 from inspect_persona._logs.opening import last_record
-from inspect_persona._model.outage import OutageGuard
+from inspect_persona._model.guards import OutageGuard
 from inspect_persona._model.sample import run_and_save
 from inspect_persona._search.ledger import Ledger, Trial
 
