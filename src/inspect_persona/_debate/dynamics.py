@@ -2,135 +2,231 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import combinations, pairwise, permutations
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from inspect_persona._debate.outcomes import (
+    ACCURACY,
     MEASURES,
-    Measure,
-    pooled,
+    TeamRow,
     rounds_of,
-    spent,
-    team_difference,
+    team_table,
     tokens,
 )
 from inspect_persona._debate.record import DebateRecord, Turn
-from inspect_persona._debate.rules import (
-    OPENING_SEATS,
-    STOPS,
-    Rounds,
-    count_votes,
-    is_unanimous,
-)
-from inspect_persona._stats.estimates import NAN, Row, average
-
-# A word, or one character of the scripts that put no spaces between words.
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
-
-
-def seen_by(record: DebateRecord, turn: Turn) -> list[int]:
-    """The agents whose replies a turn was shown. In the first release, all heard all."""
-    if turn.saw is not None:
-        return turn.saw
-    agents = range(1, record.settings["agents"] + 1)
-    return [agent for agent in agents if turn.round and agent != turn.agent]
-
-
-def _up_to(record: DebateRecord, round: int) -> Row:
-    """The debate as if it had ended with a round. One that stopped sooner keeps its last vote."""
-    turns = [turn for turn in record.turns if turn.round <= round]
-    return {
-        "question": record.question,
-        "correct": record.is_right(record.votes[min(round, len(record.votes) - 1)].winner),
-        **spent(turns),
-    }
-
-
-def round_rows(records: Sequence[DebateRecord]) -> list[Row]:
-    rows = []
-    for round in range(records[0].settings["rounds"] + 1):
-        so_far, row = [_up_to(record, round) for record in records], {"round": round}
-        for name in ("accuracy", "calls", "output_tokens", "total_tokens"):
-            row |= pooled(so_far, MEASURES[name]).columns(name)
-        rows.append(row)
-    return rows
-
-
-def concession_rows(records: Sequence[DebateRecord]) -> list[Row]:
-    disagreements = defaultdict(list)
-    personas: dict[int, dict[str, None]] = defaultdict(dict)
-    for record in records:
-        for turn in record.turns:
-            personas[turn.agent][turn.persona] = None
-        for before, after in pairwise(rounds_of(record)):
-            for own, peer in permutations(before, 2):
-                then = after[own.agent - 1].answer
-                was_heard = peer.agent in seen_by(record, after[own.agent - 1])
-                if was_heard and then and own.answer and peer.answer not in (None, own.answer):
-                    disagreements[own.agent, peer.agent].append(
-                        {"question": record.question, "gave_way": then == peer.answer}
-                    )
-    return [
-        {"agent": agent, "persona": " then ".join(personas[agent])}
-        | {"peer": peer, "peer_persona": " then ".join(personas[peer])}
-        | {"disagreements": len(cases)}
-        | pooled(cases, Measure("gave_way")).columns("gave_way")
-        for (agent, peer), cases in sorted(disagreements.items())
-    ]
-
-
-def early_stop_rows(records: Sequence[DebateRecord]) -> list[Row]:
-    settings = records[0].settings
-    has_other_end = settings["stop"] != "never" or settings.get("protocol") == "lean"
-    if not settings["rounds"] or has_other_end or any(record.verdict for record in records):
-        return []
-    savings, stops = [], []
-    for record in records:
-        agreed = (vote.round for vote in record.votes if settings["agents"] in vote.tally.values())
-        whole = _up_to(record, settings["rounds"])
-        stopped = _up_to(record, next(agreed, settings["rounds"]))
-        savings.append(
-            whole | {f"{n}_saved": whole[n] - stopped[n] for n in ("calls", "total_tokens")}
-        )
-        stops.append(stopped)
-    row: Row = {}
-    for name in ("calls", "total_tokens"):
-        row |= pooled(savings, Measure(f"{name}_saved", name)).columns(f"{name}_saved")
-    change = team_difference(stops, savings, MEASURES["accuracy"])
-    return [row | change.columns("accuracy_change")]
-
-
-def variety(turns: Sequence[Turn]) -> float:
-    """How unlike a round's drafts are: the share of words that two do not have in common.
-
-    It is the Jaccard distance between their sets of words, averaged over the pairs of drafts.
-    """
-    drafts = [
-        set(_WORD.findall((turn.text or "").casefold())) for turn in turns if not turn.missing
-    ]
-    pairs = combinations(filter(None, drafts), 2)
-    return average(
-        [1 - len(first & second) / len(first | second) for first, second in pairs] or [NAN]
-    )
-
-
-def variety_rows(records: Sequence[DebateRecord]) -> list[Row]:
-    by_round = defaultdict(list)
-    for record in records:
-        if record.kind == "open" and record.settings["agents"] > 1:
-            for round, turns in enumerate(rounds_of(record)):
-                by_round[round].append({"question": record.question, "variety": variety(turns)})
-    return [
-        {"round": round, "debates": len(own)}
-        | pooled(own, Measure("variety", is_share=False)).within(0, 1).columns("variety")
-        for round, own in by_round.items()
-    ]
-
+from inspect_persona._debate.rules import OPENING_SEATS, STOPS, Rounds, count_votes, is_unanimous
+from inspect_persona._logs.conditions import Condition
+from inspect_persona._results import PERCENT, POINTS, TENTHS, WHOLE, Estimate, column
+from inspect_persona._stats.estimates import NAN, average, by_cluster, ratio, share
 
 VOTE_OF = "vote of "
 # From a debate's rounds to those that a rule would have played, or None if some were not recorded.
 Cut = Callable[[Rounds], Rounds | None]
+# A word, or one character of the scripts that put no spaces between words.
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
+
+
+class Played(NamedTuple):
+    """What a debate would have scored and cost, had it been only some of its turns."""
+
+    question: str
+    correct: float
+    calls: int
+    output_tokens: float
+    total_tokens: float
+
+
+def _played(record: DebateRecord, answer: str | None, rounds: Rounds) -> Played:
+    turns = [turn for own in rounds for turn in own]
+    return Played(
+        record.question,
+        record.is_right(answer),
+        sum(turn.attempts for turn in turns),
+        tokens(turns, "output_tokens"),
+        tokens(turns, "input_tokens", "output_tokens"),
+    )
+
+
+def _up_to(record: DebateRecord, round: int) -> Played:
+    """The debate as if it had ended with a round. One that stopped sooner keeps its last vote."""
+    return _played(record, record.votes[: round + 1][-1].winner, rounds_of(record)[: round + 1])
+
+
+class _Figures(TeamRow):
+    accuracy: Estimate = column("The share of questions that the team got right.", PERCENT)
+    calls: Estimate = column("The calls for a question.", TENTHS)
+    output_tokens: Estimate = column("The tokens written for a question.", WHOLE)
+    total_tokens: Estimate = column("The tokens sent and written for a question.", WHOLE)
+
+
+def _figures(debates: Sequence[Played]) -> dict[str, Any]:
+    return {name: MEASURES[name].over(debates) for name in _Figures.__annotations__}
+
+
+class Round(_Figures):
+    """One row for each team and round: the vote's accuracy, and the cost so far."""
+
+    round: int = column("The round. Round 0 holds the independent first answers.")
+
+
+@team_table
+def rounds_df(team: Condition) -> Iterator[Round]:
+    for round in range(team.settings["rounds"] + 1):
+        yield Round(round=round, **_figures([_up_to(record, round) for record in team.debates]))
+
+
+class Concession(TeamRow):
+    """One row for each pair of agents: who gave way to whom."""
+
+    agent: int = column("The agent's number in its team, from 1.")
+    persona: str
+    peer: int = column("The number of the agent that disagreed.")
+    peer_persona: str = column("That agent's persona.")
+    disagreements: int = column("How often the agent heard the peer disagree, and answered again.")
+    gave_way: Estimate = column("The share of those times that it took the peer's answer.", PERCENT)
+
+
+@team_table
+def concessions_df(team: Condition) -> Iterator[Concession]:
+    disagreements = defaultdict(list)
+    personas: dict[int, dict[str, None]] = defaultdict(dict)
+    for record in team.debates:
+        for turn in record.turns:
+            personas[turn.agent][turn.persona] = None
+        for before, after in pairwise(rounds_of(record)):
+            for own, peer in permutations(before, 2):
+                then = after[own.agent - 1]
+                disagree = own.answer and peer.answer not in (None, own.answer)
+                if disagree and then.answer and peer.agent in (then.saw or ()):
+                    case = record.question, then.answer == peer.answer
+                    disagreements[own.agent, peer.agent].append(case)
+    for (agent, other), cases in sorted(disagreements.items()):
+        questions, gave_way = zip(*cases, strict=True)
+        yield Concession(
+            agent=agent,
+            persona=" then ".join(personas[agent]),
+            peer=other,
+            peer_persona=" then ".join(personas[other]),
+            disagreements=len(cases),
+            gave_way=share(*by_cluster(questions, gave_way, np.ones(len(cases)))),
+        )
+
+
+class EarlyStop(TeamRow):
+    """One row for each team: what stopping at the first unanimous round would have changed."""
+
+    calls_saved: Estimate = column("The share of calls that it would save.", PERCENT)
+    total_tokens_saved: Estimate = column(
+        "The share of tokens that it would save.", PERCENT, heading="Tokens saved (%)"
+    )
+    accuracy_change: Estimate = column(
+        "The change in accuracy that it would bring.", POINTS, heading="Change (points)"
+    )
+
+
+@team_table
+def early_stop_df(team: Condition) -> Iterator[EarlyStop]:
+    records, settings = team.debates, team.debates[0].settings
+    has_other_end = settings["stop"] != "never" or settings.get("protocol") == "lean"
+    if not settings["rounds"] or has_other_end or any(record.verdict for record in records):
+        return
+    whole, stopped = [_up_to(record, settings["rounds"]) for record in records], []
+    for record in records:
+        agreed = (vote.round for vote in record.votes if settings["agents"] in vote.tally.values())
+        stopped.append(_up_to(record, next(agreed, settings["rounds"])))
+
+    def saved(name: str) -> Estimate:
+        (spent, _), (less, _) = MEASURES[name].terms(whole), MEASURES[name].terms(stopped)
+        questions = [each.question for each in whole]
+        return share(*by_cluster(questions, (spent - less) * (spent > 0), spent))
+
+    yield EarlyStop(
+        calls_saved=saved("calls"),
+        total_tokens_saved=saved("total_tokens"),
+        accuracy_change=ACCURACY.difference(stopped, whole),
+    )
+
+
+class Replay(_Figures):
+    """One row for each team and each rule that its recorded turns can replay."""
+
+    stop: str = column("The rule for ending a debate.")
+    decision: str = column("The rule for choosing the team's answer.")
+    as_run: bool = column("Whether these are the rules that the debates really ran under.")
+    token_share: Estimate = column(
+        "Their tokens, as a share of those really spent.", PERCENT, heading="Share of tokens (%)"
+    )
+    accuracy_change: Estimate = column(
+        "Their accuracy less that of the debates as they ran.", POINTS, heading="Change (points)"
+    )
+
+
+@team_table
+def replays_df(team: Condition) -> list[Replay]:
+    return replay_rows(team.debates)
+
+
+def replay_rows(records: Sequence[DebateRecord]) -> list[Replay]:
+    """A row for the debates as they ran, and for each rule that can be replayed on them."""
+    if not all(record.target for record in records):
+        return []
+    settings, outcomes = records[0].settings, replayed_outcomes(records)
+    as_run = [_played(record, record.answer, [record.all_turns]) for record in records]
+    outcomes[_stop_as_run(settings), settings.get("decision", "majority")] = as_run
+    questions, cost = [record.question for record in records], MEASURES["total_tokens"]
+    spent = cost.terms(as_run)[0]
+    return [
+        Replay(
+            stop=stop,
+            decision=decision,
+            as_run=own is as_run,
+            token_share=ratio(*by_cluster(questions, less * (spent > 0), spent)).within(0, 1),
+            accuracy_change=Estimate() if own is as_run else ACCURACY.difference(own, as_run),
+            **_figures(own),
+        )
+        for (stop, decision), own in outcomes.items()
+        for less in cost.terms(own)[:1]
+    ]
+
+
+def replayed_outcomes(records: Sequence[DebateRecord]) -> dict[tuple[str, str], list[Played]]:
+    """Each debate's outcome under each stop and decision that can be replayed on all of them."""
+    recorded = [rounds_of(record) for record in records]
+    stated = [turn.confidence is not None for r in records for turn in r.turns if turn.answer]
+    decisions = ["majority", *(["confidence"] if sum(stated) > len(stated) / 2 else [])]
+    outcomes = {}
+    for stop, cut in _cuts(records[0].settings).items():
+        played = [rounds for rounds in map(cut, recorded) if rounds is not None]
+        for decision in decisions if len(played) == len(records) else ():
+            outcomes[stop, decision] = [
+                _played(record, count_votes(record, rounds[-1], decision).winner, rounds)
+                for record, rounds in zip(records, played, strict=True)
+            ]
+    return outcomes
+
+
+def _cuts(settings: Mapping[str, Any]) -> dict[str, Cut]:
+    """The stopping rules that may be replayed on debates with these settings, by name."""
+    agents, rounds, is_lean = settings["agents"], settings["rounds"], "protocol" in settings
+    sizes = [] if is_lean else sorted({*range(1, min(agents, 12), 2), agents})
+    cuts: dict[str, Cut] = {f"{VOTE_OF}{size}": partial(_first_answers, size) for size in sizes}
+    if agents > len(OPENING_SEATS):
+        cuts["lean, no review"] = partial(_lean, 0)
+    if rounds and agents > 1:
+        cuts["lean"] = partial(_lean, 1)
+    if rounds and not is_lean:
+        cuts |= {stop: partial(_until, stop, rounds) for stop in ("unanimous", "stable", "never")}
+    return cuts
+
+
+def _stop_as_run(settings: Mapping[str, Any]) -> str:
+    if "protocol" in settings:
+        return {0: "lean, no review", 1: "lean"}.get(settings["rounds"], "lean, more rounds")
+    return str(settings["stop"]) if settings["rounds"] else f"{VOTE_OF}{settings['agents']}"
 
 
 def _first_answers(seats: int, rounds: Rounds) -> Rounds:
@@ -152,76 +248,33 @@ def _until(stop: str, most: int, rounds: Rounds) -> Rounds | None:
     return None
 
 
-def cuts_for(settings: Row) -> dict[str, Cut]:
-    """The stopping rules that may be replayed on debates with these settings, by name."""
-    agents, rounds, is_lean = settings["agents"], settings["rounds"], "protocol" in settings
-    sizes = [] if is_lean else sorted({*range(1, min(agents, 12), 2), agents})
-    cuts: dict[str, Cut] = {f"{VOTE_OF}{size}": partial(_first_answers, size) for size in sizes}
-    if agents > len(OPENING_SEATS):
-        cuts["lean, no review"] = partial(_lean, 0)
-    if rounds and agents > 1:
-        cuts["lean"] = partial(_lean, 1)
-    if rounds and not is_lean:
-        cuts |= {stop: partial(_until, stop, rounds) for stop in ("unanimous", "stable", "never")}
-    return cuts
+class Variety(TeamRow):
+    """One row for each team and round of an open task."""
+
+    round: int = column("The round. Round 0 holds the independent first drafts.")
+    debates: int = column("How many debates the row pools.")
+    variety: Estimate = column("The share of words that two drafts do not have in common.")
 
 
-def _stop_as_run(settings: Row) -> str:
-    if "protocol" in settings:
-        return {0: "lean, no review", 1: "lean"}.get(settings["rounds"], "lean, more rounds")
-    return str(settings["stop"]) if settings["rounds"] else f"{VOTE_OF}{settings['agents']}"
+@team_table
+def variety_df(team: Condition) -> Iterator[Variety]:
+    by_round = defaultdict(list)
+    for record in team.debates:
+        if record.kind == "open" and record.settings["agents"] > 1:
+            for round, turns in enumerate(rounds_of(record)):
+                by_round[round].append((record.question, _variety(turns)))
+    for round, own in by_round.items():
+        questions, values = zip(*own, strict=True)
+        pooled = ratio(*by_cluster(questions, np.nan_to_num(values), ~np.isnan(values)))
+        yield Variety(round=round, debates=len(own), variety=pooled.within(0, 1))
 
 
-def _replayed(record: DebateRecord, played: Rounds, decision: str) -> Row:
-    winner = count_votes(record, played[-1], decision).winner
-    return _outcome(record, winner, [turn for turns in played for turn in turns])
-
-
-def _outcome(record: DebateRecord, answer: str | None, turns: list[Turn]) -> Row:
-    return {
-        "question": record.question,
-        "correct": record.is_right(answer),
-        "calls": sum(turn.attempts for turn in turns),
-        "total_tokens": tokens(turns, "input_tokens", "output_tokens"),
-    }
-
-
-def replayed_outcomes(records: Sequence[DebateRecord]) -> dict[tuple[str, str], list[Row]]:
-    """Each debate's outcome under each stop and decision that can be replayed on all of them."""
-    recorded = [rounds_of(record) for record in records]
-    stated = [turn.confidence is not None for r in records for turn in r.turns if turn.answer]
-    decisions = ["majority", *(["confidence"] if sum(stated) > len(stated) / 2 else [])]
-    outcomes = {}
-    for stop, cut in cuts_for(records[0].settings).items():
-        played = [rounds for rounds in map(cut, recorded) if rounds is not None]
-        for decision in decisions if len(played) == len(records) else ():
-            outcomes[stop, decision] = [
-                _replayed(*debate, decision) for debate in zip(records, played, strict=True)
-            ]
-    return outcomes
-
-
-def replay_rows(records: Sequence[DebateRecord]) -> list[Row]:
-    """A row for the debates as they ran, and for each rule that can be replayed on them."""
-    if not all(record.target for record in records):
-        return []
-    settings, outcomes = records[0].settings, replayed_outcomes(records)
-    as_run = [_outcome(record, record.answer, record.all_turns) for record in records]
-    outcomes[_stop_as_run(settings), settings.get("decision", "majority")] = as_run
-    return [
-        {"stop": stop, "decision": decision, "as_run": own is as_run} | _figures(own, as_run)
-        for (stop, decision), own in outcomes.items()
+def _variety(turns: Sequence[Turn]) -> float:
+    """The Jaccard distance between two drafts' sets of words, averaged over a round's pairs."""
+    drafts = [
+        set(_WORD.findall((turn.text or "").casefold())) for turn in turns if not turn.missing
     ]
-
-
-def _figures(own: list[Row], as_run: list[Row]) -> Row:
-    row: Row = {}
-    for name in ("accuracy", "calls", "total_tokens"):
-        row |= pooled(own, MEASURES[name]).columns(name)
-    both = [
-        ours | {"as_run": theirs["total_tokens"]} for ours, theirs in zip(own, as_run, strict=True)
-    ]
-    known = [each for each in both if each["as_run"] > 0]
-    share = pooled(known, Measure("total_tokens", "as_run", is_share=False)).within(0, 1)
-    change = team_difference(own if own is not as_run else [], as_run, MEASURES["accuracy"])
-    return row | share.columns("token_share") | change.columns("accuracy_change")
+    pairs = combinations(filter(None, drafts), 2)
+    return average(
+        [1 - len(first & second) / len(first | second) for first, second in pairs] or [NAN]
+    )

@@ -1,61 +1,185 @@
 """The outcome of each debate, and measures pooled over many."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from inspect_ai.log import EvalLog, EvalSample, read_eval_log
 
 from inspect_persona._core.grouping import group_by
 from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._debate.rules import OPENING_SEATS
 from inspect_persona._logs.conditions import Condition
-from inspect_persona._model.ask import NO_REPLY
-from inspect_persona._stats.estimates import (
-    ALPHA,
-    NAN,
-    Array,
+from inspect_persona._results import (
+    PERCENT,
+    TENTHS,
+    WHOLE,
     Estimate,
+    Format,
     Row,
-    by_cluster,
-    clustered,
-    influence,
-    ratio,
-    share,
-    share_of,
-    spread,
+    Table,
+    column,
+    table_of,
 )
-from inspect_persona.replies import read_confidence
-
-CHANGES = ("wrong_to_right", "right_to_wrong", "wrong_to_other_wrong", "unchanged")
+from inspect_persona._stats.comparison import Side, compare
+from inspect_persona._stats.estimates import NAN, Array, by_cluster, ratio, share
 
 
 class Measure(NamedTuple):
-    """A pooled ratio of two of an outcome's columns. Without a total, a mean per question."""
+    """A pooled ratio of two of an outcome's fields. Without a total, a mean per question.
+
+    Attributes:
+        heading: Its name in the report's tables.
+        compared_as: Its name in a sentence, if the report compares teams on it.
+    """
 
     counted: str
     total: str | None = None
-    is_share: bool = True
+    format: Format = PERCENT
+    heading: str = ""
+    compared_as: str = ""
+
+    @property
+    def is_share(self) -> bool:
+        return self.format is PERCENT
+
+    def terms(self, outcomes: Sequence[Any]) -> tuple[Array, Array]:
+        """Each debate's count and total. Where the count is unknown, both are zero."""
+        counts = np.array([getattr(row, self.counted) for row in outcomes], dtype=float)
+        totals = [getattr(row, self.total) if self.total else 1 for row in outcomes]
+        return np.nan_to_num(counts), np.where(np.isnan(counts), 0, np.array(totals, dtype=float))
+
+    def over(self, outcomes: Sequence[Any]) -> Estimate:
+        """The measure over all runs, clustered by question."""
+        if not outcomes:
+            return Estimate()
+        sums = by_cluster([row.question for row in outcomes], *self.terms(outcomes))
+        return share(*sums) if self.is_share else ratio(*sums).within(0, np.inf)
+
+    def by_run(self, outcomes: Sequence[Any]) -> list[float]:
+        runs = group_by(outcomes, lambda row: (row.run, row.epoch))
+        sums = ([part.sum() for part in self.terms(run)] for run in runs.values())
+        return [count / total if total else NAN for count, total in sums]
+
+    def difference(self, ours: Sequence[Any], theirs: Sequence[Any]) -> Estimate:
+        """The difference between two teams' debates, each an outcome or else `Unfinished`."""
+        return compare(self._side(ours), self._side(theirs), (0, 1) if self.is_share else None)
+
+    def _side(self, debates: Sequence[Any]) -> Side:
+        values = [getattr(each, self.counted, NAN) for each in debates]
+        failed = [isinstance(each, Unfinished) and each.failed for each in debates]
+        totals = None
+        if self.total:
+            totals = np.array([getattr(each, self.total, NAN) for each in debates], dtype=float)
+            # An unfinished debate could have counted as much as any.
+            totals = np.nan_to_num(totals, nan=np.nanmax([1, *totals]))
+        return Side.of([each.question for each in debates], values, failed, totals)
 
 
 MEASURES = {
-    "accuracy": Measure("correct"),
-    "initial_accuracy": Measure("initial_correct"),
-    "single_accuracy": Measure("single_correct"),
-    "correct_change_rate": Measure("wrong_to_right", "initially_wrong"),
-    "incorrect_change_rate": Measure("right_to_wrong", "initially_right"),
-    "output_tokens": Measure("output_tokens", is_share=False),
-    "total_tokens": Measure("total_tokens", is_share=False),
-    "calls": Measure("calls", is_share=False),
-    "tie_rate": Measure("tied"),
-    "na_rate": Measure("na_turns", "turns"),
-    "truncation_rate": Measure("truncated_turns", "turns"),
+    "accuracy": Measure("correct", None, PERCENT, "Accuracy (%)", "accuracy"),
+    "initial_accuracy": Measure("initial_correct", heading="Round 0 vote (%)"),
+    "single_accuracy": Measure("single_correct", heading="One agent alone (%)"),
+    "correct_change_rate": Measure(
+        "wrong_to_right",
+        "initially_wrong",
+        heading="Agents, wrong to right (%)",
+        compared_as="how often agents changed from wrong to right",
+    ),
+    "incorrect_change_rate": Measure(
+        "right_to_wrong",
+        "initially_right",
+        heading="Agents, right to wrong (%)",
+        compared_as="how often agents changed from right to wrong",
+    ),
+    "team_correct_change_rate": Measure(
+        "team_wrong_to_right",
+        "team_initially_wrong",
+        heading="Team, wrong to right (%)",
+        compared_as="how often the team changed from wrong to right",
+    ),
+    "team_incorrect_change_rate": Measure(
+        "team_right_to_wrong",
+        "team_initially_right",
+        heading="Team, right to wrong (%)",
+        compared_as="how often the team changed from right to wrong",
+    ),
+    "output_tokens": Measure("output_tokens", None, WHOLE, "Output tokens", "output tokens"),
+    "total_tokens": Measure("total_tokens", None, WHOLE, "Total tokens", "total tokens"),
+    "calls": Measure("calls", None, TENTHS, "Calls"),
+    "tie_rate": Measure("tied", heading="Tied votes (%)"),
+    "na_rate": Measure("na_turns", "turns", heading="Unreadable turns (%)"),
+    "truncation_rate": Measure("truncated_turns", "turns", heading="Truncated turns (%)"),
 }
+ACCURACY = MEASURES["accuracy"]
 # The measures that need a right answer.
 MARKED = tuple(name for name in MEASURES if name.endswith(("accuracy", "change_rate")))
+
+
+class TeamRow(Row):
+    """A row about one team. `team_table` fills in these columns."""
+
+    team: str = ""
+    dataset: str | None = None
+
+
+R = TypeVar("R", bound=TeamRow)
+
+
+def team_table(make: Callable[[Condition], Iterable[R]]) -> Table[R, []]:
+    """Declare a table from a function of one team's debates."""
+
+    @wraps(make)
+    def rows(team: Condition) -> Iterator[R]:
+        for row in make(team):
+            row.team, row.dataset = team.name, team.settings.get("dataset")
+            yield row
+
+    return table_of(lambda each: each.debates)(rows)
+
+
+class Unfinished(NamedTuple):
+    """A debate that has no outcome. It `failed` if a request did, for the provider's reasons."""
+
+    question: str
+    failed: bool
+
+
+class Outcome(TeamRow):
+    """One row for each question debated to its end. What needs a right answer is empty without."""
+
+    run: int
+    epoch: int
+    question: str
+    subject: str | None = column("The question's subject.")
+    target: str = column("The right answer.")
+    initial_vote: str | None = column("The winner of the vote on the first answers.")
+    answer: str | None = column("The team's answer. It is empty if nobody gave one.")
+    correct: float = column("Whether the team's answer is right. A team without one is wrong.")
+    initial_correct: float = column("Whether the vote on the first answers was right.")
+    single_correct: float = column("The share of the agents whose first answer was right.")
+    tied: float = column("Whether the last vote was a tie.")
+    rounds: int = column("The rounds that were played after the first answers.")
+    wrong_to_right: int = column("How many agents began wrong and ended right.")
+    right_to_wrong: int = column("How many agents began right and ended wrong.")
+    wrong_to_other_wrong: int = column("How many agents went from one wrong answer to another.")
+    unchanged: int = column("How many agents ended on their first answer.")
+    initially_right: int = column("How many began right, of those who answered at both ends.")
+    initially_wrong: int = column("How many began wrong, of those who answered at both ends.")
+    team_wrong_to_right: int = column("1 if the first vote was wrong and the team's answer right.")
+    team_right_to_wrong: int = column("1 if the first vote was right and the team's answer wrong.")
+    team_initially_right: int = column("1 if the first vote was right, and rounds could follow.")
+    team_initially_wrong: int = column("1 if the first vote was wrong, and rounds could follow.")
+    turns: int = column("How many turns were taken in all.")
+    na_turns: int = column("How many turns had no readable answer.")
+    truncated_turns: int = column("How many turns reached the cap on tokens.")
+    calls: int = column("The calls made, format reminders and a judge or writer included.")
+    input_tokens: float
+    output_tokens: float
+    reasoning_tokens: float
+    total_tokens: float = column("The tokens that were sent and written.")
+    silent: bool = column("Whether every reply was empty, cut off or refused.")
 
 
 def rounds_of(record: DebateRecord) -> list[list[Turn]]:
@@ -67,68 +191,52 @@ def tokens(turns: Iterable[Turn], *fields: str) -> float:
     return NAN if None in counts else sum(counts)
 
 
-def spent(turns: Sequence[Turn]) -> Row:
-    """What some turns cost."""
-    return {
-        "calls": sum(turn.attempts for turn in turns),
-        "input_tokens": tokens(turns, "input_tokens"),
-        "output_tokens": tokens(turns, "output_tokens"),
-        "reasoning_tokens": tokens(turns, "reasoning_tokens"),
-        "total_tokens": tokens(turns, "input_tokens", "output_tokens"),
-    }
-
-
-def outcome(record: DebateRecord) -> Row:
-    """A finished debate in one row. Without a right answer, whatever needs one is NaN."""
+def outcome(record: DebateRecord) -> Outcome:
     rounds, turns = rounds_of(record), record.all_turns
+    began_right, ended_right = map(record.is_right, (record.votes[0].winner, record.answer))
     # Without a round of debate nobody could change, so the change rates are undefined.
-    can_change = record.settings["rounds"] and record.target
+    can_change = bool(record.settings["rounds"] and record.target)
     ends = zip(rounds[0], rounds[-1], strict=True) if can_change else ()
     pairs = [(first.answer, last.answer) for first, last in ends if first.answer and last.answer]
     changes = Counter(_change(record, first, last) for first, last in pairs)
-    initially_right = sum(record.is_right(first) for first, _ in pairs)
+    initially_right = sum(bool(record.is_right(first)) for first, _ in pairs)
     # The lean protocol asks its other agents only the hard questions, which would bias their mean.
     is_lean = record.settings.get("protocol") == "lean"
     alone = [turn for turn in rounds[0] if not is_lean or turn.place in OPENING_SEATS]
-    return {
-        "run": record.run,
-        "epoch": record.epoch,
-        "question": record.question,
-        "subject": record.subject,
-        "target": record.target,
-        "initial_vote": record.votes[0].winner,
-        "correct": record.is_right(record.answer),
-        "initial_correct": record.is_right(record.votes[0].winner),
-        "single_correct": sum(record.is_right(turn.answer) for turn in alone) / len(alone),
-        "tied": NAN if record.kind == "open" else record.votes[-1].tied and not record.verdict,
-        "rounds": len(rounds) - 1,
-        **{change: changes[change] for change in CHANGES},
-        "initially_right": initially_right,
-        "initially_wrong": len(pairs) - initially_right,
-        "turns": len(turns),
-        "na_turns": sum(turn.missing is not None for turn in turns),
-        "truncated_turns": sum(turn.truncated for turn in turns),
-        **spent(turns),
-        "silent": all(turn.is_silent for turn in record.turns),
-        "answer": record.answer,
-    }
-
-
-def is_silent(condition: Condition) -> bool:
-    """Whether every reply was empty, cut off or refused."""
-    return all(turn.is_silent for record in condition.debates for turn in record.turns)
-
-
-def debates_of(condition: Condition) -> list[DebateRecord]:
-    """A team's debates. Those of a team that never gave a whole reply are not marked as wrong."""
-    if is_silent(condition):
-        return [record.model_copy(update={"target": ""}) for record in condition.debates]
-    return condition.debates
-
-
-def outcomes_of(condition: Condition) -> list[Row]:
-    marked = zip(debates_of(condition), condition.debates, strict=True)
-    return [outcome(record) | {"target": stored.target} for record, stored in marked]
+    return Outcome(
+        team=record.team,
+        run=record.run,
+        epoch=record.epoch,
+        question=record.question,
+        subject=record.subject,
+        target=record.target,
+        initial_vote=record.votes[0].winner,
+        answer=record.answer,
+        correct=ended_right,
+        initial_correct=began_right,
+        single_correct=sum(record.is_right(turn.answer) for turn in alone) / len(alone),
+        tied=NAN if record.kind == "open" else record.votes[-1].tied and not record.verdict,
+        rounds=len(rounds) - 1,
+        wrong_to_right=changes["wrong_to_right"],
+        right_to_wrong=changes["right_to_wrong"],
+        wrong_to_other_wrong=changes["wrong_to_other_wrong"],
+        unchanged=changes["unchanged"],
+        initially_right=initially_right,
+        initially_wrong=len(pairs) - initially_right,
+        team_wrong_to_right=int(can_change and ended_right > began_right),
+        team_right_to_wrong=int(can_change and ended_right < began_right),
+        team_initially_right=int(can_change and began_right),
+        team_initially_wrong=int(can_change and not began_right),
+        turns=len(turns),
+        na_turns=sum(turn.missing is not None for turn in turns),
+        truncated_turns=sum(turn.truncated for turn in turns),
+        calls=sum(turn.attempts for turn in turns),
+        input_tokens=tokens(turns, "input_tokens"),
+        output_tokens=tokens(turns, "output_tokens"),
+        reasoning_tokens=tokens(turns, "reasoning_tokens"),
+        total_tokens=tokens(turns, "input_tokens", "output_tokens"),
+        silent=all(turn.is_silent for turn in record.turns),
+    )
 
 
 def _change(record: DebateRecord, first: str, last: str) -> str:
@@ -140,127 +248,15 @@ def _change(record: DebateRecord, first: str, last: str) -> str:
     return "wrong_to_other_wrong"
 
 
-def terms(outcomes: Sequence[Mapping[str, Any]], measure: Measure) -> tuple[Array, Array]:
-    """Each debate's count and total. Where the count is unknown, both are zero."""
-    counts = np.array([row[measure.counted] for row in outcomes], dtype=float)
-    totals = np.array([row[measure.total] if measure.total else 1 for row in outcomes], dtype=float)
-    return np.nan_to_num(counts), np.where(np.isnan(counts), 0, totals)
+@team_table
+def debates_df(team: Condition) -> Iterator[Outcome]:
+    for entry in team.entries:
+        if isinstance(entry.record, DebateRecord):
+            row = outcome(entry.record)
+            row.log = entry.log
+            yield row
 
 
-def pooled(outcomes: Sequence[Mapping[str, Any]], measure: Measure) -> Estimate:
-    """The measure over all runs, clustered by question."""
-    if not outcomes:
-        return Estimate()
-    sums = by_cluster([row["question"] for row in outcomes], *terms(outcomes, measure))
-    return share(*sums) if measure.is_share else ratio(*sums).within(0, np.inf)
-
-
-def per_run(outcomes: Sequence[Mapping[str, Any]], measure: Measure) -> list[float]:
-    runs = group_by(outcomes, lambda row: (row["run"], row["epoch"]))
-    sums = ([part.sum() for part in terms(run, measure)] for run in runs.values())
-    return [count / total if total else NAN for count, total in sums]
-
-
-def headline(outcomes: Sequence[Mapping[str, Any]]) -> dict[str, float]:
-    """The log's metrics. Open questions have only those that need no right answer."""
-    figures: dict[str, float] = {}
-    is_open = bool(outcomes) and not any(row["target"] for row in outcomes)
-    if all(row.get("silent") for row in outcomes):
-        unmarked = {MEASURES[name].counted: NAN for name in MARKED}
-        outcomes = [{**row, **unmarked} for row in outcomes]
-    for name, measure in MEASURES.items():
-        if is_open and name in (*MARKED, "tie_rate"):
-            continue
-        estimate = pooled(outcomes, measure)
-        if name == "accuracy":
-            sd = spread(per_run(outcomes, measure))
-            figures |= {name: estimate.value, "stderr": estimate.stderr, "accuracy_sd": sd}
-        else:
-            figures |= {name: estimate.value, f"{name}_stderr": estimate.stderr}
-    return figures
-
-
-def team_difference(
-    ours: Sequence[Mapping[str, Any]], theirs: Sequence[Mapping[str, Any]], measure: Measure
-) -> Estimate:
-    """The difference between two aligned lists of outcomes, clustered by question."""
-    if not ours:
-        return Estimate()
-    questions = [row["question"] for row in ours]
-    sums = np.array(by_cluster(questions, *terms(ours, measure), *terms(theirs, measure)))
-    counts, totals, their_counts, their_totals = sums[:, sums[1] + sums[3] > 0]
-    own, own_errors = influence(counts, totals)
-    other, other_errors = influence(their_counts, their_totals)
-    estimate = clustered(own - other, own_errors - other_errors)
-    # However alike they are, k questions that differ are no more evidence than k coin flips.
-    differing = int(((counts != their_counts) | (totals != their_totals)).sum())
-    if not np.isnan(estimate.value) and not differing:
-        # Questions that all agree only bound the share on which the teams would not.
-        bound = share_of([0] * estimate.units).high if measure.is_share else 0.0
-        return replace(estimate, p=1.0, low=estimate.low - bound, high=estimate.high + bound)
-    if measure.is_share and estimate.stderr == 0:
-        # Questions that all differ alike only bound the share that would go the other way.
-        bound = 2 * share_of([0] * estimate.units).high * abs(estimate.value)
-        estimate = replace(estimate, low=estimate.low - bound, high=estimate.high + bound)
-    estimate = replace(estimate, p=float(np.maximum(estimate.p, 2.0 ** (1 - differing))))
-    if estimate.p > ALPHA:
-        estimate = replace(estimate, low=min(estimate.low, 0.0), high=max(estimate.high, 0.0))
-    return estimate.within(-1, 1) if measure.is_share else estimate
-
-
-# A turn as that release showed it in the viewer. Its fence is longer than any inside it.
-_SHOWN_TURN = re.compile(
-    r"^\*\*Agent \d+ \(.*?\) votes [^\n]*\*\*\n(`{3,})\n(.*?)\n\1$", re.DOTALL | re.MULTILINE
-)
-_UNUSED = {"events", "events_data", "attachments", "timelines", "output", "scores"}
-
-
-def with_texts(condition: Condition, given: object = ()) -> list[DebateRecord]:
-    """A condition's debates, with their questions and their turns' texts wherever a log has them.
-
-    Args:
-        condition: The team. Its logs are opened again only if their records lack the texts.
-        given: The logs that the user gave, which are used if they are in memory.
-    """
-    logs = given if isinstance(given, list | tuple) else [given]
-    in_memory = {log.location: log for log in logs if isinstance(log, EvalLog) and log.samples}
-    lacking = {
-        entry.log
-        for entry, record in zip(condition.entries, condition.debates, strict=True)
-        if record.question_text is None
-    }
-    samples = {
-        (location, (str(sample.id), sample.epoch)): sample
-        for location in lacking
-        for sample in _samples(location, in_memory.get(location))
-    }
-    return [
-        _restored(record, sample) if (sample := samples.get((entry.log, entry.sample))) else record
-        for entry, record in zip(condition.entries, condition.debates, strict=True)
-    ]
-
-
-def _samples(location: str, in_memory: EvalLog | None) -> list[EvalSample]:
-    try:
-        return (in_memory or read_eval_log(location, exclude_fields=_UNUSED)).samples or []
-    except (OSError, ValueError):
-        # The log has moved since it was read. Its texts stay missing.
-        return []
-
-
-def _restored(record: DebateRecord, sample: EvalSample) -> DebateRecord:
-    texts = [
-        "" if text == NO_REPLY else text
-        for message in sample.messages
-        if message.role == "assistant" and message.text.startswith("### Round ")
-        for _, text in _SHOWN_TURN.findall(message.text)
-    ]
-    if len(texts) != len(record.turns):
-        return record
-    asked = sample.input if isinstance(sample.input, str) else sample.input[-1].text
-    words: dict[str, Any] = {"question_text": asked, "choices": sample.choices or []}
-    words["turns"] = [
-        turn.model_copy(update={"text": text, "confidence": read_confidence(text)})
-        for turn, text in zip(record.turns, texts, strict=True)
-    ]
-    return record.model_copy(update=words)
+def plainness(team: Condition) -> tuple[bool, bool, str]:
+    """Sorts teams so that the likeliest baseline comes first."""
+    return team.name != "none", team.name != "same", team.label

@@ -1,80 +1,168 @@
-"""Tables of turns, debates and teams, and the paired differences between teams."""
+"""Tables of turns and teams, and the paired differences between teams."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from functools import wraps
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
-
-import numpy as np
-import pandas as pd
+from typing import Any
 
 from inspect_persona._core.arguments import one_of
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.grouping import group_by
-from inspect_persona._debate import dynamics
-from inspect_persona._debate.dynamics import replay_rows
 from inspect_persona._debate.outcomes import (
+    ACCURACY,
     MEASURES,
-    debates_of,
-    outcomes_of,
-    per_run,
-    pooled,
-    team_difference,
-    with_texts,
+    Measure,
+    Outcome,
+    TeamRow,
+    Unfinished,
+    debates_df,
+    plainness,
+    team_table,
 )
-from inspect_persona._debate.record import DebateRecord, Turn
+from inspect_persona._debate.power import detectable_gain
+from inspect_persona._debate.record import DebateRecord
 from inspect_persona._logs.conditions import Condition
-from inspect_persona._logs.empty import why_empty
-from inspect_persona._logs.frames import frame, stacked
-from inspect_persona._logs.reading import Logs, Study, read_study
-from inspect_persona._stats.comparison import MIN_MODELS, over_models
-from inspect_persona._stats.estimates import ALPHA, NAN, Estimate, Row, average, spread
-from inspect_persona._stats.power import POWER, detectable_mean, detectable_share
-from inspect_persona._stats.significance import with_holm
+from inspect_persona._logs.reading import Study
+from inspect_persona._results import (
+    CI,
+    PAIRED,
+    PERCENT,
+    POINTS,
+    Estimate,
+    Row,
+    Verdict,
+    column,
+    correct,
+    is_missing,
+    table,
+)
+from inspect_persona._stats.comparison import MIN_MODELS, bounded, over_models
+from inspect_persona._stats.estimates import NAN, Missing, average, spread
+from inspect_persona._stats.power import POWER, detectable_mean
 
 ALL_MODELS = "all models"
-_COLUMNS = "team baseline difference ci_low ci_high p p_adjusted questions note"
+COMPARED = [name for name, measure in MEASURES.items() if measure.compared_as]
 
 
-def compare_teams(
-    logs: Logs, measure: str = "accuracy", *, baseline: str | None = None
-) -> pd.DataFrame:
-    """One row for each pair of teams on the same model: `team` less `baseline`.
+class TurnRow(TeamRow):
+    """One row for each turn."""
 
-    Debates are paired by run and question, and clustered by question. `questions` counts the
-    pairs, and `unpaired` the debates that only one team had, which are left out with a warning.
-    `p_adjusted` is Holm's over the model's rows. Where it shows no difference, `detectable` is the
-    smallest one that would have been found with the chance in `power`. Teams are named by their
-    `condition`, and `also_differ_in` names the settings, beside the personas, that could explain
-    a difference. A pair that ran on several models has a last row, `all models`, for the mean of
-    their differences.
+    run: int
+    epoch: int
+    question: str
+    round: int = column("The round. Round 0 holds the independent first answers.")
+    agent: int = column("The agent's number in its team, from 1. A judge is 0.")
+    persona: str
+    answer: str | None = column("The answer. It is empty where the reply could not be read.")
+    correct: float = column("Whether the answer is right. An unreadable one is not.")
+    missing: str | None
+    confidence: float = column("The confidence that the reply states, from 0 to 1.")
+    text: str | None = column("The reply, without its thinking.")
+    seat: int = column("The number that the agent's peers knew it by.")
+    saw: tuple[int, ...] = column("The agents whose replies the turn was shown.")
+    role: str = column("agent, or judge or writer for the call that gave the team's answer.")
+    agent_model: str = column("The model that really answered.")
+    attempts: int
+    input_tokens: int | None
+    output_tokens: int | None
+    reasoning_tokens: int | None
+    truncated: bool = column("Whether the reply was cut off at a cap on tokens.")
+    cap_lifted: bool = column("Whether the reply needed more than the default cap, and got it.")
+    temperature_sent: bool | None = column("Whether the provider was sent the temperature.")
+    wording: str = column("The version of the built-in prompts.")
 
-    Args:
-        logs: A log, a path, a folder, or a list of them.
-        measure: `accuracy`, `output_tokens`, `total_tokens`, `correct_change_rate`,
-            `incorrect_change_rate`, or any other measure of the log.
-        baseline: Compare every other team with this one only.
-    """
-    measure, study = one_of("measure", measure, MEASURES), read_study(logs)
-    labels = [condition.label for condition in study.debates]
-    if baseline is not None and baseline not in labels:
-        raise InputError(f'baseline is "{baseline}"; use one of: {"; ".join(labels)}.')
-    alike, rows = defaultdict(list), []
-    # Within a pair the earlier one is the baseline.
-    ordered = sorted(study.debates, key=lambda c: (c.label != baseline, plainness(c)))
-    for teams in group_by(ordered, lambda team: team.model).values():
-        pairs = [pair for pair in combinations(teams, 2) if baseline in (None, pair[0].label)]
-        own = _adjusted([_compare(study, team, base, measure) for base, team in pairs], measure)
-        for pair, row in zip(pairs, own, strict=True):
-            if not math.isnan(row["difference"]):
-                alike[tuple(map(_apart_from_model, pair))].append(row)
-        rows += own
-    rows += with_holm([_across_models(own) for own in alike.values() if len(own) > 1])
-    table = frame(study, rows, _COLUMNS)
-    if not rows:
-        why_empty(table, _lack_of_pairs(study))
-    return table
+
+@team_table
+def turns_df(team: Condition) -> Iterator[TurnRow]:
+    for row, record in zip(debates_df.of(team), team.debates, strict=True):
+        for turn in record.all_turns:
+            own: dict[str, Any] = vars(turn) | {
+                "seat": turn.place,
+                "saw": tuple(turn.saw or ()),
+                "confidence": NAN if turn.confidence is None else turn.confidence,
+            }
+            yield TurnRow(
+                log=row.log,
+                run=row.run,
+                epoch=row.epoch,
+                question=row.question,
+                correct=record.is_right(turn.answer),
+                role=record.settings["decision"] if turn is record.verdict else "agent",
+                agent_model=own.pop("model"),
+                wording=record.wording,
+                **own,
+            )
+
+
+class TeamMeasure(TeamRow):
+    """One row for each team and measure."""
+
+    measure: str = column("What is measured, such as accuracy.")
+    value: Estimate = column(
+        "The measure pooled over all questions, and clustered by question.",
+        PERCENT,
+        parts=f"{CI} stderr",
+    )
+    run_mean: float = column("Its mean over runs, as the thesis reports it.")
+    run_sd: float = column("Its standard deviation over runs.")
+    runs: int = column("How many draws of questions there were.")
+    debates: int = column("How many debates the row pools.")
+    unfinished: int = column("How many more an error or a limit cut short. They are not wrong.")
+    agents: int = column("The size of the team.")
+    rounds: int = column("The most rounds after the first answers.")
+
+
+@team_table
+def teams_df(team: Condition) -> Iterator[TeamMeasure]:
+    outcomes = debates_df.of(team)
+    for name, measure in MEASURES.items():
+        runs = measure.by_run(outcomes)
+        yield TeamMeasure(
+            measure=name,
+            value=measure.over(outcomes),
+            run_mean=average(runs),
+            run_sd=spread(runs),
+            runs=len(runs),
+            debates=len(outcomes),
+            unfinished=len(team.derived(_asked)) - len(outcomes),
+            agents=team.settings["agents"],
+            rounds=team.settings["rounds"],
+        )
+
+
+class Subject(TeamRow):
+    """One row for each team and subject."""
+
+    subject: str = column("The questions' subject.")
+    debates: int = column("How many debates the row pools.")
+    accuracy: Estimate = column("The share of them that the team got right.", PERCENT)
+
+
+@team_table
+def subjects_df(team: Condition) -> Iterator[Subject]:
+    subjects = group_by(debates_df.of(team), lambda row: row.subject or "unknown")
+    for subject, own in sorted(subjects.items()):
+        yield Subject(subject=subject, debates=len(own), accuracy=ACCURACY.over(own))
+
+
+class TeamDifference(Row):
+    """One row for each pair of teams on one model, and for each such pair over several models."""
+
+    dataset: str | None
+    measure: str = column("What is compared, such as accuracy.")
+    team: str = column("The team, named by its condition.")
+    baseline: str
+    also_differ_in: str = column("The settings, beside the personas, that could explain a gap.")
+    difference: Estimate = column("The team's measure less the baseline's.", POINTS, parts=PAIRED)
+    questions: int = column("How many debates both teams were given.", heading="Debates paired")
+    unpaired: int = column("How many only one was given. They are left out.")
+    models: int = column("How many models the row pools.", default=1)
+    note: str
+    detectable: float = column(
+        "Where none is shown, the smallest true difference that would have been.", default=NAN
+    )
+    power: float = column("The chance of finding the detectable difference.", default=NAN)
 
 
 def _lack_of_pairs(study: Study) -> str:
@@ -86,15 +174,113 @@ def _lack_of_pairs(study: Study) -> str:
     )
 
 
-def _adjusted(compared: list[tuple[Row, Estimate]], measure: str) -> list[Row]:
-    """One model's rows, with Holm's p, and with the detectable size beside each null result."""
-    tests = sum(not math.isnan(estimate.p) for _, estimate in compared)
-    smallest = detectable_share if MEASURES[measure].is_share else detectable_mean
-    rows = with_holm([row for row, _ in compared])
-    for row, (_, estimate) in zip(rows, compared, strict=True):
-        size = smallest(estimate, tests) if row["p_adjusted"] > ALPHA else NAN
-        row |= {"detectable": size, "power": NAN if math.isnan(size) else POWER}
-    return rows
+@table(if_empty=_lack_of_pairs, variants=[{"measure": name} for name in COMPARED])
+def compare_teams(
+    study: Study, measure: str = "accuracy", *, baseline: str | None = None
+) -> Iterator[TeamDifference]:
+    """One row for each pair of teams on the same model: `team` less `baseline`.
+
+    Debates are paired by run and question, and clustered by question. One that an error or a limit
+    cut short is missing, and a verdict must hold whatever it would have been. `p_adjusted` is
+    Holm's over the model's rows. A pair that ran on several models has a last row, `all models`,
+    for the mean of their differences.
+
+    Args:
+        logs: A log, a path, a folder, or a list of them.
+        measure: Any `measure` of `teams_df`.
+        baseline: Compare every other team with this one only.
+    """  # noqa: D417
+    measure, labels = one_of("measure", measure, MEASURES), [each.label for each in study.debates]
+    if baseline is not None and baseline not in labels:
+        raise InputError(f'baseline is "{baseline}"; use one of: {"; ".join(labels)}.')
+    alike = defaultdict(list)
+    # Within a pair the earlier one is the baseline.
+    ordered = sorted(study.debates, key=lambda c: (c.model, c.label != baseline, plainness(c)))
+    for teams in group_by(ordered, lambda team: team.model).values():
+        pairs = [pair for pair in combinations(teams, 2) if baseline in (None, pair[0].label)]
+        rows = correct([_compare(study, team, base, measure) for base, team in pairs], "difference")
+        tests = sum(row.difference.is_tested for row in rows)
+        for (base, team), row in zip(pairs, rows, strict=True):
+            if row.difference.verdict is Verdict.NO_DIFFERENCE:
+                sides = _paired(team, base)
+                row.detectable = detectable(MEASURES[measure], *sides, row.difference, tests)
+                row.power = NAN if is_missing(row.detectable) else POWER
+            if not is_missing(row.difference):
+                alike[_apart_from_model(base), _apart_from_model(team)].append(row)
+        yield from rows
+    yield from correct([_across(own) for own in alike.values() if len(own) > 1], "difference")
+
+
+def detectable(
+    measure: Measure, ours: Sequence[Any], theirs: Sequence[Any], found: Estimate, tests: int = 1
+) -> float:
+    """The smallest true difference that these pairs of debates would show four times in five."""
+    if not (measure.is_share and found.is_tested):
+        return detectable_mean(found, tests)
+    pairs = ((getattr(each, measure.counted, NAN) for each in pair) for pair in zip(ours, theirs, strict=True))
+    disagree = any(abs(own - other) > 0 for own, other in pairs)
+    # Repeats of a question average some disagreement away, which the standard error shows. If the
+    # teams are equal, the difference that was seen is part of it.
+    variance = (found.units - 1) * found.stderr**2 + found.value**2
+    return detectable_gain(found.units, min(variance, 1) if disagree else 0, tests)
+
+
+def _asked(team: Condition) -> dict[tuple[int, int, str], Outcome | Unfinished]:
+    """Every debate that a team was given, by its run, epoch and question."""
+    unfinished = {
+        (record.run, record.epoch, record.question): Unfinished(record.question, entry.failed)
+        for entry in team.unfinished
+        if isinstance(record := entry.record, DebateRecord)
+    }
+    return {**unfinished, **{(r.run, r.epoch, r.question): r for r in debates_df.of(team)}}
+
+
+def _paired(team: Condition, baseline: Condition) -> tuple[list[Any], list[Any]]:
+    ours, theirs = team.derived(_asked), baseline.derived(_asked)
+    shared = sorted(ours.keys() & theirs.keys())
+    return [ours[key] for key in shared], [theirs[key] for key in shared]
+
+
+def _compare(study: Study, team: Condition, baseline: Condition, measure: str) -> TeamDifference:
+    ours, theirs = _paired(team, baseline)
+    if unpaired := len(team.derived(_asked)) + len(baseline.derived(_asked)) - 2 * len(ours):
+        study.note(
+            f"{team.label} and {baseline.label} on {team.model} did not meet the same questions: "
+            f"{len(ours)} debates are paired, and {unpaired} are left out."
+        )
+    estimate = MEASURES[measure].difference(ours, theirs) if ours else Estimate()
+    others = (
+        name.removeprefix("--")
+        for name in team.settings | baseline.settings
+        if team.settings.get(name) != baseline.settings.get(name)
+        and not name.endswith(("checksum", "prompts", "calibrated"))
+    )
+    return TeamDifference(
+        of=team,
+        dataset=team.settings.get("dataset"),
+        measure=measure,
+        team=team.label,
+        baseline=baseline.label,
+        also_differ_in=", ".join(others),
+        difference=estimate,
+        questions=len(ours),
+        unpaired=unpaired,
+        note=_why_unsettled(team, baseline, len(ours), estimate),
+    )
+
+
+def _why_unsettled(team: Condition, baseline: Condition, pairs: int, estimate: Estimate) -> str:
+    if estimate.verdict is not Verdict.CANNOT_TELL:
+        return ""
+    if estimate.is_tested:
+        return "unfinished debates could explain or hide a difference; retry the log"
+    if not pairs:
+        return "no questions in common; use the same dataset and seed"
+    if not is_missing(estimate):
+        return "too few questions to test; run more"
+    if "open" in (team.debates[0].kind, baseline.debates[0].kind):
+        return "open answers are neither right nor wrong; run judge_debates"
+    return "the measure is undefined for one of the teams"
 
 
 def _apart_from_model(team: Condition) -> str:
@@ -104,220 +290,24 @@ def _apart_from_model(team: Condition) -> str:
     return repr((team.name, kept))
 
 
-def _across_models(rows: list[Row]) -> Row:
+def _across(rows: list[TeamDifference]) -> TeamDifference:
     """The mean of one pair's differences over models, with the exact sign-flip test."""
-    mean = over_models(np.array([row["difference"] for row in rows]))
-    note = f"too few models to test; run {MIN_MODELS}" if len(rows) < MIN_MODELS else ""
-    return (
-        rows[0]
-        | {"log": ";".join(row["log"] for row in rows), "model": ALL_MODELS, "models": len(rows)}
-        | {name: sum(row[name] for row in rows) for name in ("questions", "unpaired")}
-        | mean.as_difference()
-        | {"detectable": NAN, "power": NAN, "note": note}
+    first, gaps = rows[0].of, [row.difference.missing for row in rows if row.difference.missing]
+    mean, lowest, highest = (
+        over_models([each.value for each in estimates])
+        for estimates in zip(*((r.difference, *r.difference.bounds) for r in rows), strict=True)
     )
-
-
-def plainness(condition: Condition) -> tuple[bool, bool, str]:
-    """Sorts teams so that the likeliest baseline comes first."""
-    return condition.name != "none", condition.name != "same", condition.label
-
-
-def _compare(
-    study: Study, team: Condition, baseline: Condition, measure: str
-) -> tuple[Row, Estimate]:
-    ours, theirs = (
-        {(row["run"], row["epoch"], row["question"]): row for row in each.derived(outcomes_of)}
-        for each in (team, baseline)
+    ours, theirs = (average([each.answered[side] for each in gaps]) for side in (0, 1))
+    missing = Missing(lowest, highest, (ours, theirs), any(each.sides_differ for each in gaps))
+    entries = [entry for row in rows for entry in row.of.entries]
+    return replace(
+        rows[0],
+        of=Condition(first.task, "", ALL_MODELS, first.name, {}, first.label, entries=entries),
+        difference=bounded(mean, missing),
+        questions=sum(row.questions for row in rows),
+        unpaired=sum(row.unpaired for row in rows),
+        models=len(rows),
+        note=f"too few models to test; run {MIN_MODELS}" if len(rows) < MIN_MODELS else "",
+        detectable=NAN,
+        power=NAN,
     )
-    shared, unpaired = sorted(ours.keys() & theirs.keys()), len(ours.keys() ^ theirs.keys())
-    if unpaired:
-        study.note(
-            f"{team.label} and {baseline.label} on {team.model} did not meet the same questions: "
-            f"{len(shared)} debates are paired, and {unpaired} are left out."
-        )
-    estimate = team_difference(
-        [ours[key] for key in shared], [theirs[key] for key in shared], MEASURES[measure]
-    )
-    row = (
-        team.columns()
-        | {"dataset": team.settings.get("dataset"), "measure": measure}
-        | {"team": team.label, "baseline": baseline.label}
-        | {"also_differ_in": ", ".join(_other_differences(team, baseline))}
-        | estimate.as_difference()
-        | {"questions": len(shared), "unpaired": unpaired, "models": 1}
-        | {"note": _why_untested(team, baseline, len(shared), estimate)}
-    )
-    return row, estimate
-
-
-def _why_untested(team: Condition, baseline: Condition, pairs: int, estimate: Estimate) -> str:
-    if not math.isnan(estimate.p):
-        return ""
-    if not pairs:
-        return "no questions in common; use the same dataset and seed"
-    if not math.isnan(estimate.value):
-        return "too few questions to test; run more"
-    if "open" in (team.debates[0].kind, baseline.debates[0].kind):
-        return "open answers are neither right nor wrong; run judge_debates"
-    return "the measure is undefined for one of the teams"
-
-
-def _other_differences(team: Condition, baseline: Condition) -> list[str]:
-    return [
-        name.removeprefix("--")
-        for name in team.settings | baseline.settings
-        if team.settings.get(name) != baseline.settings.get(name)
-        and not name.endswith(("checksum", "prompts", "calibrated"))
-    ]
-
-
-# The measures of the thesis, on which teams are compared.
-COMPARED = {
-    "accuracy": "accuracy",
-    "output_tokens": "output tokens per question",
-    "total_tokens": "total tokens per question",
-    "correct_change_rate": "the rate of changing from wrong to right",
-    "incorrect_change_rate": "the rate of changing from right to wrong",
-}
-
-
-def team_columns(condition: Condition, log: str | None = None) -> Row:
-    dataset = condition.settings.get("dataset")
-    return condition.columns(log) | {"team": condition.name, "dataset": dataset}
-
-
-def turns_df(logs: Logs) -> pd.DataFrame:
-    """One row for each turn. An unreadable one has no `answer`, and is not `correct`.
-
-    `saw` holds the agents whose replies the turn was shown. `role` is `agent`, or `judge` or
-    `writer` for the call that gave the team's answer.
-    """
-    logs = list(logs) if isinstance(logs, Iterator) else logs
-    study, rows = read_study(logs), []
-    for condition in study.debates:
-        for entry, record in zip(condition.entries, with_texts(condition, logs), strict=True):
-            place = {"run": record.run, "epoch": record.epoch, "question": record.question}
-            columns = team_columns(condition, entry.log) | place
-            rows += [_turn_row(record, turn, columns) for turn in record.all_turns]
-    names = "team run question round agent persona answer correct input_tokens output_tokens"
-    table = frame(study, rows, f"{names} text saw confidence")
-    first = ["log", "model", "task", "condition", *names.split()]
-    return table[[*first, *(name for name in table.columns if name not in first)]]
-
-
-def _turn_row(record: DebateRecord, turn: Turn, columns: Row) -> Row:
-    return {
-        **vars(turn),
-        **columns,
-        "agent_model": turn.model,
-        "correct": record.is_right(turn.answer),
-        "saw": tuple(dynamics.seen_by(record, turn)),
-        "seat": turn.place,
-        "confidence": NAN if turn.confidence is None else turn.confidence,
-        "role": record.settings["decision"] if turn is record.verdict else "agent",
-        "wording": record.wording,
-    }
-
-
-def debates_df(logs: Logs) -> pd.DataFrame:
-    """One row for each question debated to its end. A failed one is noted, and has no row."""
-    study = read_study(logs)
-    rows = (
-        team_columns(condition, entry.log) | outcome
-        for condition in study.debates
-        for entry, outcome in zip(condition.entries, condition.derived(outcomes_of), strict=True)
-    )
-    names = "team run question subject target initial_vote answer correct tied calls"
-    return frame(study, rows, f"{names} output_tokens")
-
-
-def _team_frame(logs: Logs, rows: Callable[[Condition], Iterable[Row]]) -> pd.DataFrame:
-    study = read_study(logs)
-    return frame(study, (team_columns(c) | row for c in study.debates for row in rows(c)))
-
-
-def teams_df(logs: Logs) -> pd.DataFrame:
-    """One row for each team and `measure`.
-
-    `value` is pooled over all questions, with an interval clustered by question. `run_mean` and
-    `run_sd` are the mean and SD over runs, as the thesis reports them.
-    """
-
-    def rows(condition: Condition) -> Iterable[Row]:
-        outcomes = condition.derived(outcomes_of)
-        for name, measure in MEASURES.items():
-            estimate, runs = pooled(outcomes, measure), per_run(outcomes, measure)
-            yield (
-                {"measure": name, "value": estimate.value, "stderr": estimate.stderr}
-                | {"ci_low": estimate.low, "ci_high": estimate.high}
-                | {"run_mean": average(runs), "run_sd": spread(runs), "runs": len(runs)}
-                | {"debates": len(outcomes)}
-                | {setting: condition.settings[setting] for setting in ("agents", "rounds")}
-            )
-
-    return _team_frame(logs, rows)
-
-
-def subjects_df(logs: Logs) -> pd.DataFrame:
-    """One row for each team and subject, with its `accuracy`."""
-
-    def rows(condition: Condition) -> Iterable[Row]:
-        subjects = group_by(condition.derived(outcomes_of), lambda row: row["subject"] or "unknown")
-        for subject, own in sorted(subjects.items()):
-            accuracy = pooled(own, MEASURES["accuracy"])
-            yield {"subject": subject, "debates": len(own)} | accuracy.columns("accuracy")
-
-    return _team_frame(logs, rows)
-
-
-def _from_records(logs: Logs, rows: Callable[[list[DebateRecord]], list[Row]]) -> pd.DataFrame:
-    return _team_frame(logs, lambda condition: rows(debates_of(condition)))
-
-
-def rounds_df(logs: Logs) -> pd.DataFrame:
-    """One row for each team and round: the vote's `accuracy`, and the tokens spent so far."""
-    return _from_records(logs, dynamics.round_rows)
-
-
-def concessions_df(logs: Logs) -> pd.DataFrame:
-    """Who gave way to whom: how often an `agent` took the answer of a `peer` who disagreed."""
-    return _from_records(logs, dynamics.concession_rows)
-
-
-def early_stop_df(logs: Logs) -> pd.DataFrame:
-    """One row for each team: what stopping at the first unanimous round would have changed."""
-    return _from_records(logs, dynamics.early_stop_rows)
-
-
-def replays_df(logs: Logs) -> pd.DataFrame:
-    """One row for each team and each `stop` and `decision` that its recorded turns can replay.
-
-    `accuracy_change` and `token_share` compare a rule with the debates `as_run`.
-    """
-    return _from_records(logs, replay_rows)
-
-
-def variety_df(logs: Logs) -> pd.DataFrame:
-    """One row for each team and round of an open task: how unlike its drafts are, from 0 to 1."""
-    return _from_records(logs, dynamics.variety_rows)
-
-
-def _in_one_order(table: Callable[[Study], pd.DataFrame]) -> Callable[[Study], pd.DataFrame]:
-    """A table for the report and the export, whose teams do not follow the order of the logs."""
-
-    @wraps(table)
-    def ordered(study: Study) -> pd.DataFrame:
-        return table(
-            Study(sorted(study.debates, key=lambda c: (c.model, plainness(c))), study.notes)
-        )
-
-    return ordered
-
-
-TABLES = tuple(
-    _in_one_order(table)
-    for table in (
-        *(turns_df, debates_df, teams_df, subjects_df, rounds_df, concessions_df, early_stop_df),
-        *(replays_df, variety_df, stacked(compare_teams, COMPARED)),
-    )
-)

@@ -1,5 +1,8 @@
 """The debate tasks, their scorer and their cost."""
 
+import math
+from types import SimpleNamespace
+from inspect_persona._stats.estimates import spread
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
@@ -23,7 +26,7 @@ from inspect_persona._core.cost import (
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.task import PersonaTask, require_one_plan
 from inspect_persona._core.viewer import with_header
-from inspect_persona._debate.outcomes import headline, outcome
+from inspect_persona._debate.outcomes import MEASURES, outcome
 from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._debate.rules import (
     KINDS,
@@ -207,12 +210,20 @@ def debate_measures() -> Metric:
     """Accuracy, change rates, cost and faults, with standard errors clustered by question."""
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
-        outcomes = [each.score.metadata for each in scores if each.score.metadata]
         require_one_plan(scores)
-        figures = headline(outcomes)
-        short = {n: figures[n] for n in (_HEADER if "accuracy" in figures else _OPEN_HEADER)}
-        size = {"debates": len(outcomes), "epochs": len({row["epoch"] for row in outcomes})}
-        return with_header(figures, short | size)
+        outcomes = [SimpleNamespace(**e.score.metadata) for e in scores if e.score.metadata]
+        figures = {}
+        for name, measure in MEASURES.items():
+            estimate, is_main = measure.over(outcomes), name == "accuracy"
+            figures[name] = estimate.value
+            figures["stderr" if is_main else f"{name}_stderr"] = estimate.stderr
+            if is_main:
+                figures["accuracy_sd"] = spread(measure.by_run(outcomes))
+        # What a run cannot measure is left out, such as the accuracy of open answers.
+        figures = {name: value for name, value in figures.items() if not math.isnan(value)}
+        header = _HEADER if "accuracy" in figures else _OPEN_HEADER
+        size = {"debates": len(outcomes), "epochs": len({row.epoch for row in outcomes})}
+        return with_header(figures, {n: figures[n] for n in header if n in figures} | size)
 
     return compute
 
@@ -225,7 +236,7 @@ def debate_scorer() -> Scorer:
         record = last_record(state, DebateRecord, "debate")
         if not record.complete:
             return Score.unscored(explanation="The debate was cut short before its final vote.")
-        row = outcome(record)
+        row = outcome(record).flat()
         winners = [vote.winner for vote in record.votes]
         if not record.target:
             note = "It has no right answer; compare teams with judge_debates."

@@ -1,5 +1,8 @@
 """A study's size and cost, from a pilot's logs or from assumptions."""
 
+from functools import partial
+from inspect_persona._debate.power import team_power
+from inspect_persona._stats.estimates import ALPHA
 import math
 from bisect import bisect_left
 from collections import Counter
@@ -15,7 +18,7 @@ from scipy.special import stdtr
 from inspect_persona._core.cost import CHARACTERS_PER_TOKEN, Cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import Usage
-from inspect_persona._debate.outcomes import outcomes_of
+from inspect_persona._debate.outcomes import debates_df
 from inspect_persona._debate.rules import RULE_ARGUMENTS, checked_rules
 from inspect_persona._debate.task import cost_range
 from inspect_persona._inputs.instruments import load_instrument
@@ -33,27 +36,15 @@ MAX_EPOCHS = 100
 _DRAWS = 5000
 
 
-def team_power(questions: int, gain: float, disagreement: float, tests: int) -> float:
-    """The chance that `compare_teams` finds a true gain in accuracy.
+def questions_needed(gain: float, disagreement: float, power: float, tests: int) -> int:
+    """The fewest with which `compare_teams` reaches the power, or `MAX_QUESTIONS` if no fewer do.
 
     Args:
         disagreement: The share of questions that just one of two equally good teams gets right.
-        tests: How many comparisons are adjusted together.
     """
     # A gain may be won on questions where the teams agreed, or where they differed. Take half each.
-    differing = min(max(disagreement + gain / 2, gain), 1)
-    shift = gain * math.sqrt(questions / (differing - gain**2))
-    critical = stats.t.ppf(1 - ALPHA / tests / 2, questions - 1)
-    # However clear the mean, enough questions must differ to beat as many coin flips.
-    enough = stats.binom.sf(math.floor(1 - math.log2(ALPHA / tests)), questions, differing)
-    return float(min(stats.norm.cdf(shift - critical), enough))
-
-
-def questions_needed(gain: float, disagreement: float, power: float, tests: int) -> int:
-    """The fewest that reach the power, or `MAX_QUESTIONS` if no fewer do."""
-    return bisect_left(
-        range(MAX_QUESTIONS), power, 2, key=lambda n: team_power(n, gain, disagreement, tests)
-    )
+    reached = partial(team_power, gain=gain, differing=disagreement + gain / 2, tests=tests)
+    return bisect_left(range(MAX_QUESTIONS), power, 2, key=reached)
 
 
 class Noise(NamedTuple):
@@ -151,7 +142,7 @@ def teams_from_assumptions(goal: Goal, disagreement: float, arguments: Mapping[s
 def teams_from_pilot(goal: Goal, logs: Sequence[str]) -> Plan:
     teams = _of_one_model(read_study(logs).debates)
     marks = [
-        {(r["question"], r["run"], r["epoch"]): r["correct"] for r in outcomes_of(team)}
+        {(r.question, r.run, r.epoch): r.correct for r in debates_df.of(team)}
         for team in teams
     ]
     questions, gaps = [], 0.0

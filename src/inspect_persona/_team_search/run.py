@@ -36,8 +36,7 @@ from inspect_persona._search.race import Numbers
 from inspect_persona._search.rungs import EVAL_OPTIONS, Rungs
 from inspect_persona._stats.estimates import Array, average
 from inspect_persona._team_search.algorithm import FEWEST_QUESTIONS, Design, choose_finalist
-from inspect_persona._team_search.section import verdict
-from inspect_persona._team_search.tables import search_df, search_result_df
+from inspect_persona._team_search.results import conclusion, search_df, search_result_df
 from inspect_persona._team_search.task import (
     BASELINE,
     FINALIST,
@@ -189,6 +188,7 @@ class SearchResult:
         sealed: The finalist and its controls, as `search_result_df` gives them.
         team_file: The finalist, for the `team` of `team_debate`.
         logs: The paths of the search's logs.
+        verdict: The result in words.
     """
 
     winner: tuple[str, ...] | None
@@ -198,9 +198,10 @@ class SearchResult:
     sealed: pd.DataFrame = field(repr=False)
     team_file: Path
     logs: list[str] = field(repr=False)
+    verdict: str = field(repr=False)
 
     def __str__(self) -> str:
-        return "\n".join(verdict(self.sealed.to_dict("records")))
+        return self.verdict
 
 
 def search_teams(
@@ -279,10 +280,16 @@ class SearchRun:
         team_file = rungs.folder / "finalist.yaml"
         team_file.write_text(team.as_yaml(), encoding="utf-8")
         study = rungs.study()
-        results, finalist = search_result_df(study), tuple(map(member_name, team.agents))
-        winner = finalist if results["winner"].any() else None
+        rows, finalist = search_result_df.rows(study), tuple(map(member_name, team.agents))
         return SearchResult(
-            winner, finalist, rungs.spent(), search_df(study), results, team_file, rungs.logs
+            winner=finalist if any(row.winner for row in rows) else None,
+            finalist=finalist,
+            calls=rungs.spent(),
+            table=search_df(study),
+            sealed=search_result_df(study),
+            team_file=team_file,
+            logs=rungs.logs,
+            verdict="\n".join(conclusion(rows)[1]),
         )
 
     def _play(self, rung: int, teams: Numbers, questions: Numbers, most: int) -> tuple[Array, int]:
