@@ -1,13 +1,14 @@
 """A search's winners and traits' contributions, and the power that `plan` promises."""
 
 import numpy as np
+from inspect_persona._team_search.tables import sealed_difference
 
 from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, rate
 from error_rate_cases.team_agents import BASE, EASE, PROFILES, Agents, design
 from inspect_persona._stats.differences import paired_difference
 from inspect_persona._team_search import plan as sizes
 from inspect_persona._team_search.algorithm import choose_finalist
-from inspect_persona._team_search.tables import contributions, sealed_difference
+from inspect_persona._team_search.results import contributions
 
 BUDGET = 20_000
 PROMISED = (0.75, 0.85)

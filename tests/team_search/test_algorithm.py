@@ -5,7 +5,7 @@ import pytest
 from error_rate_cases.team_agents import BEST, PROFILES, Agents, design
 
 from inspect_persona._team_search.algorithm import Design, choose_finalist
-from inspect_persona._team_search.tables import contributions
+from inspect_persona._team_search.results import contributions
 
 
 def test_a_full_search_is_balanced_halves_its_teams_and_finds_the_persona():

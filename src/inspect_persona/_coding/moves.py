@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from inspect_persona._debate.dynamics import seen_by
-from inspect_persona._debate.outcomes import rounds_of
+from inspect_persona._debate.outcomes import rounds_of, seen_by
 from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._stats.estimates import NAN, Row
 

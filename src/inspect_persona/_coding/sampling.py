@@ -13,9 +13,8 @@ from inspect_persona._coding.run import PROMPTS, Chance, Passage, SampledTurn
 from inspect_persona._core.arguments import comma_list
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
-from inspect_persona._debate.dynamics import seen_by
 from inspect_persona._debate.messages import listing, tally
-from inspect_persona._debate.outcomes import with_texts
+from inspect_persona._debate.outcomes import seen_by, with_texts
 from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._debate.rules import SHARES
 from inspect_persona._inputs.instruments import BIG_FIVE

@@ -8,8 +8,8 @@ from inspect_persona._coding import influence
 from inspect_persona._coding.code_tables import CODE_COLUMNS, CODE_TABLES
 from inspect_persona._coding.moves import changes
 from inspect_persona._core.arguments import one_of
-from inspect_persona._debate.outcomes import with_texts
-from inspect_persona._debate.tables import plainness, team_columns
+from inspect_persona._debate.outcomes import team_columns, with_texts
+from inspect_persona._debate.tables import plainness
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.frames import frame
 from inspect_persona._logs.reading import Logs, Study, read_study

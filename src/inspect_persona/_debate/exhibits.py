@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from inspect_persona._core.grouping import group_by
 from inspect_persona._debate.dynamics import (
     VOTE_OF,
     Replay,
@@ -37,7 +38,6 @@ from inspect_persona._results import (
     paged,
     spaced,
 )
-from inspect_persona._core.grouping import group_by
 from inspect_persona._results.tables import R, Table
 from inspect_persona._stats.estimates import NAN, average
 from inspect_persona._stats.power import POWER
@@ -278,7 +278,10 @@ class Exhibits:
                     f"Accuracy by subject: {who}",
                     note,
                     "dots",
-                    [Point(r.of.label, "", spaced(r.subject), *PERCENT.scaled(r.accuracy)) for r in own],
+                    [
+                        Point(r.of.label, "", spaced(r.subject), *PERCENT.scaled(r.accuracy))
+                        for r in own
+                    ],
                     "Accuracy (%)",
                     (0, 100),
                     [
@@ -333,5 +336,7 @@ def _lines(rows: list[Replay]) -> dict[str, list[Replay]]:
     lines = {f"Independent answers of {voter}": votes}
     for label, own in teams.items():
         if not (label == voter and any(row.as_run for row in votes)):
-            lines[label] = [r for r in own if r.as_run or (r.decision == "majority" and not is_vote(r))]
+            lines[label] = [
+                r for r in own if r.as_run or (r.decision == "majority" and not is_vote(r))
+            ]
     return lines

@@ -30,6 +30,7 @@ from inspect_persona._debate.messages import (
 )
 from inspect_persona._debate.record import DebateRecord, Turn, Vote
 from inspect_persona._inputs.files import errors_located, locate, read_yaml, text_field
+from inspect_persona._inputs.files.blocks import known_fields
 from inspect_persona._inputs.personas import (
     NO_PERSONA,
     Persona,
@@ -38,7 +39,6 @@ from inspect_persona._inputs.personas import (
     TeamSource,
     load_team,
 )
-from inspect_persona._inputs.files.blocks import known_fields
 from inspect_persona._questionnaire.session import Session, short_form
 from inspect_persona._questionnaire.task import session_settings
 
@@ -254,7 +254,7 @@ class Rules:
             "calibrated": self.team.calibration is not None,
             "prompts": fingerprint(members),
         }
-        settings["wording_checksum"] = PROMPTS.checksum
+        settings["debate_wording_checksum"] = PROMPTS.checksum
         if self.own_prompts:
             settings["wording"] = f"own-{fingerprint(sorted(self.own_prompts.items()))[:8]}"
         if self.probe:

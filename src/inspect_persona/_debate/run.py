@@ -295,7 +295,6 @@ def _empty_record(rules: Rules, question: PosedQuestion, state: TaskState) -> De
         accepted=question.accepted,
         settings=rules.settings,
         calibration=calibration,
-        wording=rules.settings["wording_checksum"],
     )
 
 

@@ -65,11 +65,9 @@ def debate(data: Data) -> Section:
         teams = [row for row in own if row.measure == "accuracy"]
         variety = _variety(drafts.get(who, []))
         headlines.append(_accuracy(who, teams, compared.get("accuracy", []), variety, cautions))
-        further += [
-            _differences(who, rows, cautions)
-            for name in COMPARED[1:]
-            if any(row.difference.is_tested for row in (rows := compared.get(name, [])))
-        ]
+        others = (compared.get(name, []) for name in COMPARED[1:])
+        tested = (rows for rows in others if any(row.difference.is_tested for row in rows))
+        further += [_differences(who, rows, cautions) for rows in tested]
     for who, rows in pairs.items():
         if across := [r for r in rows if (r.of.model, r.measure) == (ALL_MODELS, "accuracy")]:
             labels = [Caution(each.label) for each in every_caution]
@@ -129,7 +127,7 @@ def _differences(
 
 
 def _pair(row: TeamDifference) -> str:
-    others = f", which also differ in {row.also_differ_in}," if row.also_differ_in else ""
+    others = f" (which also differ in {row.also_differ_in})" if row.also_differ_in else ""
     return f"“{row.team}” minus “{row.baseline}”{others}"
 
 
@@ -155,7 +153,8 @@ def _variety(rows: list[Variety]) -> str:
     return " ".join(
         f"The variety of the drafts of “{own[0].of.label}” was "
         + ", and ".join(
-            f"{HUNDREDTHS.phrase(row.variety)} in round {row.round}" for row in own[:1] + own[1:][-1:]
+            f"{HUNDREDTHS.phrase(row.variety)} in round {row.round}"
+            for row in own[:1] + own[1:][-1:]
         )
         + "."
         for own in grouped((row for row in rows if not is_missing(row.variety)), "of")

@@ -70,7 +70,7 @@ class TurnRow(TeamRow):
     truncated: bool = column("Whether the reply was cut off at a cap on tokens.")
     cap_lifted: bool = column("Whether the reply needed more than the default cap, and got it.")
     temperature_sent: bool | None = column("Whether the provider was sent the temperature.")
-    wording: str = column("The version of the built-in prompts.")
+    wording: str | None = column("The checksum of the built-in prompts, if the log has one.")
 
 
 @team_table
@@ -90,7 +90,7 @@ def turns_df(team: Condition) -> Iterator[TurnRow]:
                 correct=record.is_right(turn.answer),
                 role=record.settings["decision"] if turn is record.verdict else "agent",
                 agent_model=own.pop("model"),
-                wording=record.wording,
+                wording=record.settings.get("debate_wording_checksum"),
                 **own,
             )
 
@@ -189,7 +189,7 @@ def compare_teams(
         logs: A log, a path, a folder, or a list of them.
         measure: Any `measure` of `teams_df`.
         baseline: Compare every other team with this one only.
-    """  # noqa: D417
+    """
     measure, labels = one_of("measure", measure, MEASURES), [each.label for each in study.debates]
     if baseline is not None and baseline not in labels:
         raise InputError(f'baseline is "{baseline}"; use one of: {"; ".join(labels)}.')
@@ -217,7 +217,10 @@ def detectable(
     """The smallest true difference that these pairs of debates would show four times in five."""
     if not (measure.is_share and found.is_tested):
         return detectable_mean(found, tests)
-    pairs = ((getattr(each, measure.counted, NAN) for each in pair) for pair in zip(ours, theirs, strict=True))
+    pairs = (
+        (getattr(each, measure.counted, NAN) for each in pair)
+        for pair in zip(ours, theirs, strict=True)
+    )
     disagree = any(abs(own - other) > 0 for own, other in pairs)
     # Repeats of a question average some disagreement away, which the standard error shows. If the
     # teams are equal, the difference that was seen is part of it.

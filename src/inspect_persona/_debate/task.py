@@ -1,12 +1,11 @@
 """The debate tasks, their scorer and their cost."""
 
-import math
-from types import SimpleNamespace
-from inspect_persona._stats.estimates import spread
 import logging
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Annotated
 
 from inspect_ai import Task, task
@@ -48,6 +47,7 @@ from inspect_persona._inputs.questions import Question, QuestionSet, draw, load_
 from inspect_persona._logs.opening import last_record
 from inspect_persona._model.guards import OutageGuard
 from inspect_persona._questionnaire.messages import sessions_cost
+from inspect_persona._stats.estimates import spread
 
 logger = logging.getLogger(__name__)
 

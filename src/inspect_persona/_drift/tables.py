@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from inspect_persona._debate.tables import team_columns
+from inspect_persona._debate.outcomes import team_columns
 from inspect_persona._drift import measures
 from inspect_persona._drift.debates import probe_rows
 from inspect_persona._drift.run import DriftRecord

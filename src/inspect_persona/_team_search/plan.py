@@ -1,24 +1,22 @@
 """A study's size and cost, from a pilot's logs or from assumptions."""
 
-from functools import partial
-from inspect_persona._debate.power import team_power
-from inspect_persona._stats.estimates import ALPHA
 import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 from inspect_ai.dataset import Sample
-from scipy import stats
 from scipy.special import stdtr
 
 from inspect_persona._core.cost import CHARACTERS_PER_TOKEN, Cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import Usage
 from inspect_persona._debate.outcomes import debates_df
+from inspect_persona._debate.power import team_power
 from inspect_persona._debate.rules import RULE_ARGUMENTS, checked_rules
 from inspect_persona._debate.task import cost_range
 from inspect_persona._inputs.instruments import load_instrument
@@ -142,8 +140,7 @@ def teams_from_assumptions(goal: Goal, disagreement: float, arguments: Mapping[s
 def teams_from_pilot(goal: Goal, logs: Sequence[str]) -> Plan:
     teams = _of_one_model(read_study(logs).debates)
     marks = [
-        {(r.question, r.run, r.epoch): r.correct for r in debates_df.of(team)}
-        for team in teams
+        {(r.question, r.run, r.epoch): r.correct for r in debates_df.of(team)} for team in teams
     ]
     questions, gaps = [], 0.0
     differing: list[float] = []

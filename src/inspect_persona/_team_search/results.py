@@ -106,7 +106,9 @@ def search_df(search: Condition) -> list[TeamTried]:
         )
         for own in grouped(search_rungs_df.of(search), "team")
     ]
-    return sorted(rows, key=lambda r: (not r.finalist, -r.rung, -np.nan_to_num(r.search_score), r.team))
+    return sorted(
+        rows, key=lambda r: (not r.finalist, -r.rung, -np.nan_to_num(r.search_score), r.team)
+    )
 
 
 class Contribution(Row):
@@ -125,7 +127,9 @@ class Contribution(Row):
 @table_of(_trials)
 def search_traits_df(search: Condition) -> Sequence[Contribution]:
     # From the first rung alone, since the teams of later ones were chosen for their scores.
-    first = [record for record in _trials(search) if record.rung == 1 and record.missing != "budget"]
+    first = [
+        record for record in _trials(search) if record.rung == 1 and record.missing != "budget"
+    ]
     if all(record.missing for record in first):
         return []
     roles, failed = sorted({role for record in first for role in record.roles}), _failed(search)
@@ -256,7 +260,10 @@ def conclusion(rows: Sequence[Sealed]) -> tuple[Verdict, list[str]]:
     if finalist.winner:
         verdict, answer = Verdict.YES, f"{finalist.team} beat having no personas."
     elif none.difference.verdict is Verdict.CANNOT_TELL or is_missing(none.detectable):
-        verdict, answer = Verdict.CANNOT_TELL, f"{answer}, but too few debates ended to show a gain."
+        verdict, answer = (
+            Verdict.CANNOT_TELL,
+            f"{answer}, but too few debates ended to show a gain.",
+        )
     else:
         answer += (
             ". The smallest gain of the finalist that the run would have found four times in five "
@@ -264,11 +271,15 @@ def conclusion(rows: Sequence[Sealed]) -> tuple[Verdict, list[str]]:
         )
     result = (
         f"On {count(finalist.questions, 'sealed question')} the finalist, {finalist.team}, scored "
-        f"{PERCENT.phrase(finalist.accuracy)}: {POINTS.phrase(none.difference)} against no personas."
+        f"{PERCENT.phrase(finalist.accuracy)}: {POINTS.phrase(none.difference)} against no "
+        "personas."
     )
     leads = [
         f"{POINTS.phrase(row.difference)} against {name}"
-        for row, name in ((different, "the team “different”"), (vote, f"an independent {vote.team}"))
+        for row, name in (
+            (different, "the team “different”"),
+            (vote, f"an independent {vote.team}"),
+        )
         if not is_missing(row.difference)
     ]
     return verdict, [answer, result, *[f"It was {', and '.join(leads)}."] * bool(leads)]
@@ -326,7 +337,9 @@ def _findings(data: Data, search: Condition) -> Iterator[Finding]:
     )
     cautions = missing_answers(((f"the lead over {r.team}", r.difference) for r in sealed), POINTS)
     if skipped := sum(record.missing == "budget" for record in trials):
-        text = f"{count(skipped, 'debate')} did not start, since format retries used up their calls."
+        text = (
+            f"{count(skipped, 'debate')} did not start, since format retries used up their calls."
+        )
         cautions.append(Caution("debates not started", text))
     lead = sealed[1].difference if sealed else None
     yield Finding(who, verdict, answer, " ".join(figures), Question.TEAMS, lead, cautions, [search])

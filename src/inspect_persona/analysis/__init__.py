@@ -28,17 +28,19 @@ from inspect_persona._consistency.tables import (
     item_pairs_df,
     reliability_df,
 )
-from inspect_persona._debate.tables import (
-    compare_teams,
+from inspect_persona._debate.dynamics import (
     concessions_df,
-    debates_df,
     early_stop_df,
     replays_df,
     rounds_df,
+    variety_df,
+)
+from inspect_persona._debate.tables import (
+    compare_teams,
+    debates_df,
     subjects_df,
     teams_df,
     turns_df,
-    variety_df,
 )
 from inspect_persona._drift.tables import drift_df, drift_traits_df, probes_df
 from inspect_persona._fidelity.results import fidelity_df, leakage_df
@@ -54,7 +56,7 @@ from inspect_persona._questionnaire.tables import (
     traits_df,
 )
 from inspect_persona._role_play.tables import characters_df, role_play_df
-from inspect_persona._team_search.tables import (
+from inspect_persona._team_search.results import (
     search_df,
     search_result_df,
     search_rungs_df,
