@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 
 from inspect_persona._core.errors import InputError
@@ -19,6 +20,8 @@ class Unreadable:
     """A cell whose text is lost. It is an error only in a column that is used."""
 
     problem: str
+    text: str = ""
+    """What a column may show that is only carried along, such as a date."""
 
 
 Cell = str | tuple[str, ...] | Unreadable
@@ -39,7 +42,7 @@ class Layout:
     required: tuple[tuple[str, ...], ...]
     expected: str
     rows_are: str
-    max_rows: int
+    max_rows: int = 1_000_000
     headerless: tuple[str, ...] = ()
 
     def missing(self, columns: Iterable[str]) -> list[str]:
@@ -116,4 +119,5 @@ def to_cell(value: object) -> Cell:
         if len(texts) == len(entries):
             return texts or ""
         return Unreadable("has an entry that is not plain text; give a list of texts.")
-    return Unreadable(f"is stored as a {type(value).__name__} ({value!s:.40}); store it as text.")
+    problem = f"is stored as a {type(value).__name__} ({value!s:.40}); store it as text."
+    return Unreadable(problem, value.isoformat() if isinstance(value, date) else "")

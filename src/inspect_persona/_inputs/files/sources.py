@@ -42,6 +42,15 @@ def locate(source: object, what: str, names: Sequence[str] = ()) -> Path:
     raise InputError(f'Unknown {what} "{str(source)[:300]}": no such file. Use {choices}.')
 
 
+def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    """A folder's files of these formats by name, without hidden ones and editors' lock files."""
+    visible = (each for each in folder.iterdir() if not each.name.startswith((".", "~$")))
+    found = sorted(each for each in visible if each.is_file() and format_of(each) in suffixes)
+    if not found:
+        raise InputError(f"{folder}: there is no {', '.join(suffixes)} file in this folder.")
+    return found
+
+
 def format_of(path: Path) -> str:
     """The suffix that says how to read a file, which may be compressed: `.jsonl.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
