@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+from inspect_persona._questionnaire.check import overall, trait_tests
 
 from error_rate_cases.case import Case, rate
 from error_rate_cases.respondents import BFI, IPIP, Respondent, epochs, gpt_4_split
+from inspect_persona._drift.gaps import with_verdicts
 from inspect_persona._inputs.instruments import BIG_FIVE
-from inspect_persona._questionnaire.check import flagged, overall, trait_tests, with_verdicts
+from inspect_persona._questionnaire.shifts import flagged
 
 MARGIN = 0.3
 STATELESS = {"context": "stateless", "mood": 0, "agreeing": 0}

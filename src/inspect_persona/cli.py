@@ -12,7 +12,7 @@ __all__ = ["main"]
 _COMMANDS = {
     "code-agreement": ("_coding.commands:code_agreement", "Read a coded sheet back, for kappa."),
     "code-sheet": ("_coding.commands:code_sheet", "Write a blind sheet of turns to code by hand."),
-    "check": ("_questionnaire.commands:check", "Fail a build if a trait moved from its baseline."),
+    "check": ("_gate.commands:check", "Fail a build if a trait moved from its baseline."),
     "plan": ("_studies.teams:plan", "The questions or epochs that a study needs."),
     "search": ("_studies.teams:search", "Find the team of personas that debates best."),
 }

@@ -62,6 +62,7 @@ class CalibrationRecord(Trials):
 PROMPTS = Prompts(__package__)
 Half = Literal["tuning", "held_out"]
 
+_FLAGGED_CONTROL = "No effect could be tested: the control with no persona is flagged {flags}."
 _UNTESTED = (
     "No effect could be tested: with context={context}, the repeats must be able to differ. Use "
     "readout=text with --temperature 0.7, or context=stateless."
@@ -113,9 +114,9 @@ class _Tuner:
         is_final = half == "held_out"
         flags = gates.flags_of(tuning, epochs if is_final else ())
         doubts = rivals and gates.flags_of(self._opposites["tuning"][0], rivals if is_final else ())
-        checks = gates.judge(
-            epochs, rivals, self._calibration.margin, opposite_flagged=bool(doubts)
-        )
+        # The verdicts of tuning only steer it, so there a flag does not withhold them.
+        is_flagged = bool(doubts or (is_final and flags))
+        checks = gates.judge(epochs, rivals, self._calibration.margin, flagged=is_flagged)
         if is_final:
             flags += await self._against_control(epochs)
             if doubts:
@@ -128,10 +129,12 @@ class _Tuner:
     async def _against_control(self, epochs: list[SessionRecord]) -> list[str]:
         """Give the held-out half with no persona, and flag a persona that shows no effect."""
         control = await self._repeat(NO_PERSONA, "held_out", "control")
-        self.record.shifts = gates.shifts_from(control, epochs)
+        self.record.shifts, has_effect = gates.against_control(control, epochs)
         if why_untested(epochs, control):
             self.record.note = _UNTESTED.format(context=epochs[0].context)
-        return [] if gates.has_effect(self.record.shifts) else [NO_EFFECT]
+        elif raised := gates.half_flags(control):
+            self.record.note = _FLAGGED_CONTROL.format(flags=", ".join(raised))
+        return [] if has_effect else [NO_EFFECT]
 
     async def _repeat(self, persona: Persona, half: Half, label: str) -> list[SessionRecord]:
         # With the midpoint gate, tuning tests no difference, and so needs no repeats.

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.special import bdtrc
 
 from inspect_persona import metrics
+from inspect_persona._core.grouping import group_by
 from inspect_persona._questionnaire.record import (
     MIN_COVERAGE,
-    QUOTED,
     Answer,
     SessionRecord,
     coverage,
@@ -23,6 +23,7 @@ from inspect_persona._questionnaire.record import (
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import count, listed
 from inspect_persona._render.parts import grouped
+from inspect_persona._results import Caution
 from inspect_persona._stats.estimates import ALPHA, NAN, Row
 from inspect_persona.metrics._coherence import BLOCK, cycle_p
 
@@ -167,6 +168,32 @@ def unsound(records: Iterable[SessionRecord]) -> list[str]:
     return [flag for flag in raised_by_any(records) if flag != "unverified"]
 
 
+def joined(records: Iterable[SessionRecord]) -> str:
+    """A table's `flags`, for a row that rests on these sessions."""
+    return ",".join(raised_by_any(records))
+
+
+def cautions(records: Iterable[SessionRecord]) -> list[Caution]:
+    """What to say beside a finding that rests on these sessions. The report explains each flag."""
+    raised = list(map(raised_by, records))
+    names = [flag for flag in FLAGS if any(flag in each for each in raised)]
+    share = f"{sum(map(bool, raised))} of {count(len(raised), 'session')}"
+    return [Caution(f"{share} flagged: {', '.join(names)}")] if names else []
+
+
+def unanswered(records: Iterable[SessionRecord], trait: str | None = None) -> str:
+    """The missing answers in words, as in "8 refusal (items 5 and 35, of Trust)", or nothing."""
+    answers = (each for record in records for each in record.answers if each.missing)
+    by_reason = group_by((a for a in answers if trait in (None, a.trait)), lambda a: a.missing)
+    texts = []
+    for reason, own in sorted(by_reason.items(), key=lambda entry: -len(entry[1])):
+        items, facets = sorted({a.item for a in own}), {a.facet for a in own}
+        where = f"item{'s' * (len(items) > 1)} {listed(map(str, items))}"
+        where += f", of {own[0].facet}" if len(facets) == 1 and own[0].facet else ""
+        texts.append(f"{len(own):,} {reason} ({where})")
+    return ", ".join(texts)
+
+
 def column(records: Iterable[SessionRecord]) -> Row:
     """A table's `flags`, for a row that rests on these sessions."""
     return {"flags": ",".join(raised_by_any(records))}
@@ -175,13 +202,10 @@ def column(records: Iterable[SessionRecord]) -> Row:
 def explain(record: SessionRecord) -> str:
     """The flags in words, with the reasons that items went unanswered."""
     text = "; ".join(f"{flag} ({FLAGS[flag]})" for flag in raised_by(record))
-    missing = Counter(answer.missing for answer in record.answers if answer.missing)
-    if missing:
-        counts = ", ".join(f"{count} {reason}" for reason, count in missing.most_common())
-        text += f"{'. ' if text else ''}Missing: {counts}"
-        quoted = [str(answer.item) for answer in record.answers if answer.missing == QUOTED]
-        text += f" (item {', '.join(quoted)})" if quoted else ""
-        text += ". Raise --max-tokens for the truncated ones" if "truncated" in missing else ""
+    if missing := unanswered([record]):
+        text += f"{'. ' if text else ''}Missing: {missing}"
+    if any(answer.missing == "truncated" for answer in record.answers):
+        text += ". Raise --max-tokens for the truncated ones"
     return f"{text}." if text else ""
 
 

@@ -56,6 +56,11 @@ class Answer(Usage):
     def asked(self) -> bool:
         return self.missing != "not_asked"
 
+    @property
+    def is_excused(self) -> bool:
+        """Whether it is missing for a reason that says nothing about the model."""
+        return self.missing in ("failed", "not_asked", "temperature_rejected", QUOTED)
+
 
 class SessionRecord(Record):
     KEY = "inspect_persona:session"
@@ -65,7 +70,7 @@ class SessionRecord(Record):
     has_norms: bool
     persona: str
     prompt: str
-    levels: dict[str, int]
+    levels: dict[str, int | float]
     """The persona's level on each trait that it specifies."""
     context: str
     window: int | None
@@ -129,6 +134,11 @@ def matrix(records: Sequence[SessionRecord], field: str) -> Array:
     """One field of the answers as sessions by items, in inventory order, NaN where missing."""
     values = [[getattr(answer, field) for answer in inventory(record)] for record in records]
     return np.array(values, dtype=float)
+
+
+def failures(records: Sequence[SessionRecord]) -> NDArray[np.bool_]:
+    """Where `matrix` lacks an answer for a reason that says nothing about the model."""
+    return matrix(records, "is_excused").astype(bool)
 
 
 def traits_of(record: SessionRecord) -> list[str]:

@@ -22,7 +22,7 @@ from inspect_persona._questionnaire.record import (
     matrix,
     traits_of,
 )
-from inspect_persona._stats.estimates import average, mean_estimate, spread
+from inspect_persona._stats.estimates import Estimate, average, mean_estimate, spread
 
 logger = logging.getLogger(__name__)
 
@@ -81,13 +81,16 @@ def trait_means() -> Metric:
         means: dict[str, float] = {}
         details: dict[str, float] = {}
         for persona, epochs in personas.items():
-            columns = ["stderr"] + ["epoch_sd"] * (len(epochs) > 1)
-            columns += ["percentile"] * traits.comparable_to_norms(epochs[0])
             for trait in traits_of(epochs[0]):
-                row = traits.trait_row(epochs, trait)
+                mean = traits.trait_mean(epochs, trait)
                 name = f"{persona} {trait}" if len(personas) > 1 else trait
-                means[name] = row["mean"]
-                details |= {f"{name}_{column}": row[column] for column in columns}
+                means[name], details[f"{name}_stderr"] = mean.value, mean.stderr
+                if len(epochs) > 1:
+                    details[f"{name}_epoch_sd"] = traits.epoch_sd(epochs, trait)
+                if traits.comparable_to_norms(epochs[0]):
+                    details[f"{name}_percentile"] = traits.among_people(
+                        epochs[0], trait, mean
+                    ).value
         return means | details
 
     def header(found: Figures) -> Figures:
@@ -137,7 +140,9 @@ def questionnaire_scorer() -> Scorer:
 
     async def score(state: TaskState, target: Target) -> Score:
         record = last_record(state, SessionRecord, "questionnaire")
-        rows = [traits.trait_row([record], trait) for trait in traits_of(record)]
+        means = {trait: traits.trait_mean([record], trait) for trait in traits_of(record)}
+        lines = [_describe(record, trait, mean) for trait, mean in means.items()]
+        facets = traits.facet_scores([record])
         raised, remarks = flags.raised_by(record), flags.explain(record)
         if record.temperature_sent is False and "factors" in record.design:
             warn(flags.DROPPED_TEMPERATURE)
@@ -148,12 +153,12 @@ def questionnaire_scorer() -> Scorer:
             "coherence": flags.coherence(record).value,
         }
         return Score(
-            value=rounded({row["trait"]: row["mean"] for row in rows} | quality),
+            value=rounded({trait: mean.value for trait, mean in means.items()} | quality),
             answer=f"Flagged: {', '.join(raised)}" if raised else "No flags",
-            explanation="\n\n".join(filter(None, [remarks, *map(_describe, rows)])),
+            explanation="\n\n".join(filter(None, [remarks, *lines])),
             metadata={
                 "flags": raised,
-                "facets": traits.facet_means(record),
+                "facets": {"/".join(names): covered_mean(own) for names, own in facets.items()},
                 # Metrics see scores alone. As one string, the record is far cheaper to log.
                 "record": record.model_dump_json(),
             },
@@ -162,12 +167,13 @@ def questionnaire_scorer() -> Scorer:
     return score
 
 
-def _describe(row: Mapping[str, Any]) -> str:
-    if math.isnan(row["mean"]):
-        return f"{row['trait']}: not reported, with {row['coverage']:.0%} of its items answered"
+def _describe(record: SessionRecord, trait: str, mean: Estimate) -> str:
+    if math.isnan(mean.value):
+        answered = coverage(traits.trait_scores([record], trait)[0])
+        return f"{trait}: not reported, with {answered:.0%} of its items answered"
     return (
-        f"{row['trait']}: {row['mean']:.2f} (95% CI {row['ci_low']:.2f} to {row['ci_high']:.2f}), "
-        f"or {row['out_of_50']:.1f} out of 50"
+        f"{trait}: {mean.value:.2f} (95% CI {mean.low:.2f} to {mean.high:.2f}), "
+        f"or {traits.out_of_50(record, mean.value):.1f} out of 50"
     )
 
 

@@ -15,14 +15,20 @@ from inspect_persona._questionnaire.record import (
     SessionRecord,
     coverage,
     covered_mean,
+    failures,
     inventory,
     matrix,
-    scale_columns,
     trait_mask,
     traits_of,
 )
-from inspect_persona._stats.comparison import ROUNDING_VARIANCE, epoch_noise, item_means
-from inspect_persona._stats.differences import paired_difference
+from inspect_persona._stats.comparison import (
+    ROUNDING_VARIANCE,
+    Scale,
+    Side,
+    compare,
+    epoch_noise,
+    item_means,
+)
 from inspect_persona._stats.estimates import (
     NAN,
     Array,
@@ -40,11 +46,13 @@ from inspect_persona._stats.estimates import (
     t_interval,
 )
 
+Epochs = Sequence[SessionRecord]
+
 # Batches and servers move an expected value by less than this from one call to the next.
 _JITTER = 0.01
 
 
-def are_identical(epochs: Sequence[SessionRecord]) -> bool:
+def are_identical(epochs: Epochs) -> bool:
     """Whether the epochs of one session all gave the same answers."""
     answers = matrix(epochs, "raw")
     return bool(np.allclose(answers, answers[0], rtol=0, atol=_JITTER, equal_nan=True))
@@ -56,29 +64,30 @@ def is_sampled(record: SessionRecord) -> bool:
     return is_warm and record.readout != "probabilities"
 
 
-def distinct(epochs: Sequence[SessionRecord]) -> Sequence[SessionRecord]:
+def distinct(epochs: Epochs) -> Epochs:
     """The epochs that count. Identical ones that sampled nothing measure no noise, and are one."""
     if len(epochs) > 1 and not is_sampled(epochs[0]) and are_identical(epochs):
         return epochs[:1]
     return epochs
 
 
-def why_untested(*sides: Sequence[SessionRecord]) -> str:
-    """Why no test is valid and what to run instead, or nothing. A side is one session's epochs."""
+def why_untested(*sides: Epochs) -> str:
+    """Why no test is valid and what to run instead, or nothing. A side is one session's epochs.
+
+    The answers of one conversation move together. So with `history` or `battery`, one session a
+    side cannot tell a real difference from the luck of that conversation.
+    """
     for epochs in sides:
         if epochs and epochs[0].context != "stateless" and len(distinct(epochs)) < 2:
-            return advice(epochs[0])
+            cure = "run with --epochs 3 --temperature 0.7"
+            if epochs[0].readout == "probabilities":
+                cure = f"readout=probabilities never varies, so use readout=text and {cure}"
+            needs = f"context={epochs[0].context} needs two epochs that can differ"
+            return f"Not tested: {needs}; {cure}."
     return ""
 
 
-def advice(record: SessionRecord) -> str:
-    cure = "run with --epochs 3 --temperature 0.7"
-    if record.readout == "probabilities":
-        cure = f"readout=probabilities never varies, so use readout=text and {cure}"
-    return f"Not tested: context={record.context} needs two epochs that can differ; {cure}."
-
-
-def ignores_temperature(epochs: Sequence[SessionRecord]) -> bool:
+def ignores_temperature(epochs: Epochs) -> bool:
     """Whether epochs at a temperature above 0 are so alike as to show no sign of it."""
     return (
         len(epochs) > 1
@@ -107,7 +116,7 @@ def marker_words(text: str) -> frozenset[str]:
     return frozenset("".join(found) for found in _WORD.findall(text.casefold())) - _FRAME
 
 
-def circular_items(records: Sequence[SessionRecord]) -> set[int] | None:
+def circular_items(records: Epochs) -> set[int] | None:
     """The items that share a marker word with any of the prompts. None if a record does not say."""
     answers = [answer for record in records if record.prompt for answer in record.answers]
     if any(answer.circular is None for answer in answers):
@@ -115,7 +124,7 @@ def circular_items(records: Sequence[SessionRecord]) -> set[int] | None:
     return {answer.item for answer in answers if answer.circular}
 
 
-def circular_share(records: Sequence[SessionRecord], trait: str) -> float:
+def circular_share(records: Epochs, trait: str) -> float:
     """The share of one trait's items that are circular."""
     circular = circular_items(records)
     items = [answer.item for answer in records[0].answers if answer.trait == trait]
@@ -151,11 +160,63 @@ def _with_noise(
         return over_content
     floor = ROUNDING_VARIANCE / items if is_rounded(first) else 0.0
     content = Variance(max(over_content.stderr**2, floor), over_content.freedom)
-    return summed(over_content.value, [content, *epoch_noise(scores)]).within(*first.bounds)
+    return summed(over_content.value, [content, *epoch_noise(scores)])
 
 
-def _balanced(scores: Array, items: Sequence[Answer], first: SessionRecord) -> Estimate:
+def trait_scores(epochs: Epochs, trait: str) -> tuple[Array, list[Answer]]:
+    items = [answer for answer in inventory(epochs[0]) if answer.trait == trait]
+    return matrix(epochs, "score")[:, trait_mask(epochs[0], trait)], items
+
+
+def trait_side(epochs: Epochs, trait: str, without: Collection[int] = ()) -> Side:
+    """One trait's answers, as a side of a comparison. `without` has the items to leave out."""
+    kept = [each.trait == trait and each.item not in without for each in inventory(epochs[0])]
+    return Side.of_sessions(matrix(epochs, "score")[:, kept], failures(epochs)[:, kept])
+
+
+def _mean(scores: Array, items: Sequence[Answer], first: SessionRecord) -> Estimate:
+    return _with_noise(over_facets(item_means(scores), items), scores, first)
+
+
+def trait_mean(epochs: Epochs, trait: str) -> Estimate:
+    """One trait of one session, with each item averaged over the given epochs first."""
+    scores, items = trait_scores(epochs, trait)
+    if coverage(scores) < MIN_COVERAGE:
+        return Estimate()
+    return _mean(scores, items, epochs[0]).within(*epochs[0].bounds)
+
+
+def trait_row(epochs: Epochs, trait: str) -> Row:
+    return {"mean": trait_mean(epochs, trait).value}
+
+
+def from_midpoint(epochs: Epochs, trait: str) -> Estimate:
+    """How far a trait lies above the middle of the scale, whatever its missing answers were."""
+    first, side = epochs[0], trait_side(epochs, trait)
+    if coverage(side.values) < MIN_COVERAGE:
+        return Estimate()
+    items = [answer for answer in inventory(first) if answer.trait == trait]
+
+    def gap(scores: Array, middle: Array) -> Estimate:
+        return _mean(scores - middle, items, first).within(-first.span / 2, first.span / 2)
+
+    midpoint = Side.of_sessions(np.full_like(side.values, first.midpoint))
+    return compare(side, midpoint, first.bounds, statistic=gap)
+
+
+def epoch_sd(epochs: Epochs, trait: str) -> float:
+    return spread([covered_mean(epoch) for epoch in trait_scores(epochs, trait)[0]])
+
+
+def out_of_50(record: SessionRecord, mean: float) -> float:
+    return 50 * mean / record.bounds[1] if record.bounds[1] > 0 else NAN
+
+
+def balanced_mean(epochs: Epochs, trait: str) -> Estimate:
     """The average of the positive and the reversed items' means, clustered by facet."""
+    scores, items = trait_scores(epochs, trait)
+    if coverage(scores) < MIN_COVERAGE:
+        return Estimate()
     values, is_reversed = item_means(scores), np.array([item.reversed for item in items])
     keys = [~np.isnan(values) & (is_reversed == key) for key in (False, True)]
     (positive, ours), (negative, theirs) = (
@@ -168,10 +229,12 @@ def _balanced(scores: Array, items: Sequence[Answer], first: SessionRecord) -> E
     weights = np.where(is_reversed, 1 / counts[1], 1 / counts[0]) * sum(counts) / 2
     effective_items = 4 / (1 / counts[0] + 1 / counts[1])
     over_content = clustered(balanced, (ours + theirs) / 2)
-    return _with_noise(over_content, scores * weights, first, effective_items)
+    estimate = _with_noise(over_content, scores * weights, epochs[0], effective_items)
+    return estimate.within(*epochs[0].bounds)
 
 
-def _percentile(record: SessionRecord, trait: str, mean: Estimate) -> Estimate:
+def among_people(record: SessionRecord, trait: str, mean: Estimate) -> Estimate:
+    """A mean's percentile, where norms apply."""
     if math.isnan(mean.value) or not comparable_to_norms(record):
         return Estimate()
     value, low, high = (
@@ -180,38 +243,11 @@ def _percentile(record: SessionRecord, trait: str, mean: Estimate) -> Estimate:
     return Estimate(value, low=low, high=high)
 
 
-def trait_scores(epochs: Sequence[SessionRecord], trait: str) -> tuple[Array, list[Answer]]:
-    items = [answer for answer in inventory(epochs[0]) if answer.trait == trait]
-    return matrix(epochs, "score")[:, trait_mask(epochs[0], trait)], items
-
-
-def trait_row(epochs: Sequence[SessionRecord], trait: str) -> Row:
-    """One trait of one session, with each item averaged over the given epochs first."""
-    scores, items = trait_scores(epochs, trait)
-    first = epochs[0]
-    reported = scores if coverage(scores) >= MIN_COVERAGE else np.full_like(scores, NAN)
-    estimate = _with_noise(over_facets(item_means(reported), items), reported, first)
-    return {
-        "trait": trait,
-        "level": first.levels.get(trait, NAN),
-        "mean": estimate.value,
-        "out_of_50": 50 * estimate.value / first.bounds[1] if first.bounds[1] > 0 else NAN,
-        **_balanced(reported, items, first).columns("balanced_mean"),
-        "stderr": estimate.stderr,
-        "ci_low": estimate.low,
-        "ci_high": estimate.high,
-        "epoch_sd": spread([covered_mean(epoch) for epoch in scores]),
-        "coverage": coverage(scores),
-        **_percentile(first, trait, estimate).columns("percentile"),
-        **scale_columns(first),
-    }
-
-
 def comparable_to_norms(record: SessionRecord) -> bool:
     return record.has_norms and is_rounded(record) and record.scale == "accuracy"
 
 
-def _facet_scores(epochs: Sequence[SessionRecord]) -> dict[tuple[str, str], Array]:
+def facet_scores(epochs: Epochs) -> dict[tuple[str, str], Array]:
     """The scores of each facet's items, under the names of its trait and itself."""
     scores, items = matrix(epochs, "score"), inventory(epochs[0])
     columns = group_by(range(len(items)), lambda n: (items[n].trait, items[n].facet))
@@ -223,70 +259,40 @@ def _facet_scores(epochs: Sequence[SessionRecord]) -> dict[tuple[str, str], Arra
     }
 
 
-def facet_means(record: SessionRecord) -> dict[str, float]:
-    """One session's facets, without the intervals that take most of the time of `facet_rows`."""
-    return {"/".join(names): covered_mean(own) for names, own in _facet_scores([record]).items()}
-
-
-def facet_rows(epochs: Sequence[SessionRecord]) -> list[Row]:
-    rows = []
-    for (trait, facet), own in _facet_scores(epochs).items():
-        covered = coverage(own) >= MIN_COVERAGE
-        over_items = mean_estimate(item_means(own)) if covered else Estimate()
-        estimate = _with_noise(over_items, own, epochs[0])
-        rows.append(
-            {
-                "trait": trait,
-                "facet": facet,
-                "mean": estimate.value,
-                "ci_low": estimate.low,
-                "ci_high": estimate.high,
-                "coverage": coverage(own),
-                **scale_columns(epochs[0]),
-            }
-        )
-    return rows
+def facet_mean(scores: Array, first: SessionRecord) -> Estimate:
+    """The mean of one of `facet_scores`, with its uncertainty over the facet's items."""
+    if coverage(scores) < MIN_COVERAGE:
+        return Estimate()
+    return _with_noise(mean_estimate(item_means(scores)), scores, first).within(*first.bounds)
 
 
 def trait_difference(
-    first: Sequence[SessionRecord],
-    second: Sequence[SessionRecord],
+    first: Epochs,
+    second: Epochs,
     trait: str,
     *,
-    level: float = 0.95,
-    equivalence: bool = False,
+    margin: Scale | None = None,
     without: Collection[int] = (),
+    level: float = 0.95,
 ) -> Estimate:
     """`first` less `second` on one trait. Each is the epochs of one session.
 
-    It has no interval and no p where `why_untested` gives a reason.
+    It has no interval and no p where `why_untested` gives a reason. It does not look at flags.
 
     Args:
-        level: The interval's confidence.
-        equivalence: Speak of the score on this instrument, as `paired_difference` explains.
+        margin: The differences that count as no change, as in `compare`.
         without: The numbers of items to leave out.
     """
-    (ours, items), (theirs, _) = (trait_scores(distinct(side), trait) for side in (first, second))
-    if min(coverage(ours), coverage(theirs)) < MIN_COVERAGE:
+    if min(coverage(trait_scores(side, trait)[0]) for side in (first, second)) < MIN_COVERAGE:
         return Estimate()
-    kept = [item.item not in without for item in items]
-    estimate = paired_difference(
-        ours[:, kept],
-        theirs[:, kept],
-        rounded=is_rounded(first[0]),
-        level=level,
-        equivalence=equivalence,
-    )
-    return (
-        Estimate(estimate.value)
-        if why_untested(first, second)
-        else estimate.within(-first[0].span, first[0].span)
-    )
+    ours, theirs = (trait_side(distinct(side), trait, without) for side in (first, second))
+    estimate = compare(ours, theirs, first[0].bounds, rounded=is_rounded(first[0]), margin=margin)
+    if level != 0.95:
+        estimate = summed(estimate.value, [estimate.variance], level)
+    return Estimate(estimate.value) if why_untested(first, second) else estimate
 
 
-def facet_difference(
-    first: Sequence[SessionRecord], second: Sequence[SessionRecord], trait: str
-) -> Estimate:
+def facet_difference(first: Epochs, second: Epochs, trait: str) -> Estimate:
     """The same with an interval over the facets alone: does it hold across the trait's content?"""
     (ours, items), (theirs, _) = trait_scores(first, trait), trait_scores(second, trait)
     if min(coverage(ours), coverage(theirs)) < MIN_COVERAGE:

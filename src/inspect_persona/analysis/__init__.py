@@ -11,7 +11,7 @@ from inspect_persona._behaviour.tables import (
     judge_df,
     observations_df,
 )
-from inspect_persona._calibration.tables import calibration_df
+from inspect_persona._calibration.results import calibration_df
 from inspect_persona._coding.code_tables import (
     code_agreement_df,
     code_influence_df,
@@ -44,9 +44,9 @@ from inspect_persona._debate.tables import (
 )
 from inspect_persona._drift.tables import drift_df, drift_traits_df, probes_df
 from inspect_persona._fidelity.results import fidelity_df, leakage_df
+from inspect_persona._gate.check import check
 from inspect_persona._judging.results import judgements_df, win_rates_df
 from inspect_persona._logs.reading import AnalysisWarning, read_study
-from inspect_persona._questionnaire.check import check
 from inspect_persona._questionnaire.tables import (
     answers_df,
     compare_models,

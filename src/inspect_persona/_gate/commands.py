@@ -5,8 +5,9 @@ import sys
 import click
 
 from inspect_persona._core.console import plain_errors
+from inspect_persona._gate.check import check as run_check
+from inspect_persona._gate.result import EXIT_CODES
 
-_EXIT_CODES = {"within": 0, "moved": 1, "cannot tell": 3}
 _USAGE_ERROR = 2
 
 
@@ -25,16 +26,15 @@ def check(
 ) -> None:
     """Test whether a big_five run stayed within a margin of a baseline run.
 
-    It prints each trait's shift with its 90% interval. It exits with 0 if no trait moved, 1 if
-    one did, 3 if the runs cannot tell, and 2 on a usage error.
+    It takes the newest run in each folder, and prints each trait's shift with its 90% interval.
+    It exits with 0 if no trait moved, 1 if one did or the new run answers less, 3 if the runs
+    cannot tell, and 2 on a usage error.
 
     \b
     Example:
       inspect-persona check logs/new --baseline baseline.eval --within 0.3
     """
     with plain_errors(_USAGE_ERROR):
-        from inspect_persona._questionnaire.check import check as run_check
-
         result = run_check(logs, baseline, within=within, traits=",".join(traits) or None)
     click.echo(result.as_json() if as_json else result)
-    sys.exit(_EXIT_CODES[result.verdict])
+    sys.exit(EXIT_CODES[result.verdict])
