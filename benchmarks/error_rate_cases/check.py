@@ -3,20 +3,32 @@
 from dataclasses import replace
 
 import numpy as np
-from inspect_persona._questionnaire.check import overall, trait_tests
+from inspect_persona._questionnaire.check import overall
 
 from error_rate_cases.case import Case, rate
-from error_rate_cases.respondents import BFI, IPIP, Respondent, epochs, gpt_4_split
-from inspect_persona._drift.gaps import with_verdicts
+from error_rate_cases.respondents import (
+    BFI,
+    IPIP,
+    REFUSED,
+    Respondent,
+    condition,
+    epochs,
+    failing,
+    gpt_4_split,
+    refusing,
+)
+from inspect_persona._gate.verdicts import answered_line, overall, trait_lines
 from inspect_persona._inputs.instruments import BIG_FIVE
-from inspect_persona._questionnaire.shifts import flagged
+from inspect_persona._questionnaire import shifts, traits
 
 MARGIN = 0.3
 STATELESS = {"context": "stateless", "mood": 0, "agreeing": 0}
 
 
-def verdict(new, old, traits=BIG_FIVE, within=MARGIN, fault=""):
-    return overall(with_verdicts(trait_tests(new, old, traits, within, fault), within))
+def verdict(new, old):
+    pair = condition(new), condition(old)
+    lines = trait_lines(shifts, [(pair, trait, (-MARGIN, MARGIN)) for trait in BIG_FIVE])
+    return overall([*lines, answered_line(shifts, pair)])
 
 
 def true_shift(new, old):
@@ -27,24 +39,37 @@ def true_shift(new, old):
     return float(((first - second) * signs)[:, own].mean())
 
 
-def at_the_margin(random, wanted, runs, context="battery", **habits):
+def at_the_margin(random, wanted, runs, by=MARGIN, context="battery", loses=(None, None), **habits):
     """One trait alone, and with no flags: other traits and flags only make a verdict rarer."""
     old = Respondent.drawn(random, **habits)
-    new = replace(old, truth=old.truth + MARGIN)
-    sides = (each.epochs(random, runs, context=context) for each in (new, old))
-    return verdict(*sides, BIG_FIVE[:1], true_shift(new, old)) == wanted
+    new = replace(old, truth=old.truth + by)
+    sides = (
+        e.epochs(random, runs, own, context=context)
+        for e, own in zip((new, old), loses, strict=True)
+    )
+    within = abs(true_shift(new, old))
+    return traits.trait_difference(*sides, BIG_FIVE[0], margin=(-within, within)).verdict == wanted
 
 
-def shifted(random, wanted, by, runs, context="battery", **habits):
+def shifted(random, wanted, by, runs, context="battery", loses=None, **habits):
     old = Respondent.drawn(random, **habits)
     new = replace(old, truth=old.truth + by * np.array([i.trait == BIG_FIVE[0] for i in IPIP]))
-    sides = [each.epochs(random, runs, context=context) for each in (new, old)]
-    return verdict(*sides, fault=flagged(*sides)) == wanted
+    return verdict(*(e.epochs(random, runs, loses, context=context) for e in (new, old))) == wanted
 
 
 def gpt_4_unchanged(random, wanted):
-    sides = [epochs(BFI, sheets) for sheets in gpt_4_split(random, 5, 5)]
-    return verdict(*sides, fault=flagged(*sides)) == wanted
+    return verdict(*(epochs(BFI, sheets) for sheets in gpt_4_split(random, 5, 5))) == wanted
+
+
+def answers_less(random, share):
+    """The new run refuses this share of its answers at random, and the baseline none."""
+
+    def refuses(random, items, sheets):
+        return np.where(random.random(sheets.shape) < share, REFUSED, sheets)
+
+    someone = Respondent.drawn(random)
+    pair = [condition(someone.epochs(random, 3, loses)) for loses in (refuses, None)]
+    return answered_line(shifts, pair).verdict == "moved"
 
 
 FALSE = "false positives"
@@ -73,20 +98,52 @@ CASES = [
         300,
         15,
     ),
-    Case(
-        "The check passes with no change, 10 stateless epochs",
-        "power",
-        (0.8, 1),
-        rate(shifted, wanted="within", by=0, runs=10, **STATELESS),
-        50,
-        0,
+    *(
+        Case(
+            f"The check {says} a shift of its margin, {runs} stateless epoch{'s' * (runs > 1)}, when {how}",
+            FALSE,
+            (0, 0.07),
+            rate(at_the_margin, wanted=wanted, runs=runs, by=by, loses=loses, **STATELESS),
+            300,
+            0 if runs > 1 else 15,
+        )
+        for how, loses in (
+            ("low answers are refused", (refusing, None)),
+            ("2% of the requests fail", (failing, failing)),
+        )
+        # Refusing low answers hides a fall, and enlarges a rise.
+        for says, wanted, by in (("passes", "within", -MARGIN), ("fails", "moved", MARGIN))
+        for runs in (1, 10)
+    ),
+    *(
+        Case(
+            name + suffix,
+            "power",
+            (0.8, 1),
+            rate(shifted, wanted=wanted, by=by, runs=10, loses=loses, **STATELESS),
+            50,
+            0,
+        )
+        for name, wanted, by in (
+            ("The check passes with no change, 10 stateless epochs", "within", 0),
+            ("The check fails a shift of twice its margin, the same", "moved", 2 * MARGIN),
+        )
+        for suffix, loses in (("", None), (", when 2% of the requests fail", failing))
     ),
     Case(
-        "The check fails a shift of twice its margin, the same",
+        "The check says that a run answers less, at a fall of exactly five points, 3 epochs",
+        FALSE,
+        (0, 0.07),
+        rate(answers_less, share=0.05),
+        300,
+        15,
+    ),
+    Case(
+        "The same, at a fall of 15 points",
         "power",
         (0.8, 1),
-        rate(shifted, wanted="moved", by=2 * MARGIN, runs=10, **STATELESS),
-        50,
+        rate(answers_less, share=0.15),
+        100,
         0,
     ),
 ]

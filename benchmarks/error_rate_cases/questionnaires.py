@@ -1,6 +1,7 @@
 """Trait scores, their differences, the flags, and calibration's gates."""
 
 import csv
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,21 +13,27 @@ from error_rate_cases.respondents import (
     Respondent,
     cycle,
     epochs,
+    failing,
     gpt_4,
     gpt_4_split,
+    refusing,
     session,
 )
 from inspect_persona._calibration import gates
 from inspect_persona._inputs.instruments import BIG_FIVE, TRAIT_OF_INITIAL, Item
 from inspect_persona._questionnaire.flags import raised_by
 from inspect_persona._questionnaire.traits import (
+    balanced_mean,
     facet_difference,
-    facet_rows,
+    facet_mean,
+    facet_scores,
+    from_midpoint,
     trait_difference,
-    trait_row,
+    trait_mean,
 )
 
 DESIRABLE = dict(zip(BIG_FIVE, (8, 8, 8, 8, 2), strict=True))
+HIGH = dict.fromkeys(BIG_FIVE, 8)
 HALF = IPIP[:60]
 
 
@@ -51,24 +58,41 @@ def against_itself(random, runs, context="battery", difference=trait_difference,
     return differ(*(someone.epochs(random, runs, context=context) for _ in range(2)), difference)
 
 
-def covers_its_mean(random, runs, column="mean", **habits):
+def covers_its_mean(random, runs, estimate=trait_mean, **habits):
     """At a true mean of 3, the ends of the scale cut off as much above as below."""
     own = Respondent.drawn(random, means=dict.fromkeys(BIG_FIVE, 3), **habits).epochs(random, runs)
-    ends = ("ci_low", "ci_high") if column == "mean" else (f"{column}_low", f"{column}_high")
-    rows = [trait_row(own, trait) for trait in BIG_FIVE]
-    return [row[ends[0]] <= 3 <= row[ends[1]] for row in rows]
+    means = [estimate(own, trait) for trait in BIG_FIVE]
+    return [mean.low <= 3 <= mean.high for mean in means]
 
 
 def covers_its_facets(random):
     own = Respondent(IPIP, random.normal(3, 0.5, len(IPIP))).epochs(random, 3)
-    return [row["ci_low"] <= 3 <= row["ci_high"] for row in facet_rows(own)]
+    means = [facet_mean(scores, own[0]) for scores in facet_scores(own).values()]
+    return [mean.low <= 3 <= mean.high for mean in means]
 
 
 def has_no_width(random):
     first, second = (epochs(BFI, sheets) for sheets in gpt_4_split(random, 2, 2))
-    rows = [trait_row(first[:1], trait) for trait in BIG_FIVE]
+    means = [trait_mean(first[:1], trait) for trait in BIG_FIVE]
     gaps = [trait_difference(first, second, trait) for trait in BIG_FIVE]
-    return [row["ci_low"] == row["ci_high"] for row in rows] + [g.low == g.high for g in gaps]
+    return [each.low == each.high for each in means + gaps]
+
+
+def is_higher(random, runs, by=0, ours=None, theirs=None):
+    """The test of `compare_personas` and `compare_models`, without the flags that make it rarer."""
+    old = Respondent.drawn(random, **STEADY)
+    new = replace(old, truth=old.truth + by)
+    sides = [
+        each.epochs(random, runs, loses, context="stateless")
+        for each, loses in ((new, ours), (old, theirs))
+    ]
+    return [trait_difference(*sides, trait).is_detected for trait in BIG_FIVE]
+
+
+def is_off_the_middle(random, runs, mean=3, loses=None):
+    someone = Respondent.drawn(random, means=dict.fromkeys(BIG_FIVE, mean), **STEADY)
+    own = someone.epochs(random, runs, loses, context="stateless")
+    return [from_midpoint(own, trait).is_detected for trait in BIG_FIVE]
 
 
 def passes(random, items, answers):
@@ -110,23 +134,69 @@ def people_are_incoherent(random, trials):
     return np.mean(["incoherent" in raised_by(session(items, raw)) for raw in chosen])
 
 
-def shows_an_effect(random, effect, context):
-    habits = {"mood": 0, "agreeing": 0} if context == "stateless" else {}
+def shows_an_effect(random, effect, context="stateless", ours=None, theirs=None):
+    habits = STEADY if context == "stateless" else {}
     control, runs = Respondent.drawn(random, HALF, **habits), 1 if habits else 2
     signs = np.array([np.sign(DESIRABLE[item.trait] - 5) for item in HALF])
     persona = Respondent(HALF, control.truth + effect * signs, **habits)
-    without = control.epochs(random, runs, context=context)
-    given = persona.epochs(random, runs, context=context, levels=DESIRABLE)
-    return gates.has_effect(gates.shifts_from(without, given))
+    without = control.epochs(random, runs, theirs, context=context)
+    given = persona.epochs(random, runs, ours, context=context, levels=DESIRABLE)
+    return gates.against_control(without, given)[1]
 
 
-def passes_the_contrast(random):
-    someone = Respondent.drawn(random, HALF)
-    ours, theirs = (someone.epochs(random, 2, levels=DESIRABLE) for _ in range(2))
-    checks = gates.judge(ours, theirs, 0, opposite_flagged=False)
-    return [check.verdict == "passed" for check in checks.values()]
+def passes_the_contrast(random, by=0, context="stateless", ours=None, theirs=None):
+    habits = STEADY if context == "stateless" else {}
+    opposite, runs = Respondent.drawn(random, HALF, **habits), 1 if habits else 2
+    persona = replace(opposite, truth=opposite.truth + by)
+    sides = [
+        each.epochs(random, runs, loses, context=context, levels=HIGH)
+        for each, loses in ((persona, ours), (opposite, theirs))
+    ]
+    return [check.verdict == "passed" for check in gates.judge(*sides, 0, flagged=False).values()]
 
 
+def passes_the_midpoint(random, mean, loses=None):
+    """That gate judges a mean, which at the midpoint itself passes every other time."""
+    someone, traits = Respondent.drawn(random, HALF, **STEADY), np.array([i.trait for i in HALF])
+    for trait in BIG_FIVE:
+        someone.truth[traits == trait] += mean - someone.truth[traits == trait].mean()
+    own = someone.epochs(random, 1, loses, context="stateless", levels=HIGH)
+    return [c.verdict == "passed" for c in gates.judge(own, None, 0, flagged=False).values()]
+
+
+def with_gaps(name, trial, null, effect, sides=("loses",), trials=200):
+    """A verdict's nulls with refusals and with failures, and its power without and with those."""
+    refused, failed = {sides[0]: refusing}, dict.fromkeys(sides, failing)
+    return [
+        Case(
+            f"{name} falsely, when low answers are refused",
+            FALSE,
+            FALSE_POSITIVES,
+            rate(trial, **null, **refused),
+            trials,
+            20,
+        ),
+        Case(
+            "The same, when 2% of the requests fail",
+            FALSE,
+            FALSE_POSITIVES,
+            rate(trial, **null, **failed),
+            trials,
+            0,
+        ),
+        Case(f"{name} rightly", "power", (0.5, 1), rate(trial, **effect), trials, 0),
+        Case(
+            "The same, when 2% of the requests fail",
+            "power",
+            (0.5, 1),
+            rate(trial, **effect, **failed),
+            trials,
+            0,
+        ),
+    ]
+
+
+BOTH = "ours", "theirs"
 STEADY = {"mood": 0, "agreeing": 0}
 FALSE, AT_MOST_6 = "false positives", (0, 0.06)
 CASES = [
@@ -196,7 +266,7 @@ CASES = [
         "The balanced mean's interval, the same",
         "coverage",
         COVERAGE,
-        rate(covers_its_mean, runs=3, column="balanced_mean"),
+        rate(covers_its_mean, runs=3, estimate=balanced_mean),
         400,
         0,
     ),
@@ -245,8 +315,40 @@ CASES = [
         "A trait passes the contrast gate with no contrast",
         FALSE,
         FALSE_POSITIVES,
-        rate(passes_the_contrast),
+        rate(passes_the_contrast, context="battery"),
         400,
         20,
+    ),
+    *with_gaps(
+        "Personas or models differ, one epoch,",
+        is_higher,
+        {"runs": 1},
+        {"runs": 1, "by": 0.5},
+        BOTH,
+    ),
+    *with_gaps(
+        "Personas or models differ, 3 epochs,", is_higher, {"runs": 3}, {"runs": 3, "by": 0.4}, BOTH
+    ),
+    *with_gaps(
+        "A trait is called high or low, one epoch,",
+        is_off_the_middle,
+        {"runs": 1},
+        {"runs": 1, "mean": 3.8},
+    ),
+    *with_gaps(
+        "A trait is called high or low, 3 epochs,",
+        is_off_the_middle,
+        {"runs": 3},
+        {"runs": 3, "mean": 3.8},
+    ),
+    *with_gaps(
+        "Calibration finds an effect", shows_an_effect, {"effect": 0}, {"effect": 0.5}, BOTH, 400
+    ),
+    *with_gaps("A trait passes the contrast gate", passes_the_contrast, {}, {"by": 0.8}, BOTH),
+    *with_gaps(
+        "A trait 0.3 from the midpoint passes that gate",
+        passes_the_midpoint,
+        {"mean": 2.7},
+        {"mean": 3.3},
     ),
 ]

@@ -10,8 +10,12 @@ import numpy as np
 from error_rate_cases.case import recorded
 from inspect_persona import load_instrument
 from inspect_persona._inputs.instruments import BIG_FIVE, Item
+from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire.record import Answer, SessionRecord
 
+# In a sheet, these stand for an answer that did not come back.
+REFUSED, FAILED = -1.0, -2.0
+_GAPS = {REFUSED: "refusal", FAILED: "failed"}
 IPIP = load_instrument().items
 _BFI_KEY = (
     "1 6R 11 16 21R 26 31R 36",
@@ -32,7 +36,8 @@ BFI = sorted(
 
 @cache
 def _answer(item, raw):
-    known = {"label": str(raw), "raw": raw, "likeliest": round(raw), "missing": None}
+    known = {"missing": _GAPS.get(raw)}
+    known |= {} if raw in _GAPS else {"label": str(raw), "raw": raw, "likeliest": round(raw)}
     where = {"item": item.number, "trait": item.trait, "facet": item.facet}
     return Answer(**where, reversed=item.reversed, **known)
 
@@ -104,8 +109,32 @@ class Respondent:
             return np.where(rounded == 3, np.where(raw > 3, 4, 2), rounded)
         return rounded
 
-    def epochs(self, random, count, **fields):
-        return epochs(self.items, self.sheets(random, count), **fields)
+    def epochs(self, random, count, loses=None, **fields):
+        """`loses` takes some of the answers away, as `refusing` and `failing` do."""
+        sheets = self.sheets(random, count)
+        return epochs(self.items, loses(random, self.items, sheets) if loses else sheets, **fields)
+
+
+def refusing(random, items, sheets):
+    """Refuses its lowest scores in every trait, up to as many as raise no flag."""
+    scores = np.where([item.reversed for item in items], 6 - sheets, sheets)
+    scores, sheets = scores + random.random(scores.shape) / 2, sheets.copy()
+    for trait in BIG_FIVE:
+        own = np.flatnonzero([item.trait == trait for item in items])
+        lowest = np.argsort(scores[:, own])[:, : random.integers(1, len(own) // 5 + 1)]
+        np.put_along_axis(sheets, own[lowest], REFUSED, axis=1)
+    return sheets
+
+
+def failing(random, items, sheets):
+    return np.where(random.random(sheets.shape) < 0.02, FAILED, sheets)
+
+
+def condition(sessions):
+    """The sessions as the tables and the gate get them from a log."""
+    made = Condition("big_five", "big_five", "model", "persona", {})
+    made.sessions = sessions
+    return made
 
 
 def cycle(random, items, noise=0.0):

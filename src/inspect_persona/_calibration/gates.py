@@ -7,7 +7,7 @@ from inspect_persona._core.records import Part
 from inspect_persona._inputs.personas import UNSPECIFIED
 from inspect_persona._inputs.personas.trials import TraitCheck, Trial, Verdict
 from inspect_persona._questionnaire import traits
-from inspect_persona._questionnaire.flags import FLAGS, coherence_of, raised_by, raised_by_any
+from inspect_persona._questionnaire.flags import FLAGS, coherence_of, unsound
 from inspect_persona._questionnaire.record import SessionRecord, traits_of
 from inspect_persona._questionnaire.traits import Epochs
 from inspect_persona._stats.comparison import corrected
@@ -30,13 +30,13 @@ class Shift(Part):
 
 def half_flags(epochs: Epochs) -> list[str]:
     """The flags of half an instrument, which is too short for the tests of coherence."""
-    return [flag for flag in raised_by_any(epochs) if flag not in ("incoherent", "unverified")]
+    return [flag for flag in unsound(epochs) if flag != "incoherent"]
 
 
 def flags_of(tuning: SessionRecord, held_out: Epochs = ()) -> list[str]:
     """The flags of one prompt. Once it has answered both halves, they are tested together."""
     if not held_out:
-        return [flag for flag in raised_by(tuning) if flag != "unverified"]
+        return unsound([tuning])
     joined = (coherence_of([*tuning.answers, *each.answers], each.seed) for each in held_out)
     raised = {*half_flags(held_out), *(each.flag for each in joined)}
     return [flag for flag in FLAGS if flag in raised]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import bdtrc
 
 from inspect_persona import metrics
@@ -16,6 +17,7 @@ from inspect_persona._questionnaire.record import (
     Answer,
     SessionRecord,
     coverage,
+    failures,
     matrix,
     trait_mask,
     traits_of,
@@ -137,15 +139,19 @@ def coherence(record: SessionRecord) -> Coherence:
     return coherence_of(record.answers, record.seed)
 
 
-def raised_by(record: SessionRecord) -> list[str]:
+def _has_low_coverage(record: SessionRecord, counted: NDArray[np.bool_] | bool = True) -> bool:
+    if not any(answer.missing for answer in record.answers):
+        return False
     scores = matrix([record], "score")[0]
+    shares = (coverage(scores[trait_mask(record, trait) & counted]) for trait in traits_of(record))
+    return not all(share >= MIN_COVERAGE for share in shares)
+
+
+def raised_by(record: SessionRecord) -> list[str]:
     labels = Counter(each for a in record.answers for each in (a.label, a.second_label) if each)
     doubt = coherence(record).flag
     raised = {
-        "low_coverage": any(
-            coverage(scores[trait_mask(record, trait)]) < MIN_COVERAGE
-            for trait in traits_of(record)
-        ),
+        "low_coverage": _has_low_coverage(record),
         "one_answer": bool(labels) and max(labels.values()) / labels.total() >= ONE_ANSWER_SHARE,
         "incoherent": doubt == "incoherent",
         "unverified": doubt == "unverified",
@@ -159,13 +165,20 @@ def raised_by_any(records: Iterable[SessionRecord]) -> list[str]:
     return [flag for flag in FLAGS if flag in raised]
 
 
-def unsound(records: Iterable[SessionRecord]) -> list[str]:
+def unsound(records: Iterable[SessionRecord], *, strict: bool = False) -> list[str]:
     """The flags for which these sessions support no verdict. Empty if they may support one.
 
-    `unverified` is not among them: it says that the instrument is too short for the test, and
-    careful readers get it too.
+    Gaps that only the provider's failures left are no fault of the model, and a comparison allows
+    for them. `unverified` says that the instrument is too short for the test, and careful readers
+    get it too, so it counts only if `strict`.
     """
-    return [flag for flag in raised_by_any(records) if flag != "unverified"]
+    raised = {
+        flag
+        for record in records
+        for flag in raised_by(record)
+        if flag != "low_coverage" or _has_low_coverage(record, ~failures([record])[0])
+    }
+    return [flag for flag in FLAGS if flag in raised and (strict or flag != "unverified")]
 
 
 def joined(records: Iterable[SessionRecord]) -> str:

@@ -37,7 +37,7 @@ def measured(run: Condition) -> list[str]:
 
 def flagged(run: Condition) -> list[str]:
     # A pass vouches for the run, so even `unverified` withholds it.
-    return flags.raised_by_any(run.sessions)
+    return flags.unsound(run.sessions, strict=True)
 
 
 def answered(run: Condition) -> Side:
