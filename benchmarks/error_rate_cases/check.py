@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from inspect_persona._questionnaire.check import overall
 
 from error_rate_cases.case import Case, rate
 from error_rate_cases.respondents import (
@@ -100,7 +99,7 @@ CASES = [
     ),
     *(
         Case(
-            f"The check {says} a shift of its margin, {runs} stateless epoch{'s' * (runs > 1)}, when {how}",
+            f"The check {says} a shift of its margin when {how}, {length}",
             FALSE,
             (0, 0.07),
             rate(at_the_margin, wanted=wanted, runs=runs, by=by, loses=loses, **STATELESS),
@@ -113,7 +112,7 @@ CASES = [
         )
         # Refusing low answers hides a fall, and enlarges a rise.
         for says, wanted, by in (("passes", "within", -MARGIN), ("fails", "moved", MARGIN))
-        for runs in (1, 10)
+        for runs, length in ((1, "one stateless epoch"), (10, "10 stateless epochs"))
     ),
     *(
         Case(
