@@ -4,14 +4,14 @@ import shutil
 
 import matplotlib.style
 import pytest
-from inspect_persona._results.drawing.figure import draw
+from inspect_persona._results.figures import draw
 from playwright.sync_api import sync_playwright
 from support.reports import HOSTILE, parts_of
 
 from inspect_persona import Persona
 from inspect_persona._logs.reading import Study
 from inspect_persona._results.charts import PHONE, Chart, Point, paged
-from inspect_persona._results.drawing.style import settings
+from inspect_persona._results.figures import settings
 from inspect_persona._results.formats import label
 from inspect_persona.report import write_report
 

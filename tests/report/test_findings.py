@@ -13,7 +13,7 @@ from inspect_persona import big_five, calibrate, consistency
 from inspect_persona._inputs.instruments import Instrument, Item
 from inspect_persona._logs.reading import Study
 from inspect_persona._results.charts import Chart
-from inspect_persona._results.drawing.figure import render
+from inspect_persona._results.figures import render
 from inspect_persona.analysis import calibration_df, read_study
 
 pytestmark = pytest.mark.filterwarnings("ignore::inspect_persona.analysis.AnalysisWarning")

@@ -10,9 +10,9 @@ from support.reports import parts_of
 
 from inspect_persona._logs.reading import Study
 from inspect_persona._render.parts import Aside, Cell, Table
-from inspect_persona._results.page_tables import without_blanks
 from inspect_persona.analysis import read_study
 from inspect_persona.report._answers import opening
+from inspect_persona.report._layout import without_blanks
 
 pytestmark = pytest.mark.filterwarnings("ignore::inspect_persona.analysis.AnalysisWarning")
 

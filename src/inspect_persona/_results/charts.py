@@ -14,21 +14,10 @@ Kind = Literal["dots", "lines", "traces", "heatmap", "radar"]
 # In inches, to fit a printed page with its caption.
 _MAX_HEIGHT = 8.2
 LINE_HEIGHT = 0.135
-
-
-class Size(NamedTuple):
-    """The room that a figure has. Its text is 8 points high in either size."""
-
-    inches: float
-    characters: int
-    """How many of ordinary text fit across."""
-    row_characters: int
-    row_lines: int
-    """With `row_characters`, the room for the label of a row."""
-
-
-PAGE = Size(7.2, 100, 44, 2)
-PHONE = Size(3.3, 46, 20, 6)
+# The room for a line of a row's label.
+ROW_CHARACTERS = 44
+# Okabe and Ito's colours, without the yellow.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9")
 
 
 class Point(NamedTuple):
@@ -78,13 +67,6 @@ class Chart:
     x_axis: str = ""
     columns: int = 3
     has_bands: bool = False
-    size: Size = PAGE
-
-    def for_phone(self) -> "Chart":
-        return replace(self, size=PHONE, columns=1)
-
-    def row_label(self, row: str | float) -> str:
-        return label(row, self.size.row_characters, self.size.row_lines)
 
     @property
     def panels(self) -> list[str]:
@@ -109,10 +91,10 @@ class Chart:
             return {"lines": 2.5, "traces": 1.3, "radar": 3.1}[self.kind]
         contents = [self.of_panel(panel) for panel in panels]
         rows = max(len(positions(points)) for points in contents)
-        labels = {self.row_label(at) for points in contents for at in positions(points)}
+        labels = {label(at, ROW_CHARACTERS) for points in contents for at in positions(points)}
         text = LINE_HEIGHT * max(each.count("\n") + 1 for each in labels)
         if self.kind == "heatmap":
-            return (1.1 if self.size == PAGE else 1.8) + rows * max(0.3, text)
+            return 1.1 + rows * max(0.3, text)
         series = max(len({point.series for point in points}) for points in contents)
         row = 0.27 if rows <= 12 else 0.2 if rows <= 36 else 0.14
         return 0.6 + rows * max(row, 1.18 * text if text > LINE_HEIGHT else 0, 0.12 * series + 0.02)

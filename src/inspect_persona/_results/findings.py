@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from inspect_persona._logs.conditions import Condition
+from inspect_persona._logs.conditions import Condition, Entry
 from inspect_persona._results.charts import Chart
 from inspect_persona._results.data import Data
 from inspect_persona._results.formats import PERCENT, Format, count, is_missing, listed, p_phrase
@@ -13,15 +13,42 @@ from inspect_persona._results.grids import Grid, Listing
 from inspect_persona._results.tables import R, columns_of, getter
 from inspect_persona._stats.estimates import Estimate, Verdict
 
-Exhibit = Grid | Chart | Listing
+
+class Excerpt(NamedTuple):
+    """A model's reply, with where it is logged.
+
+    Attributes:
+        label: What it shows, as in "warm 1 of 5, turn 12".
+        prompt: The message that it answers.
+        quotes: The words in it to mark.
+        entry: The sample that holds it.
+    """
+
+    label: str
+    prompt: str
+    text: str
+    entry: Entry
+    quotes: Sequence[str] = ()
+
+
+class Replies(NamedTuple):
+    """A few replies to show together. A page must stay small however many there were."""
+
+    title: str
+    excerpts: Sequence[Excerpt]
+    note: str = ""
+
+
+Exhibit = Grid | Chart | Listing | Replies
 
 
 class Question(Enum):
     """What the product is for, in the order in which a report answers."""
 
-    REPORTS = "What personality does the model report?"
-    TRUST = "Can its answers be trusted?"
+    REPORTS = "What personality does it show?"
+    TRUST = "Can that reading be trusted?"
     SHOWS = "Does the personality show in what it does, and last?"
+    CHANGED = "Did a change break it, and what would mend it?"
     TEAMS = "Does it change what a team achieves?"
 
 
@@ -56,6 +83,7 @@ class Finding:
         question: The one that it answers in the opening. Without one it stays in its section.
         estimate: The figure that the verdict rests on, if there is one.
         evidence: The conditions whose samples are behind it.
+        replies: Those that show it best. Without any, the report shows the start of a sample.
     """
 
     subject: str
@@ -66,6 +94,7 @@ class Finding:
     estimate: Estimate | None = None
     cautions: Sequence[Caution] = ()
     evidence: Sequence[Condition] = ()
+    replies: Sequence[Excerpt] = ()
 
     @property
     def caution(self) -> str:
@@ -78,7 +107,7 @@ class Section:
 
     Attributes:
         findings: In order of importance. The texts of their cautions join the report's flags.
-        exhibits: The page shows the first chart and the first grid, and folds the others.
+        exhibits: The first chart may stand for the whole report, so it should be the simplest.
         checks: What was checked, and passed.
         flags: What limits the section without belonging to a finding.
     """

@@ -113,7 +113,7 @@ def compare(
         if ours.values.ndim == 1:
             found = _between_units(ours, theirs, count, scale, level)
         else:
-            found = _between_sessions(ours, theirs, rounded, level, margin is not None)
+            found = between_sessions(ours.values, theirs.values, rounded, level, margin is not None)
         return found.within(scale[0] - scale[1], scale[1] - scale[0]) if scale else found
 
     estimate = test(first, second)
@@ -233,8 +233,8 @@ def _missing(
     )
 
 
-def _between_sessions(
-    first: Side, second: Side, rounded: bool, level: float, on_these_items: bool
+def between_sessions(
+    first: Array, second: Array, rounded: bool, level: float = 0.95, on_these_items: bool = False
 ) -> Estimate:
     """The error comes from the choice of items, and from the noise between each side's sessions.
 
@@ -242,8 +242,8 @@ def _between_sessions(
     floor. A margin speaks of these items alone, and not of others like them. Where the sessions of
     both sides measure the noise, the floor then replaces the variance over the items.
     """
-    sheets = first.values, second.values
-    differences = known(item_means(first.values) - item_means(second.values))
+    sheets = first, second
+    differences = known(item_means(first) - item_means(second))
     if differences.size < 2:
         return Estimate(average(differences))
     floor = 2 * ROUNDING_VARIANCE / min(map(len, sheets)) if rounded else 0.0

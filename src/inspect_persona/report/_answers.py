@@ -1,88 +1,68 @@
-"""The report's opening: what the logs say to each of the product's questions."""
+"""The report's first screen: one answer to each of the product's questions that the logs bear on."""
 
-from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from inspect_persona._core.grouping import group_by
-from inspect_persona._results import Finding, Question, Section, Verdict, count
+from inspect_persona._results import Chart, Finding, Question, Section, Verdict
 
-# With more lines than this, the sections with most subjects count them instead of naming them.
-_MAX_LINES = 10
-# For each question, the sections that a whole answer takes, and what is unknown without them.
+# For each question, the sections of which a whole answer takes one, and what is unknown without.
 _NEEDED = {
     Question.TRUST: {
-        "consistency": "whether the answers hold when asked in other ways (the task consistency)"
+        "consistency voice": "whether the answers hold when asked in other ways (consistency)"
     },
     Question.SHOWS: {
-        "behaviour": "whether a persona shows in choices or writing (the task behaviour)",
-        "drift": "whether it lasts through a conversation (the task persona_drift)",
+        "behaviour voice": "whether a persona shows in choices or writing (behaviour)",
+        "drift voice": "whether it lasts through a conversation (persona_drift or converse)",
     },
 }
-_COUNTED_AS = {
-    Verdict.HIGHER: "found a difference",
-    Verdict.LOWER: "found a difference",
-    Verdict.NO_DIFFERENCE: "found no detectable difference",
-    Verdict.WITHIN: "stayed within the margin",
-    Verdict.MOVED: "moved past the margin",
-    Verdict.YES: "said yes",
-    Verdict.NO: "said no",
-    Verdict.CANNOT_TELL: "could not tell",
-    Verdict.MEASURED: "gave figures",
-}
+# What a reader most needs to know comes first: a failure, then an effect, then the lack of one.
+_URGENCY = (
+    (Verdict.MOVED, Verdict.NO),
+    (Verdict.HIGHER, Verdict.LOWER),
+    (Verdict.YES, Verdict.WITHIN, Verdict.MEASURED),
+    (Verdict.NO_DIFFERENCE,),
+    (Verdict.CANNOT_TELL,),
+)
 
 
-class Line(NamedTuple):
-    section: Section
-    """Where its evidence is."""
-    subject: str
-    text: str
-    caution: str
+class Answer(NamedTuple):
+    """The most pressing finding on a question, and where all those on it are."""
 
-
-class Reply(NamedTuple):
     question: str
-    lines: list[Line]
-    gap: str
+    finding: Finding
+    others: int
+    sections: list[Section]
+    untested: str
 
 
-def opening(sections: list[Section]) -> list[Reply]:
-    """A reply to each question that some finding bears on."""
-    found = {
-        (section.name, question): (section, own)
-        for section in sections
-        for question, own in group_by(section.findings, lambda each: each.question).items()
-        if question
-    }
-    lines = {key: _named(*own) for key, own in found.items()}
-    for key in sorted(lines, key=lambda each: len(lines[each]))[::-1]:
-        if sum(map(len, lines.values())) > _MAX_LINES and len(lines[key]) > 1:
-            lines[key] = [_counted(*found[key])]
-    replies, questions, names = [], list(Question), {section.name for section in sections}
-    if not any(q in questions[:2] for name, q in lines if name != sections[0].name):
-        # The logs were run for a later question, and only the routine checks bear on trust.
-        questions.sort(key=lambda question: question is Question.TRUST)
-    for question in questions:
-        said = [line for (_, asked), own in lines.items() if asked is question for line in own]
-        gaps = [gap for name, gap in _NEEDED.get(question, {}).items() if name not in names]
+def opening(sections: list[Section]) -> list[Answer]:
+    answers, names = [], {section.name for section in sections}
+    for question in Question:
+        own = [s for s in sections if any(f.question is question for f in s.findings)]
+        found = ranked(f for s in own for f in s.findings if f.question is question)
+        gaps = [
+            gap for of, gap in _NEEDED.get(question, {}).items() if names.isdisjoint(of.split())
+        ]
         untested = f"Not tested: {', or '.join(gaps)}." if gaps else ""
-        replies += [Reply(question.value, said, untested)] if said else []
-    return replies
+        answers += [Answer(question.value, found[0], len(found) - 1, own, untested)] if own else []
+    return answers
 
 
-def _named(section: Section, findings: list[Finding]) -> list[Line]:
-    """A line for each text, with all the subjects that it is true of."""
-    alike = group_by(findings, lambda finding: (finding.text, finding.caution))
-    return [Line(section, _subjects(own), *said) for said, own in alike.items()]
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    """Those that answer a question, the most pressing first. Like ones name all their subjects."""
+    answers = (finding for finding in findings if finding.question)
+    alike = group_by(answers, lambda finding: (finding.text, finding.verdict, finding.caution))
+    joined = [replace(own[0], subject=subjects(f.subject for f in own)) for own in alike.values()]
+    return sorted(joined, key=lambda each: [each.verdict in rank for rank in _URGENCY].index(True))
 
 
-def _subjects(findings: list[Finding]) -> str:
-    names = list(dict.fromkeys(finding.subject for finding in findings))
-    return "; ".join(names if len(names) <= 4 else [*names[:3], f"and {len(names) - 3} more"])
+def subjects(names: Iterable[str]) -> str:
+    own = list(dict.fromkeys(names))
+    return "; ".join(own if len(own) <= 4 else [*own[:3], f"and {len(own) - 3} more"])
 
 
-def _counted(section: Section, findings: list[Finding]) -> Line:
-    outcomes = Counter(_COUNTED_AS[finding.verdict] for finding in findings)
-    tally = "; ".join(f"{number} {outcome}" for outcome, number in outcomes.most_common())
-    doubted = sum(bool(finding.cautions) for finding in findings)
-    caution = f"{doubted} of the {len(findings)} must be read with flags" if doubted else ""
-    return Line(section, "", f"Of {count(len(findings), 'finding')}: {tally}.", caution)
+def first_chart(answers: list[Answer]) -> Chart | None:
+    exhibits = (each for answer in answers for s in answer.sections for each in s.exhibits)
+    return next((each for each in exhibits if isinstance(each, Chart)), None)

@@ -11,7 +11,7 @@ from inspect_persona._logs.reading import Logs
 from inspect_persona._logs.secrets import without_url_credentials
 from inspect_persona._results import Grid, Section
 from inspect_persona._results.charts import Chart
-from inspect_persona._results.drawing.figure import render
+from inspect_persona._results.figures import render
 from inspect_persona._results.files import as_csv, as_utf8, as_workbook, write_all
 from inspect_persona._results.latex import as_latex
 from inspect_persona.report._columns import explanations

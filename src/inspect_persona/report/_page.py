@@ -1,6 +1,5 @@
 """The report as one HTML file."""
 
-import base64
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,14 +10,14 @@ from markupsafe import Markup, escape
 
 from inspect_persona._core.errors import InputError
 from inspect_persona._logs.reading import Logs
-from inspect_persona._results import Grid, Section
-from inspect_persona._results.charts import Chart
-from inspect_persona._results.drawing.figure import render
+from inspect_persona._results import Chart, Grid, Replies, Section, count, is_missing, listed
+from inspect_persona._results.charts import COLOURS, positions
 from inspect_persona._results.files import as_utf8, write_all
-from inspect_persona._results.formats import CODE, count, listed, width_of
-from inspect_persona._results.page_tables import LONG_WORD, width_needed, without_blanks
-from inspect_persona.report._answers import opening
+from inspect_persona._results.formats import CODE, width_of
+from inspect_persona.report import _layout as layout
+from inspect_persona.report._answers import first_chart, opening, ranked
 from inspect_persona.report._contents import contents
+from inspect_persona.report._evidence import Evidence, command
 from inspect_persona.report._terms import Glossary, spelled, words_of
 
 # A browser would break a line at the hyphens of a persona's code, or of a command's option.
@@ -40,48 +39,49 @@ def write_report(
         raise InputError(f"{page} cannot be the report; give a file such as report.html.")
     data, parts = contents(logs, tell)
     sections = list(map(_for_reading, parts))
-    replies, glossary = opening(sections), Glossary(data)
-    said = (part for reply in replies for line in reply.lines for part in line[1:])
+    answers, glossary = opening(sections), Glossary(data)
+    said = (text for each in answers for text in (each.finding.subject, each.finding.text))
     texts = {"findings": "\n".join(said)} | {each.name: words_of(each) for each in sections}
-    tables = [e for each in sections for e in each.exhibits if isinstance(e, Grid)]
-
-    def images(chart: Chart) -> list[str]:
-        """For a page and for a phone. As an image, an SVG runs no script and shares no ids."""
-        tell(f"Drawing {chart.name}")
-        drawn = (base64.b64encode(render(each, "svg")) for each in (chart, chart.for_phone()))
-        return [f"data:image/svg+xml;base64,{each.decode()}" for each in drawn]
-
+    grids = [e for each in sections for e in each.exhibits if isinstance(e, Grid)]
+    chart = first_chart(answers)
+    tell("Writing the page")
     models = dict.fromkeys(condition.model for condition in data.study.conditions)
     template = _environment().get_template("page.html")
     html = template.render(
         scope=f"{listed(models)}, from {count(len(data.logs), 'log')}",
-        replies=replies,
+        answers=answers,
+        figure=chart and layout.in_brief(chart),
         sections=sections,
         terms={name: glossary.of(name, text) for name, text in texts.items()},
-        widths=sorted(set(map(width_needed, tables))),
-        images=images,
+        widths=sorted(set(map(layout.width_needed, grids))),
+        evidence=Evidence(data),
     )
     write_all({page: as_utf8(html)})
     return page
 
 
 def _for_reading(section: Section) -> Section:
-    exhibits = (without_blanks(e) if isinstance(e, Grid) else e for e in section.exhibits)
+    exhibits = (layout.without_blanks(e) if isinstance(e, Grid) else e for e in section.exhibits)
     return replace(section, exhibits=[each for each in exhibits if each])
 
 
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("inspect_persona._results", "templates"),
+        loader=PackageLoader("inspect_persona.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.tests["chart"] = lambda exhibit: isinstance(exhibit, Chart)
-    environment.tests["table"] = lambda exhibit: isinstance(exhibit, Grid)
-    environment.tests["overlong"] = lambda text: any(width_of(w) > LONG_WORD for w in text.split())
-    environment.filters |= {"prose": _prose, "width_needed": width_needed, "counted": count}
+    environment.tests |= {
+        "chart": lambda exhibit: isinstance(exhibit, Chart),
+        "grid": lambda exhibit: isinstance(exhibit, Grid),
+        "replies": lambda exhibit: isinstance(exhibit, Replies),
+        "known": lambda number: not is_missing(number),
+        "overlong": lambda text: any(width_of(word) > layout.LONG_WORD for word in text.split()),
+    }
+    environment.filters |= {"prose": _prose, "counted": count, "ranked": ranked, "command": command}
+    environment.globals |= {"layout": layout, "positions": positions, "colours": COLOURS}
     return environment
 
 

@@ -16,7 +16,7 @@ from inspect_persona._questionnaire.flags import FLAGS
 from inspect_persona._results import Data, Grid, Section
 from inspect_persona._results.charts import Chart
 from inspect_persona._results.formats import listed
-from inspect_persona._results.page_tables import LEFT_OUT
+from inspect_persona.report._layout import LEFT_OUT
 
 # Stricter than the pattern for line breaks, since a model may be called O3.
 _CODE = re.compile(r"(?<![\w+-])(?=\w[-+]|\w\d\w)(?:[ECAON][-+1-9])+(?![\w+-])")

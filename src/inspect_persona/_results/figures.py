@@ -1,23 +1,166 @@
-"""Drawing one panel of each kind."""
+"""A chart as a figure for a paper, in SVG or PDF. Only an export loads this, and matplotlib."""
 
+import functools
+import io
 import math
-from dataclasses import dataclass
-from typing import Any
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
+import matplotlib.style
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from inspect_persona._results.charts import PHONE, Chart, Guide, Point, positions
-from inspect_persona._results.drawing.style import INK, series_style
-from inspect_persona._results.formats import label
-from inspect_persona._stats.estimates import Array
+from inspect_persona._results.charts import COLOURS, ROW_CHARACTERS, Chart, Guide, Point, positions
+from inspect_persona._results.formats import label, width_of
 
+# Their number shares no factor with the colours'.
+_MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<", ">")
+_DASHES = ("-", "--", ":", "-.")
+_WIDE_FONTS = (
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Hiragino Sans"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "WenQuanYi Zen Hei"),
+)
+INK = "#444444"
 _SHADES: dict[str, dict[str, Any]] = {
     "band": {"height": 0.86, "facecolor": "#fdf0d0", "edgecolor": "#e2c27a", "linewidth": 0.5},
     "bar": {"height": 0.46, "facecolor": "#c4c4c4", "edgecolor": "none"},
 }
 _LEVELS = ("--", ":", "-.")
+# Without dates, the same logs give the same bytes.
+_METADATA: dict[str, dict[str, Any]] = {
+    "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
+    "pdf": {"CreationDate": None},
+}
+# A figure's width in inches, and in characters of its 8-point text.
+_INCHES, _CHARACTERS = 7.2, 100
+
+
+def render(chart: Chart, file_format: Literal["svg", "pdf"]) -> bytes:
+    with matplotlib.style.context(["default", settings()]), warnings.catch_warnings():
+        # An SVG keeps its text as text, for the reader's own fonts to draw.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = draw(_with_drawable_text(chart) if file_format == "pdf" else chart)
+        file = io.BytesIO()
+        figure.savefig(file, format=file_format, metadata=_METADATA[file_format])
+    return file.getvalue()
+
+
+def _with_drawable_text(chart: Chart) -> Chart:
+    def spell(item: Any) -> Any:
+        return item._make(spelled_out(each) if isinstance(each, str) else each for each in item)
+
+    return replace(chart, points=[*map(spell, chart.points)], guides=[*map(spell, chart.guides)])
+
+
+def draw(chart: Chart) -> Figure:
+    (rows, columns), titles = chart.grid, chart.panels
+    contents = [chart.of_panel(title) for title in titles]
+    has_rows = chart.kind in ("dots", "heatmap")
+    shares_rows = all(positions(points) == positions(contents[0]) for points in contents)
+    margin = min(ROW_CHARACTERS, max(map(width_of, positions(chart.points))))
+    margin = margin if has_rows else 6
+    characters = (_CHARACTERS - margin * (1 if shares_rows else columns)) // columns - 2
+    figure = Figure(layout="constrained")
+    legend = _series_legend(chart)
+    for number, (title, points) in enumerate(zip(titles, contents, strict=True)):
+        axes = figure.add_subplot(rows, columns, number + 1, polar=chart.kind == "radar")
+        guides = [guide for guide in chart.guides if guide.panel == title]
+        is_first = number % columns == 0
+        shows_rows = is_first or not shares_rows
+        PANELS[chart.kind](Panel(axes, chart, points, guides, characters, shows_rows, legend))
+        axes.set_title(label(title, characters, 4), pad=22 if chart.kind == "radar" else 5)
+        if number + columns >= len(titles):
+            along = chart.axis if chart.kind == "dots" else chart.x_axis
+            axes.set_xlabel(label(along, characters))
+        if is_first and chart.kind not in ("dots", "radar"):
+            axes.set_ylabel(chart.axis)
+    if chart.kind in ("dots", "lines") and not chart.limits:
+        _share_values(figure, "xlim" if chart.kind == "dots" else "ylim")
+    height = rows * chart.height_of(titles) + 0.35 + _add_legend(figure, legend)
+    figure.set_size_inches(_INCHES, height)
+    return figure
+
+
+def _share_values(figure: Figure, limits: str) -> None:
+    ends = [end for axes in figure.axes for end in getattr(axes, f"get_{limits}")()]
+    for axes in figure.axes:
+        axes.set(**{limits: (min(ends), max(ends))})
+
+
+def _series_legend(chart: Chart) -> dict[str, Any]:
+    if chart.kind == "heatmap":
+        return {}
+    unjoined: dict[str, Any] = {"linestyle": "none"} if chart.kind == "dots" else {}
+    return {
+        name: Line2D([], [], **series_style(number) | unjoined)
+        for number, name in enumerate(chart.series)
+    }
+
+
+def _add_legend(figure: Figure, legend: dict[str, Any]) -> float:
+    """Put the legend under the panels, and give its height."""
+    shown = {name: handle for name, handle in legend.items() if name}
+    if not shown:
+        return 0
+    texts = [label(name, ROW_CHARACTERS, 3) for name in shown]
+    longest = max(width_of(line) for text in texts for line in text.splitlines() or [""])
+    columns = max(1, min(len(texts), _CHARACTERS // (longest + 8)))
+    figure.legend(shown.values(), texts, loc="outside lower center", ncols=columns)
+    lines = max(text.count("\n") + 1 for text in texts)
+    return 0.1 + 0.17 * lines * -(-len(texts) // columns)
+
+
+def series_style(number: int) -> dict[str, Any]:
+    return {
+        "color": COLOURS[number % len(COLOURS)],
+        "marker": _MARKERS[number % len(_MARKERS)],
+        "linestyle": _DASHES[number % len(_DASHES)],
+    }
+
+
+@functools.cache
+def _families() -> list[str]:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed)]
+
+
+@functools.cache
+def _drawable() -> frozenset[int]:
+    fonts = (font_manager.get_font(font_manager.findfont(family)) for family in _families())
+    return frozenset(code for font in fonts for code in font.get_charmap())
+
+
+def settings() -> dict[str, Any]:
+    return {
+        # A name such as $x^$ is text, not mathematics.
+        "text.parse_math": False,
+        "font.family": [*_families(), "sans-serif"],
+        "font.size": 8,
+        "axes.titlesize": 8.5,
+        "axes.edgecolor": "#888888",
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.formatter.useoffset": False,
+        "grid.color": "#e3e3e3",
+        "grid.linewidth": 0.6,
+        "axes.axisbelow": True,
+        "lines.markersize": 4.5,
+        "lines.linewidth": 1.3,
+        "legend.frameon": False,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "inspect-persona",
+        "pdf.fonttype": 42,
+    }
+
+
+def spelled_out(text: str) -> str:
+    """Text in which whatever no installed font can draw is a code point, not an empty box."""
+    return "".join(c if ord(c) in _drawable() or c.isspace() else f"<{ord(c):X}>" for c in text)
 
 
 @dataclass
@@ -48,7 +191,7 @@ class Panel:
 
     def label_rows(self, rows: list[str | float]) -> None:
         shown = rows if self.shows_rows else []
-        self.axes.set_yticks(range(len(shown)), [self.chart.row_label(row) for row in shown])
+        self.axes.set_yticks(range(len(shown)), [label(row, ROW_CHARACTERS) for row in shown])
         self.axes.tick_params(axis="y", length=0)
         self.axes.set_ylim(len(rows) - 0.5, -0.5)
 
@@ -75,8 +218,6 @@ def dots(panel: Panel) -> None:
         MaxNLocator(6 if panel.characters > 26 else 4, steps=[1, 2, 5, 10])
     )
     axes.grid(axis="x")
-    # On a phone, the foot of a long panel is several screens away.
-    axes.tick_params(axis="x", labeltop=panel.chart.size == PHONE and len(rows) > 12)
     if len(rows) > 5:
         # Stripes lead the eye from a label across all the panels.
         for y_of_row in range(1, len(rows), 2):
@@ -116,7 +257,7 @@ def lines(panel: Panel) -> None:
     for guide in panel.guides:
         panel.legend[guide.label] = axes.axhline(guide.low, **panel.level_style(guide))
     if is_ordinal:
-        step = math.ceil(len(places) / (8 if panel.chart.size == PHONE else 12))
+        step = math.ceil(len(places) / 12)
         axes.set_xticks(range(0, len(places), step), [str(place) for place in places[::step]])
         axes.set_xlim(-0.5, len(places) - 0.5)
     else:
@@ -154,11 +295,9 @@ def heatmap(panel: Panel) -> None:
     edges = [np.arange(size + 1) - 0.5 for size in (len(columns), len(rows))]
     colours = "PuOr" if low < 0 else "Blues"
     axes.pcolormesh(*edges, values, cmap=colours, vmin=low, vmax=high, edgecolors="white")
-    # A phone has no room for the columns' names side by side.
-    is_upright = panel.chart.size == PHONE
-    width = PHONE.row_characters if is_upright else max(4, panel.characters // len(columns))
+    width = max(4, panel.characters // len(columns))
     axes.set_xticks(range(len(columns)), [label(column, width) for column in columns])
-    axes.tick_params(axis="x", length=0, labelrotation=90 * is_upright)
+    axes.tick_params(axis="x", length=0)
     axes.spines[:].set_visible(False)
     panel.label_rows(rows)
 
@@ -177,23 +316,9 @@ def radar(panel: Panel) -> None:
         first = panel.guides[0]
         (panel.legend[first.label],) = axes.plot(angles, ring, **panel.level_style(first))
     axes.tick_params(axis="y", labelcolor=INK)
-    (_along_the_rim if panel.chart.size == PHONE else _beside_the_rim)(axes, angles[:-1], spokes)
-
-
-def _along_the_rim(axes: Axes, angles: Array, spokes: list[str | float]) -> None:
-    axes.set_xticks(angles, [])
-    low, high = axes.get_ylim()
-    for angle, spoke in zip(angles, spokes, strict=True):
-        # Those on the lower half are turned over, so that none is upside down.
-        turn = 180 * (math.cos(angle) < 0) - math.degrees(angle)
-        text = label(spoke, min(20, 100 // len(spokes)))
-        axes.text(angle, high + (high - low) / 8, text, rotation=turn, ha="center", va="center")
-
-
-def _beside_the_rim(axes: Axes, angles: Array, spokes: list[str | float]) -> None:
-    axes.set_xticks(angles, [label(spoke, 20) for spoke in spokes])
+    axes.set_xticks(angles[:-1], [label(spoke, 20) for spoke in spokes])
     axes.tick_params(axis="x", pad=-2)
-    for text, angle in zip(axes.get_xticklabels(), np.sin(angles), strict=True):
+    for text, angle in zip(axes.get_xticklabels(), np.sin(angles[:-1]), strict=True):
         text.set_horizontalalignment(
             "left" if angle > 0.1 else "right" if angle < -0.1 else "center"
         )

@@ -1,1 +1,0 @@
-"""Charts as figures. Only this package loads matplotlib."""
