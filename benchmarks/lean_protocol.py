@@ -15,6 +15,7 @@ from inspect_persona._debate.dynamics import replay_rows
 from inspect_persona._debate.messages import Prompts
 from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._debate.rules import count_votes
+from inspect_persona._results import POINTS
 from inspect_persona.replies import read_vote
 
 RECORDED = Path(__file__).parents[2] / "shared" / "data" / "recorded"
@@ -65,12 +66,10 @@ def main(folder):
     groups["both"] = [record for records in groups.values() for record in records]
     for name, records in groups.items():
         for row in replay_rows(records):
-            change, low, high = (
-                100 * row[f"accuracy_change{end}"] for end in ("", "_low", "_high")
-            )
-            figures = f"{row['accuracy']:.3f} | {change:+.1f} ({low:+.1f} to {high:+.1f})"
-            cost = f"{row['calls']:.2f} | {row['token_share']:.1%}"
-            print(f"| {name} ({len(records)}) | {row['stop']} | {figures} | {cost} |")
+            change, low, high = POINTS.scaled(row.accuracy_change)
+            figures = f"{row.accuracy.value:.3f} | {change:+.1f} ({low:+.1f} to {high:+.1f})"
+            cost = f"{row.calls.value:.2f} | {row.token_share.value:.1%}"
+            print(f"| {name} ({len(records)}) | {row.stop} | {figures} | {cost} |")
 
 
 if __name__ == "__main__":

@@ -8,10 +8,10 @@ The product's own algorithm and verdict run on the agents of error_rate_cases/te
 import sys
 
 import numpy as np
+from error_rate_cases.debates import lead
 from error_rate_cases.team_agents import BASE, BEST, GAINS, TEAMS, Agents, design
 
 from inspect_persona._team_search.algorithm import choose_finalist
-from inspect_persona._team_search.tables import sealed_difference
 
 BUDGET = 360_000
 SMALLER_BUDGETS = (180_000, 90_000, 45_000)
@@ -24,8 +24,8 @@ def searched(random, case, budget, seed):
     agents, sizes = Agents(random, case), design(budget, seed)
     finalist = choose_finalist(sizes, agents)
     ours, theirs = agents.confirm(finalist, sizes.sealed)
-    gain, reported = agents.gain(finalist), np.mean([row["correct"] for row in ours])
-    return gain, sealed_difference(ours, theirs).low > 0, reported - BASE - gain, agents.calls
+    gain, reported = agents.gain(finalist), ours.mean()
+    return gain, lead(ours, theirs).verdict == "higher", reported - BASE - gain, agents.calls
 
 
 def spread_evenly(random, case, count):

@@ -1,24 +1,41 @@
-"""Differences between teams, the detectable size, replayed rules, and a judge's win rate."""
+"""Differences between teams, with and without lost debates, the detectable size, and replays."""
 
+from dataclasses import replace
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 from lean_protocol import recorded_debates
-from scipy.stats import norm
 
 from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, data_file, rate
 from inspect_persona._debate.dynamics import replayed_outcomes
-from inspect_persona._debate.outcomes import MEASURES, outcome, team_difference
-from inspect_persona._judging.results import win_rate
-from inspect_persona._stats.power import detectable_mean, detectable_share
+from inspect_persona._debate.outcomes import ACCURACY, MEASURES, Unfinished, outcome
+from inspect_persona._debate.tables import COMPARED, detectable
+from inspect_persona._stats.comparison import corrected
 
 POWER = (0.77, 0.85)
-ACCURACY = MEASURES["accuracy"]
+FAILURES = 0.02
 
 
 def rows(**columns):
     values = zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True)
-    return [dict(zip(columns, row, strict=True)) for row in values]
+    return [SimpleNamespace(**dict(zip(columns, row, strict=True))) for row in values]
+
+
+def losing(debates, lost, failed=True):
+    """The debates, of which some are cut short, by a failed request or else by a limit."""
+    return [
+        Unfinished(d.question, failed) if gone else d for d, gone in zip(debates, lost, strict=True)
+    ]
+
+
+def marked(marks):
+    """Debates from their marks, in which NaN is a failed request."""
+    return losing(rows(question=np.arange(len(marks)), correct=marks), np.isnan(marks))
+
+
+def lead(ours, theirs):
+    return ACCURACY.difference(marked(ours), marked(theirs))
 
 
 def covers(estimate, truth):
@@ -31,23 +48,103 @@ def simulated_team(random, drawn, ease):
     right = random.binomial(3, ease)
     to_right = random.binomial(3 - right, random.beta(1 + right, 3 - right + 1) * 0.6)
     to_wrong = random.binomial(right, random.beta(4 - right, 1 + right) * 0.6)
+    began, ended = right >= 2, right + to_right - to_wrong >= 2
     return rows(
         question=drawn.astype(str),
-        correct=right + to_right - to_wrong >= 2,
+        correct=ended,
         output_tokens=random.lognormal(7 - ease, 0.4),
         wrong_to_right=to_right,
         initially_wrong=3 - right,
         right_to_wrong=to_wrong,
         initially_right=right,
+        team_wrong_to_right=ended & ~began,
+        team_initially_wrong=~began,
+        team_right_to_wrong=began & ~ended,
+        team_initially_right=began,
     )
 
 
-def equal_teams(random, measure, pool, runs):
+def equal_teams(random, pool, runs):
     """Each team is better on some questions than the other, and equal over all possible ones."""
     difficulty = random.normal(0.6, 1.5, pool)
     drawn = np.concatenate([random.choice(pool, 50, replace=False) for _ in range(runs)])
     eases = (1 / (1 + np.exp(-difficulty - random.normal(0, 0.7, pool))) for _ in range(2))
-    return team_difference(*(simulated_team(random, drawn, e) for e in eases), MEASURES[measure])
+    return [simulated_team(random, drawn, ease) for ease in eases]
+
+
+def intact(random, measure, pool=2000, runs=1):
+    return MEASURES[measure].difference(*equal_teams(random, pool, runs))
+
+
+def at_random(random, sides, share=FAILURES):
+    return [losing(side, random.random(len(side)) < share) for side in sides]
+
+
+def with_failures(random, measure):
+    return MEASURES[measure].difference(*at_random(random, equal_teams(random, 2000, 1)))
+
+
+def with_selective_losses(random, measure, failed):
+    """One team loses half of the debates in which the measure is below its mean."""
+    ours, theirs = equal_teams(random, 2000, 1)
+    counts, totals = MEASURES[measure].terms(ours)
+    lost = (counts < totals * counts.sum() / totals.sum()) & (random.random(len(ours)) < 0.5)
+    return MEASURES[measure].difference(losing(ours, lost, failed), theirs)
+
+
+def power_with_failures(better, measure):
+    """The cases of one real difference: its power intact, with failures, and what those cost."""
+
+    def trial(random):
+        sides = better(random)
+        studies = sides, at_random(random, sides)
+        return [MEASURES[measure].difference(*each).verdict == "higher" for each in studies]
+
+    return failure_cases(f"A better team's {measure}", trial)
+
+
+def failure_cases(name, trial, trials=500):
+    """From a trial that says whether an effect was found without failures, and with 2% of them."""
+
+    @cache
+    def powers(trials):
+        random = np.random.default_rng(0)
+        return np.mean([trial(random) for _ in range(trials)], axis=0)
+
+    return [
+        Case(name, "power", (0.8, 1), lambda _, n: powers(n)[0], trials, 0),
+        Case(f"{name}, 2% fail", "power", (0.7, 1), lambda _, n: powers(n)[1], trials, 0),
+        Case(
+            f"{name}, lost to 2% failing",
+            "power",
+            (-0.1, 0.1),
+            lambda _, n: -np.diff(powers(n))[0],
+            trials,
+            0,
+        ),
+    ]
+
+
+def more_accurate(random):
+    draws = random.random(100)
+    return [
+        marked(1.0 * side)
+        for side in (draws < 0.7, (draws > 0.05) & (draws < 0.55) | (draws > 0.95))
+    ]
+
+
+def wordier(random):
+    tokens = random.lognormal(6, 0.4, (2, 50)) + np.array([[120], [0]])
+    return [rows(question=np.arange(50), output_tokens=side) for side in tokens]
+
+
+def more_open_minded(random):
+    wrong = random.integers(4, size=(2, 50))
+    changed = random.binomial(wrong, [[0.55], [0.3]])
+    return [
+        rows(question=np.arange(50), wrong_to_right=count, initially_wrong=total)
+        for count, total in zip(changed, wrong, strict=True)
+    ]
 
 
 @cache
@@ -69,7 +166,7 @@ def split_team(random, measure):
     for runs in real_outcomes(random.choice(["gpt-3.5-turbo", "llama-3-8b"])):
         for place, run in enumerate(random.permutation(len(runs))[:4]):
             halves[place % 2].append(runs[run])
-    return team_difference(*halves, MEASURES[measure])
+    return MEASURES[measure].difference(*halves)
 
 
 @cache
@@ -82,100 +179,104 @@ def real_replays(stop):
 def replay_is_covered(random, stop):
     """The truth is the change over all recorded debates, of which a study draws 100."""
     replayed, as_run = real_replays(stop)
-    truth = np.mean([a["correct"] - b["correct"] for a, b in zip(replayed, as_run, strict=True)])
+    truth = np.mean([a.correct - b.correct for a, b in zip(replayed, as_run, strict=True)])
     drawn = random.integers(len(as_run), size=100)
     studied = (
-        [side[n] | {"question": str(place)} for place, n in enumerate(drawn)]
+        [side[n]._replace(question=str(place)) for place, n in enumerate(drawn)]
         for side in (replayed, as_run)
     )
-    return covers(team_difference(*studied, ACCURACY), truth)
+    return covers(ACCURACY.difference(*studied), truth)
 
 
 def gain_is_found(random, questions, disagreement, tests):
-    """A null study names a size. Does a new study find a gain of that size, on top of the noise?"""
+    """A null study names a size. Do new studies find a gain of that size, on top of the noise?
+
+    A study that names none promises nothing, and has no outcome here.
+    """
 
     def study(gain):
-        draws, ids = random.random(questions), np.arange(questions)
-        sides = draws < disagreement / 2 + gain, draws > 1 - disagreement / 2
-        return team_difference(*(rows(question=ids, correct=side) for side in sides), ACCURACY)
+        # Where the questions run out, a gain takes over those that the other team would have won.
+        losses, draws = min(disagreement, 1 - gain) / 2, random.random(questions)
+        sides = [marked(1.0 * side) for side in (draws < losses + gain, draws > 1 - losses)]
+        found = ACCURACY.difference(*sides)
+        return sides, corrected([found, *[replace(found, p=1)] * (tests - 1)])[0]
 
-    while (null := study(0)).p * tests <= 0.05:
+    while (null := study(0))[1].is_detected:
         pass
-    return study(detectable_share(null, tests)).p * tests <= 0.05
+    size = detectable(ACCURACY, *null[0], null[1], tests)
+    return [] if np.isnan(size) else [study(size)[1].verdict == "higher" for _ in range(5)]
 
 
 def extra_tokens_are_found(random, questions):
     def study(extra):
         ids, tokens = np.arange(questions), random.lognormal(6, 0.4, (2, questions))
         sides = (rows(question=ids, output_tokens=side) for side in (tokens[0] + extra, tokens[1]))
-        return team_difference(*sides, MEASURES["output_tokens"])
+        return MEASURES["output_tokens"].difference(*sides)
 
-    return study(detectable_mean(study(0), 1)).p <= 0.05
-
-
-def judged(random, questions, runs, quality, bias):
-    """The estimate, for a judge that sees each question's own gap through noise and a bias."""
-    gaps = np.repeat(random.normal(quality, 1, questions), runs)
-    first, second = (gaps + lean + random.normal(0, 1, len(gaps)) > 0 for lean in (bias, -bias))
-    scores = (first.astype(float) + second) / 2
-    ids = np.repeat(np.arange(questions), runs)
-    return win_rate(rows(question=ids, score=scores, result=["judged"] * len(scores)))
+    return study(detectable(MEASURES["output_tokens"], [], [], study(0))).is_detected
 
 
-def win_rate_is_covered(random, questions, quality):
-    # Each order is won with the chance that a normal of variance 2 is above zero.
-    truth = np.mean(norm.cdf((quality + np.array([0.5, -0.5])) / np.sqrt(2)))
-    return covers(judged(random, questions, 1, quality, 0.5), truth)
+def false_verdicts(name, estimate, trials=500, quick=0, **options):
+    trial = rate(lambda random: estimate(random, **options).is_detected)
+    return Case(name, "false positives", FALSE_POSITIVES, trial, trials, quick)
 
 
-def null_cases(name, estimate, truth=0, **options):
-    """The false positives and the coverage of an estimate where nothing differs."""
-    return [
-        Case(
-            name,
-            "false positives",
-            FALSE_POSITIVES,
-            rate(lambda r: estimate(r, **options).p <= 0.05),
-        ),
-        Case(name, "coverage", COVERAGE, rate(lambda r: covers(estimate(r, **options), truth))),
-    ]
+def coverage(name, estimate, **options):
+    return Case(
+        name, "coverage", COVERAGE, rate(lambda r: covers(estimate(r, **options), 0)), 500, 0
+    )
 
 
 CASES = []
-for measure in ("accuracy", "output_tokens", "correct_change_rate", "incorrect_change_rate"):
+for measure in (name for name in COMPARED if name != "total_tokens"):
     name = f"Teams' {measure}"
-    few = null_cases(
-        f"{name}, 50 simulated questions", equal_teams, measure=measure, pool=2000, runs=1
-    )
-    # Accuracy's rate lies within a point of its limit, which 1,000 trials cannot resolve.
-    CASES += [case._replace(trials=6000) if measure == "accuracy" else case for case in few]
-    CASES += null_cases(
-        f"{name}, 4 runs of 50 out of 60", equal_teams, measure=measure, pool=60, runs=4
-    )
-    # Reading the recorded replies takes too long for the tests.
-    real = null_cases(f"{name}, recorded debates split in two", split_team, measure=measure)
-    CASES += [case._replace(quick=0) for case in real]
+    CASES += [
+        false_verdicts(
+            f"{name}, 50 questions", intact, 1000, 60 * (measure == "accuracy"), measure=measure
+        ),
+        coverage(f"{name}, 50 questions", intact, measure=measure),
+        false_verdicts(f"{name}, 4 runs of 50 out of 60", intact, measure=measure, pool=60, runs=4),
+        false_verdicts(f"{name}, recorded debates split in two", split_team, measure=measure),
+        false_verdicts(f"{name}, 2% fail", with_failures, measure=measure),
+        false_verdicts(
+            f"{name}, requests fail on half of one's low debates",
+            with_selective_losses,
+            measure=measure,
+            failed=True,
+        ),
+    ]
 CASES += [
-    Case(
-        f"Detectable accuracy, {questions} questions, {disagreement:.0%} differ, {tests} tests",
-        "power",
-        POWER,
-        rate(gain_is_found, questions=questions, disagreement=disagreement, tests=tests),
-        trials=2000,
-        quick=60 * (questions < 100),
-    )
-    for questions, disagreement, tests in (
-        *((30, 0.1, 1), (50, 0.02, 1), (50, 0.15, 1), (50, 0.3, 3)),
-        *((100, 0.05, 3), (200, 0.15, 10), (500, 0.1, 1)),
-    )
-]
-CASES += [
+    false_verdicts(
+        "Teams' accuracy, a limit ends half of one's wrong debates",
+        with_selective_losses,
+        quick=60,
+        measure="accuracy",
+        failed=False,
+    ),
+    coverage("Teams' accuracy, recorded debates split in two", split_team, measure="accuracy"),
+    *power_with_failures(more_accurate, "accuracy"),
+    *power_with_failures(wordier, "output_tokens"),
+    *power_with_failures(more_open_minded, "correct_change_rate"),
+    *(
+        Case(
+            f"Detectable accuracy, {questions} questions, {disagreement:.0%} differ, {tests} tests",
+            "power",
+            POWER,
+            rate(gain_is_found, questions=questions, disagreement=disagreement, tests=tests),
+            trials=200,
+            quick=0,
+        )
+        for questions, disagreement, tests in (
+            *((12, 0.2, 1), (12, 0.35, 1), (20, 0.35, 3), (30, 0.2, 1)),
+            *((50, 0.02, 1), (50, 0.3, 3), (200, 0.15, 10)),
+        )
+    ),
     Case(
         "Detectable tokens, 50 questions",
         "power",
         POWER,
         rate(extra_tokens_are_found, questions=50),
-        2000,
+        1500,
     ),
     *(
         Case(
@@ -183,25 +284,9 @@ CASES += [
             "coverage",
             COVERAGE,
             rate(replay_is_covered, stop=stop),
-            quick=0,
+            500,
+            0,
         )
         for stop in ("vote of 3", "lean", "unanimous")
-    ),
-    *null_cases("Win rate, 12 questions", judged, 0.5, questions=12, runs=1, quality=0, bias=0.5),
-    *null_cases(
-        "Win rate, 5 runs of 12 questions", judged, 0.5, questions=12, runs=5, quality=0, bias=0
-    ),
-    *null_cases(
-        "Win rate, a judge biased by order", judged, 0.5, questions=50, runs=1, quality=0, bias=2
-    ),
-    *(
-        Case(
-            f"Win rate of a better team, {questions} questions",
-            "coverage",
-            COVERAGE,
-            rate(win_rate_is_covered, questions=questions, quality=1.5),
-            trials=4000,
-        )
-        for questions in (12, 50)
     ),
 ]

@@ -84,9 +84,9 @@ class Agents:
         return 1.0 * (random.random(len(teams)) < chance)
 
     def confirm(self, finalist, count):
-        """The outcomes of the finalist and of `none` on the sealed questions."""
+        """The marks of the finalist and of `none` on the sealed questions."""
         teams = np.repeat([finalist, [NO_PERSONA] * 3], count, axis=0)
         correct = self.debate(teams, np.tile(np.arange(count), 2)).reshape(2, count)
         # `different` and the vote take no part in the verdict, but are paid for.
         self.calls += count * (12 + 9)
-        return [[{"question": str(n), "correct": c} for n, c in enumerate(own)] for own in correct]
+        return correct

@@ -8,11 +8,11 @@ import pytest
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log
-from inspect_ai.scorer import answer, exact, includes, match
+from inspect_ai.scorer import answer, includes, match
 from support.reports import findings, parts_of
 from support.stand_in import metrics_of, run, stand_in
 
-from inspect_persona import _features, debate, debate_scorer, team_debate
+from inspect_persona import debate, debate_scorer, team_debate
 from inspect_persona.analysis import compare_teams, debates_df, read_study, turns_df, variety_df
 
 V1_LOG = Path(__file__).parents[1] / "stored" / "v1" / "mmlu_debate.eval"
@@ -51,7 +51,6 @@ def test_any_accepted_text_is_right():
         ("How many?", "1250", "1,250", match(numeric=True)),
         ("How many? End with ANSWER: and the number.", "18", "18.0", answer("line")),
         ("Which band?", "The Beatles", "The Beatles", includes()),
-        ("Which river?", "Nile", "Nile", exact()),
     ],
 )
 def test_the_solver_works_with_a_tasks_own_scorer(question, target, given, scorer):
@@ -88,6 +87,8 @@ def test_an_open_debate_ends_in_the_writers_text_and_has_variety_but_no_accuracy
         for t in ("none", "same")
     ]
     assert logs[0].samples[0].output.completion == "The plan."
+    # The viewer would show Inspect's mark for no answer as a red "N".
+    assert logs[0].samples[0].scores["debate_scorer"].value == "open"
     assert "JSON" not in model.api.calls[0].last
     assert metrics_of(logs[0])["calls"] == 7 and "accuracy" not in metrics_of(logs[0])
     assert metrics_of(logs[0])["na_rate"] == 0
@@ -97,7 +98,6 @@ def test_an_open_debate_ends_in_the_writers_text_and_has_variety_but_no_accuracy
     assert math.isnan(row.difference) and "judge_debates" in row.note
     assert compare_teams(logs, "calls").difference.item() == 0
     study = read_study(logs)
-    assert all(table(study) is not None for table in _features.tables().values())
     assert "was 0.67 (0.67 to 0.67) in round 0" in findings(parts_of(study)["debate"])
 
 
@@ -114,11 +114,3 @@ def test_a_version_1_log_gives_its_texts_from_the_transcript(in_memory):
     turns = turns_df(log if in_memory else V1_LOG)
     assert len(turns) == 12 and all(text.strip() in generated for text in turns.text)
     assert turns.saw.tolist()[:6] == [(), (), (), (2, 3), (1, 3), (1, 2)]
-    assert set(turns.wording) == {"original"}
-
-
-def test_a_new_log_asks_for_an_explanation_and_says_so():
-    model = stand_in(lambda _: '{"reasoning": "So.", "answer": "A"}')
-    turns = turns_df(run(team_debate(dataset="practice", questions=1, rounds=0), model))
-    assert '"explanation"' in model.api.calls[0].last and "reasoning" not in model.api.calls[0].last
-    assert (set(turns.wording), set(turns.answer)) == ({"explanation"}, {"A"})

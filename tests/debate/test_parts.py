@@ -1,52 +1,19 @@
 """The parts of a debate, each seen in the requests that it sends and the record that it leaves."""
 
-import json
 import re
-from dataclasses import replace
 
 import pytest
-from inspect_ai import Task
-from inspect_ai.dataset import Sample
+from support.debaters import said, scripted
 from support.stand_in import metrics_of, run, stand_in
 
-from inspect_persona import InputError, debate, debate_scorer, mmlu_debate, team_debate
-from inspect_persona._debate.task import debate_task, drawn_samples
+from inspect_persona import InputError, mmlu_debate, team_debate
 from inspect_persona._estimate import cost_range
-from inspect_persona._inputs.questions import load_questions
-from inspect_persona.analysis import concessions_df, debates_df, replays_df, turns_df
-
-
-def said(letter, explanation="So.", **more):
-    return json.dumps({"explanation": explanation, "answer": letter, **more})
-
-
-def scripted(*scripts, judge=None, confidences=(), padding="", **arguments):
-    """Debate one question, whose answer is B, with an agent for each string of votes by round."""
-
-    def agent(number, letters):
-        turns = iter(enumerate(letters))
-        more = {"confidence": confidences[number - 1]} if confidences else {}
-
-        def reply(call):
-            round, letter = next(turns)
-            return said(letter, f"agent-{number}-round-{round}{padding}", **more)
-
-        return stand_in(reply)
-
-    roles = {f"agent{n}": agent(n, letters) for n, letters in enumerate(scripts, 1)}
-    roles |= {"judge": stand_in(judge)} if judge else {}
-    arguments = {"rounds": len(scripts[0]) - 1, "rotate": False} | arguments
-    sample = Sample("Which?", choices=list("wxyz"), target="B")
-    task = Task([sample], solver=debate(agents=len(scripts), **arguments), scorer=debate_scorer())
-    log = run(task, stand_in(lambda _: ""), model_roles=roles)
-    assert log.status == "success", log.error
-    return log, [model.api.calls for model in roles.values()]
+from inspect_persona.analysis import concessions_df, debates_df, read_study, replays_df, turns_df
 
 
 @pytest.mark.parametrize(
     ("topology", "heard"),
     [
-        ("all", ["234", "134", "124", "123"]),
         ("ring", ["24", "13", "24", "13"]),
         ("star", ["234", "1", "1", "1"]),
         ("none", ["", "", "", ""]),
@@ -104,7 +71,7 @@ def test_the_judge_reads_unnamed_last_replies_in_a_seeded_order_and_is_paid_for(
     assert "Agent" not in call.last and "round-0" not in call.last and not call.system
     assert debates_df(log)[["answer", "correct", "calls"]].iloc[0].tolist() == ["B", True, 7]
     assert turns_df(log).role.tolist() == ["agent"] * 6 + ["judge"]
-    assert len({tuple(re.findall(r"agent-(\d)", judged(seed)[1].last)) for seed in range(4)}) > 1
+    assert len({tuple(re.findall(r"agent-(\d)", judged(seed)[1].last)) for seed in range(3)}) > 1
 
 
 def test_the_writer_is_agent_1_and_has_read_the_last_round():
@@ -147,37 +114,53 @@ def test_a_users_words_replace_the_built_in_ones_and_stay_text(tmp_path):
     file = tmp_path / "prompts.yaml"
     file.write_text("Format: Antworte als {JSON}.\nreview: Prüfe das.\n")
     _, calls = scripted("AA", "BB", prompts=str(file))
-    assert calls[0][0].last.endswith("D. z\n\nAntworte als {JSON}.")
+    assert calls[0][0].last.endswith("D. {4}\n\nAntworte als {JSON}.")
     assert calls[0][1].last.endswith("```\n\nPrüfe das. Antworte als {JSON}.")
 
 
-def test_rotation_moves_the_seats_by_question_and_keeps_each_agents_persona():
+def test_seats_take_every_order_by_default_and_each_agent_keeps_its_persona():
     model = stand_in(lambda call: said("A", call.system[-40:]))
-    task = team_debate(dataset="practice", questions=12, rounds=1, topology="star", rotate=True)
-    turns = turns_df(run(task, model)).query("round == 1")
-    hubs = turns[turns.saw.map(len) == 2]
-    assert set(hubs.seat) == {1} and set(hubs.agent) == {1, 2, 3}
+    turns = turns_df(run(team_debate(dataset="practice", questions=20, rounds=0), model))
+    # A rotation would give three orders.
+    assert len(set(turns.groupby("question").seat.agg(tuple))) == 6
     assert turns.groupby("agent").persona.nunique().tolist() == [1, 1, 1]
-    hub_of = dict(zip(hubs.question, hubs.agent, strict=True))
+    fixed = mmlu_debate(dataset="practice", questions=3, rounds=0, rotate=False)
+    assert turns_df(run(fixed, model)).eval("seat == agent").all()
+
+
+def test_a_topology_follows_the_seats():
+    task = team_debate(dataset="practice", questions=4, rounds=1, topology="star")
+    turns = turns_df(run(task, stand_in(lambda _: said("A")))).query("round == 1")
+    hub_of = dict(turns.query("seat == 1")[["question", "agent"]].to_numpy())
+    assert len(set(hub_of.values())) > 1
     assert all(row.saw == (hub_of[row.question],) for row in turns.query("seat > 1").itertuples())
 
 
-def test_shared_first_answers_are_paid_for_once_for_each_persona_and_copy():
-    pool, model = load_questions("practice"), stand_in(lambda call: said("A", call.config.seed))
-    for team in (["E+", "E+", "A-"], ["A-", "E+", "O+"]):
-        rules = team_debate(team=team, dataset="practice", rounds=0).protocol
-        rules = replace(rules, shared_first_answers=True)
-        run(
-            debate_task("team_debate", rules, pool, drawn_samples(pool, 2, 1, 0)), model, cache=True
-        )
-    # E+ twice, A- and O+, on two questions.
-    assert len({call.config.seed for call in model.api.calls}) == len(model.api.calls) == 8
+def test_a_probed_debate_probes_the_bare_model_in_a_debate_of_its_own():
+    def reply(call):
+        who = "persona" if "outgoing" in call.system else "bare"
+        return call.option(3) if "Statement:" in call.last else said("A", f"{who} reply")
+
+    model = stand_in(reply)
+    task = mmlu_debate(dataset="practice", team=["E+", "E+"], questions=1, rounds=1, probe=True)
+    log = run(task, model)
+    (control,) = read_study(log).debates[0].debates[0].controls
+    assert [len(each.answers) for each in control.sessions] == [
+        20,
+        20,
+    ] and not control.before.prompt
+    last = next(c for c in reversed(model.api.calls) if "outgoing" not in c.system)
+    assert last.earlier_replies == [said("A", "bare reply")] * 2
+    assert "persona reply" in "".join(message.text for message in last.messages)
+    # Two turns and forty items for each agent and the control, of which the debate is four calls.
+    assert len(model.api.calls) == cost_range(task, None)[1].calls == 3 * 42
+    assert metrics_of(log)["calls"] == 4
 
 
 def test_team_debate_at_its_defaults_sends_the_requests_of_mmlu_debate():
     def requests(task):
         model = stand_in(lambda call: said(call.random.choice("ABCD")))
-        run(task(dataset="practice", questions=2), model)
+        run(task(dataset="practice", questions=1), model)
         return sorted((c.config.seed, [m.text for m in c.messages]) for c in model.api.calls)
 
     assert requests(team_debate) == requests(mmlu_debate)

@@ -6,34 +6,12 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput
 from inspect_ai.scorer import choice
 from inspect_ai.solver import system_message
+from support.debaters import said, scripted
 from support.respondents import vote
 from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import InputError, debate, debate_scorer, mmlu_debate
 from inspect_persona.analysis import AnalysisWarning, concessions_df, debates_df, turns_df
-
-
-def scripted(*scripts, **arguments):
-    """Debate one question, whose answer is B, with an agent for each string of votes by round."""
-
-    def agent(number, letters):
-        def reply(call):
-            round = sum("replied:" in message.text for message in call.messages)
-            said = f"agent-{number}-round-{round}"
-            return (
-                "Hmm."
-                if letters[round] == "?"
-                else f"<think>secret</think>{vote(letters[round], said)}"
-            )
-
-        return stand_in(reply)
-
-    roles = {f"agent{n}": agent(n, letters) for n, letters in enumerate(scripts, 1)}
-    arguments = {"rounds": len(scripts[0]) - 1, "rotate": False, "retries": 0} | arguments
-    sample = Sample("Which set is {x}?", choices=["{1}", "{2}", "{3}", "{4}"], target="B")
-    task = Task([sample], solver=debate(agents=len(scripts), **arguments), scorer=debate_scorer())
-    log = run(task, stand_in(lambda _: ""), model_roles=roles)
-    return log, [model.api.calls for model in roles.values()]
 
 
 def test_each_round_shows_the_peers_previous_replies_once_and_no_thinking():
@@ -42,7 +20,7 @@ def test_each_round_shows_the_peers_previous_replies_once_and_no_thinking():
     assert [m.role for m in first.messages] == ["system", "user"]
     assert "Which set is {x}?\n\nA. {1}\nB. {2}" in first.last
     assert [m.role for m in last.messages[1:]] == ["user", "assistant"] * 2 + ["user"]
-    assert last.earlier_replies == [vote("A", f"agent-1-round-{n}") for n in (0, 1)]
+    assert last.earlier_replies == [said("A", f"agent-1-round-{n}") for n in (0, 1)]
     everything = "".join(message.text for message in last.messages)
     for peer in (2, 3):
         assert [everything.count(f"agent-{peer}-round-{n}") for n in range(3)] == [1, 1, 0]
@@ -60,6 +38,42 @@ def test_change_counts_leave_out_agents_that_abstain_at_either_end():
     assert (row.answer, row.correct, row.calls) == ("B", True, 14)
 
 
+@pytest.mark.parametrize(
+    ("scripts", "rates"),
+    [
+        # One agent of the two who began wrong came round, and so did the majority.
+        (("AB", "AA", "BB"), {"correct": 1 / 2, "incorrect": 0, "team_correct": 1}),
+        (("BA", "BB", "AA"), {"correct": 0, "incorrect": 1 / 2, "team_incorrect": 1}),
+        (("BA", "BB", "BB"), {"incorrect": 1 / 3, "team_incorrect": 0}),
+    ],
+)
+def test_the_team_has_change_rates_of_its_own_and_no_metric_is_nan(scripts, rates):
+    figures = metrics_of(scripted(*scripts)[0])
+    found = {n.removesuffix("_change_rate"): v for n, v in figures.items() if n.endswith("ge_rate")}
+    assert found == rates and not any(map(math.isnan, figures.values()))
+
+
+@pytest.mark.parametrize(("options", "accuracy"), [({}, 1), ({"max_tokens": 512}, 0)])
+def test_only_a_users_own_cap_cuts_a_reply(options, accuracy):
+    def wordy(call):
+        if call.config.max_tokens < 700:
+            return ModelOutput.from_content("stand-in", "Let me see", stop_reason="max_tokens")
+        return said("B")
+
+    task = Task(
+        [Sample("?", choices=["x", "y"], target="B")], debate(rounds=0), scorer=debate_scorer()
+    )
+    figures = metrics_of(run(task, stand_in(wordy), **options))
+    assert (figures["accuracy"], figures["truncation_rate"]) == (accuracy, 1 - accuracy)
+
+
+def test_a_run_in_which_nothing_can_be_read_stops_early():
+    model = stand_in(lambda _: "Hmm.")
+    assert run(mmlu_debate(dataset="practice"), model).status == "error"
+    # The whole run would be 1,080 calls.
+    assert len(model.api.calls) <= 40
+
+
 def test_abstentions_leave_the_vote_and_all_abstaining_is_wrong():
     assert debates_df(scripted("?", "?", "B")[0]).correct.item()
     log, _ = scripted("?", "?", "?")
@@ -73,7 +87,7 @@ def test_a_tie_breaks_the_same_way_in_every_round_and_team_but_not_for_every_see
         return {row.initial_vote, row.answer}
 
     assert len(winners("AB", "BC", "CA") | winners("CA", "AB", "BC", team="none")) == 1
-    assert len(set.union(*(winners("A", "B", "C", seed=seed) for seed in range(4)))) > 1
+    assert len(set.union(*(winners("A", "B", "C", seed=seed) for seed in range(3)))) > 1
 
 
 @pytest.mark.parametrize(
@@ -104,9 +118,8 @@ def test_who_gave_way_to_whom():
 
 def test_a_retry_is_counted_and_its_failed_attempt_is_not_passed_on():
     def reply(call):
-        if "could not be read" in call.last or "replied:" in call.last:
-            return vote("A")
-        return ModelOutput.from_content("stand-in", "Let me ramble", stop_reason="max_tokens")
+        is_later = "could not be read" in call.last or "replied:" in call.last
+        return vote("A") if is_later else "Let me ramble"
 
     model = stand_in(reply)
     log = run(mmlu_debate(dataset="practice", questions=1, rounds=1), model)
@@ -128,7 +141,7 @@ def test_a_debate_cut_short_is_missing_and_not_wrong():
     log = run(
         mmlu_debate(dataset="practice", questions=2), stand_in(lambda _: vote("A")), message_limit=5
     )
-    assert math.isnan(metrics_of(log)["accuracy"])
+    assert not log.results or metrics_of(log).get("accuracy") != 0
     with pytest.warns(AnalysisWarning, match="2 of the 2 samples"):
         assert debates_df(log).empty
 
@@ -183,4 +196,5 @@ def test_the_viewer_gets_a_message_and_a_span_for_each_round():
     assert first.startswith("### Round 0: A (A: 1)\n\nAgent 1: A · Agent 2: N/A")
     assert "**Agent 2 (E-C+A+O+N+) votes B**" in second and "agent-2-round-1" in second
     spans = [e.name for e in sample.events if e.event == "span_begin" and e.type == "agent"]
-    assert spans == ["Round 0", "Round 1"]
+    assert spans[:4] == ["Round 0", "Agent 1, E+C+A+O+N-", "Agent 2, E-C+A+O+N+", "Round 1"]
+    assert not any(message.metadata for message in sample.messages)

@@ -9,7 +9,7 @@ import pytest
 from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import team_debate
-from inspect_persona.analysis import debates_df, early_stop_df, replays_df, turns_df
+from inspect_persona.analysis import debates_df, early_stop_df, read_study, replays_df, turns_df
 
 
 def plain_vote(reply):
@@ -43,7 +43,7 @@ def replay(recorded, folder, **arguments):
 
         return stand_in(reply)
 
-    arguments = {"team": "none", "rounds": 2, "retries": 0} | arguments
+    arguments = {"team": "none", "rounds": 2, "retries": 0, "rotate": False} | arguments
     task = team_debate(dataset=str(table), questions=len(recorded), **arguments)
     roles = {f"agent{number + 1}": agent(number) for number in range(3)}
     return run(task, stand_in(lambda _: ""), model_roles=roles)
@@ -62,6 +62,11 @@ def test_the_measures_equal_an_independent_count(recorded, tmp_path):
         tally = Counter(own[-1] for own in votes if own[-1])
         leaders = [letter for letter, n in tally.items() if n == max(tally.values())]
         counts["right"] += leaders == [row["answer"]]
+        first = Counter(own[0] for own in votes if own[0])
+        if len(leaders) == 1 and list(first.values()).count(max(first.values())) == 1:
+            counts[
+                "team", first.most_common(1)[0][0] == row["answer"], leaders == [row["answer"]]
+            ] += 1
         counts["tied"] += len(leaders) > 1
         for first, _, last in votes:
             if first and last and first != last:
@@ -70,30 +75,30 @@ def test_the_measures_equal_an_independent_count(recorded, tmp_path):
         counts["calls if stopped"] += 3 * (min(agreed, default=2) + 1)
 
     table = debates_df(log)
+    opening_ties = {r.question: r.votes[0].tied for r in read_study(log).debates[0].debates}
     assert (table.tied.sum(), table.correct[~table.tied].sum()) == (counts["tied"], counts["right"])
     assert table.wrong_to_right.sum() == counts[False, True] > 0
     assert table.right_to_wrong.sum() == counts[True, False] > 0
+    is_clear = ~table.tied & table.question.map(lambda q: not opening_ties[q])
+    assert table.team_wrong_to_right[is_clear].sum() == counts["team", False, True] > 0
+    assert table.team_right_to_wrong[is_clear].sum() == counts["team", True, False]
     assert table.wrong_to_other_wrong.sum() == counts[False, False]
     assert metrics_of(log)["accuracy"] == pytest.approx(table.correct.mean())
     assert metrics_of(log)["stderr"] == pytest.approx(table.correct.std() / np.sqrt(len(table)))
 
-    stopped = debates_df(replay(recorded, tmp_path, stop="unanimous"))
-    saved = 1 - stopped.calls.sum() / table.calls.sum()
-    assert stopped.calls.sum() == counts["calls if stopped"]
+    saved = 1 - counts["calls if stopped"] / table.calls.sum()
     assert saved >= 0.4 and early_stop_df(log).calls_saved.item() == pytest.approx(saved)
 
 
-@pytest.mark.parametrize(
-    ("stop", "arguments"),
-    [
-        ("lean", {"protocol": "lean", "rounds": 1}),
-        ("lean, no review", {"protocol": "lean", "rounds": 0}),
-        ("stable", {"stop": "stable"}),
-    ],
-)
-def test_a_replayed_rule_scores_and_costs_what_running_it_does(recorded, tmp_path, stop, arguments):
-    some = dict(list(recorded.items())[:30])
-    replayed = replays_df(replay(some, tmp_path)).set_index("stop").loc[stop]
-    real = metrics_of(replay(some, tmp_path, **arguments))
-    for measure in ("accuracy", "calls", "total_tokens"):
-        assert replayed[measure] == pytest.approx(real[measure])
+def test_a_replayed_rule_scores_and_costs_what_running_it_does(recorded, tmp_path):
+    some = dict(list(recorded.items())[:12])
+    replayed = replays_df(replay(some, tmp_path)).set_index("stop")
+    assert replayed.calls.nunique() >= 5
+    for stop, arguments in {
+        "lean": {"protocol": "lean", "rounds": 1},
+        "lean, no review": {"protocol": "lean", "rounds": 0},
+        "stable": {"stop": "stable"},
+    }.items():
+        real = metrics_of(replay(some, tmp_path, **arguments))
+        for measure in ("accuracy", "calls", "total_tokens"):
+            assert replayed.loc[stop, measure] == pytest.approx(real[measure])

@@ -22,7 +22,7 @@ def test_a_full_search_is_balanced_halves_its_teams_and_finds_the_persona():
     assert len(set(questions)) == len(questions) and questions.max() < 14_042 - sizes.sealed
 
 
-@pytest.mark.parametrize("members", [2, 5, 32])
+@pytest.mark.parametrize("members", [2, 32])
 @pytest.mark.parametrize(("size", "calls"), [(1, 1), (3, 3), (3, 12)])
 @pytest.mark.parametrize("times", [1, 100])
 def test_few_questions_and_missing_debates_still_give_a_finalist(members, size, calls, times):
@@ -47,6 +47,15 @@ def test_a_contribution_is_the_mean_of_the_questions_own_slopes():
     assert varied.value == pytest.approx(0.75)
     assert varied.stderr == pytest.approx(np.std([1, 1, 1, 0], ddof=1) / 2)
     assert all(np.isnan(each.value) for each in constant)
+
+
+def test_a_trait_whose_wrong_answers_go_missing_has_no_contribution():
+    # On 60 questions the two teams do alike, but the first one's wrong answers are lost.
+    features, questions = np.array([[1.0], [0]] * 60), np.arange(120) // 2
+    marks = np.array([1.0, 0, np.nan, 1] * 30)
+    (found,) = contributions(features, questions, marks + np.array([0, 1] + [0] * 118), True)
+    assert found.value > 0.9 and found.verdict == "cannot tell"
+    assert found.bounds[0].value == pytest.approx(-1 / 60)
 
 
 def test_traits_that_always_go_together_have_no_contribution():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from error_rate_cases.team_search import planned_personas
+from scipy.stats import binom, multinomial
 from support.reports import record
 from support.respondents import made_up_instrument, steady, vote
 from support.stand_in import stand_in
@@ -21,11 +22,21 @@ def number(pattern, text):
     return int(re.search(pattern, text)[1].replace(",", ""))
 
 
-def test_teams_need_the_questions_of_the_textbook_formula():
+def test_teams_need_the_questions_with_which_the_exact_test_has_its_power():
     prices = ("--input-price", 1, "--output-price", 2)
-    output = plan("teams", "--difference", 0.05, "--disagreement", 0.2, "-T", "rounds=1", *prices)
+    output = plan("teams", "--difference", 0.3, "--disagreement", 0.2, "-T", "rounds=1", *prices)
     questions = number(r"need ([\d,]+)", output)
-    assert questions == pytest.approx((1.96 + 0.8416) ** 2 * (0.225 - 0.05**2) / 0.05**2, abs=3)
+
+    def power(size):
+        # The better team alone is right on 32.5% of the questions, and the other on 2.5%.
+        return sum(
+            multinomial.pmf([wins, losses, size - wins - losses], size, [0.325, 0.025, 0.65])
+            for wins in range(size + 1)
+            for losses in range(min(wins, size - wins + 1))
+            if 2 * binom.cdf(losses, wins + losses, 0.5) <= 0.05
+        )
+
+    assert power(questions - 1) < 0.8 <= power(questions)
     assert number(r"Calls: +([\d,]+)", output) == questions * 2 * 6 and "Price:" in output
 
 

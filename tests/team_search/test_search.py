@@ -1,6 +1,5 @@
 """Whole searches, on a stand-in whose best team is known."""
 
-import csv
 import os
 import subprocess
 import sys
@@ -8,16 +7,16 @@ import sys
 import pytest
 from click.testing import CliRunner
 from inspect_ai.model import ModelOutput
+from support.debaters import number_of, numbered_questions
 from support.reports import findings, flags, parts_of
 from support.respondents import vote
-from support.server import Server
+from support.server import Server, error
 from support.stand_in import stand_in
 
-from inspect_persona import InputError, _features, search_teams
+from inspect_persona import InputError, search_teams
 from inspect_persona._inputs.personas import load_team
 from inspect_persona.analysis import read_study, search_result_df, search_traits_df, teams_df
 from inspect_persona.cli import main
-from inspect_persona.report._columns import explanation
 
 QUIET = {"display": "none", "ctl_server": False, "score_display": False}
 SMALL = {"personas": ["C+", "C-", "E+"], "size": 2, "rounds": 0, "retries": 0, "budget": 240}
@@ -25,10 +24,8 @@ SMALL = {"personas": ["C+", "C-", "E+"], "size": 2, "rounds": 0, "retries": 0, "
 
 @pytest.fixture
 def options(tmp_path):
-    with (tmp_path / "questions.csv").open("w", newline="") as file:
-        rows = [(f"Question {n}?", "yes", "no", "A") for n in range(48)]
-        csv.writer(file).writerows([("question", "A", "B", "answer"), *rows])
-    return {"dataset": tmp_path / "questions.csv", "log_dir": tmp_path / "search", **SMALL, **QUIET}
+    dataset = numbered_questions(tmp_path, 48)
+    return {"dataset": dataset, "log_dir": tmp_path / "search", **SMALL, **QUIET}
 
 
 def careful_is_right(call):
@@ -44,7 +41,7 @@ def test_an_interrupted_search_resumes_finds_the_best_team_and_pays_once(options
         answered.append((call.system, call.last, call.config.seed))
         return careful_is_right(call)
 
-    model, cache = stand_in(answer), os.environ["INSPECT_CACHE_DIR"]
+    model = stand_in(answer)
     with pytest.raises(InputError, match=r"(?s)server is gone.*resume"):
         search_teams(model, **options)
     with pytest.warns(UserWarning, match="count as missing"):
@@ -54,7 +51,6 @@ def test_an_interrupted_search_resumes_finds_the_best_team_and_pays_once(options
 
     assert found.winner == found.finalist == ("C+", "C+")
     assert found.calls == len(answered) == len(set(answered)) <= 240
-    assert os.environ["INSPECT_CACHE_DIR"] == cache
     assert [a.personas[0].name for a in load_team(found.team_file).agents] == ["C+", "C+"]
     assert len(found.table) == 6 and found.table["finalist"].tolist() == [True] + [False] * 5
     assert found.sealed["accuracy"].tolist()[:2] == [1, 0]
@@ -74,8 +70,6 @@ def test_an_interrupted_search_resumes_finds_the_best_team_and_pays_once(options
     assert set(traits.index) == {"extraversion", "conscientiousness"}
     assert traits["conscientiousness"] > 0.3
     assert "C+,C+ beat having no personas" in findings(parts_of(study)["team_search"])
-    tables = {name: t(study) for name, t in _features.tables().items() if name.startswith("search")}
-    assert [(n, c) for n, table in tables.items() for c in table if not explanation(n, c)] == []
 
 
 def test_retries_and_refusals_never_take_a_search_past_its_budget(options):
@@ -94,6 +88,20 @@ def test_retries_and_refusals_never_take_a_search_past_its_budget(options):
     assert "did not start, since format retries" in flags(parts)
 
 
+def test_a_finalist_that_fails_a_quarter_of_its_confirmation_is_no_winner(options):
+    def answer(request):
+        is_sealed = (options["log_dir"] / "rung-3").exists()
+        if is_sealed and "very organized" in request.system and number_of(request) % 4 == 0:
+            return error(500, "Overloaded.")
+        return careful_is_right(request)
+
+    sizes = {"personas": ["C+", "C-"], "size": 1, "budget": 130, "max_retries": 0}
+    with Server(answer) as server, pytest.raises(InputError, match=r"Confirmation failed for C\+"):
+        search_teams(server.model("openai-api/loopback/model"), **options | sizes)
+    with pytest.warns(UserWarning, match="count as missing"):
+        assert search_result_df(options["log_dir"]).empty
+
+
 def test_a_better_model_in_a_role_is_found_and_is_no_win_for_personas(options):
     weak, strong = stand_in(lambda call: vote("B")), stand_in(lambda call: vote("A"))
     roles = {"roles": ["weak", "strong"], "model_roles": {"weak": weak, "strong": strong}}
@@ -107,8 +115,8 @@ def test_a_better_model_in_a_role_is_found_and_is_no_win_for_personas(options):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        # 20 sealed questions for four teams and 32 debates, of 2 calls each, and 4 in reserve.
-        ({"budget": 227}, "too small to confirm anything; the least that would do is 228"),
+        # 20 sealed questions for four teams and 32 debates, of 2 calls each, and 10 in reserve.
+        ({"budget": 233}, "too small to confirm anything; the least that would do is 234"),
         ({"questions": 29}, "needs 30 questions"),
         ({"personas": "C+"}, "only one"),
         ({"personas": [{"name": "x", "prompt": p} for p in "ab"]}, 'named "x"'),
@@ -129,10 +137,10 @@ def test_a_bad_search_is_refused_before_any_call(options, change, message):
 
 def test_the_command_gives_its_estimate_first_and_then_the_verdict(options):
     model = stand_in(careful_is_right)
-    command = f"search --model {model} --budget 120 --personas C+,C- --size 1 -T rounds=0".split()
+    command = f"search --model {model} --budget 130 --personas C+,C- --size 1 -T rounds=0".split()
     command += ["--dataset", str(options["dataset"]), "--log-dir", str(options["log_dir"])]
     estimate = CliRunner().invoke(main, [*command, "--estimate"]).output
-    assert "Searching 2 teams of 1 with at most 120 calls" in estimate and not model.api.calls
+    assert "Searching 2 teams of 1 with at most 130 calls" in estimate and not model.api.calls
     output = CliRunner().invoke(main, command, catch_exceptions=False).output
     assert output.startswith(estimate) and "C+ beat having no personas." in output
     assert "The sealed result" in (options["log_dir"] / "report.html").read_text()
@@ -152,7 +160,8 @@ def test_a_killed_search_pays_again_only_for_the_call_that_was_in_flight(options
         environment = os.environ | server.environment
         process = subprocess.Popen(command, env=environment)
         assert process.wait() != 0
-        output = subprocess.check_output(command, env=environment, text=True)
+        again = list(map(str, command[3:]))
+        output = CliRunner(env=server.environment).invoke(main, again).output
     assert "C+,C+ beat having no personas." in output
     assert f"Calls used: {server.count - 1}\n" in output
     assert server.count - len({request.raw for request in server.requests}) == 1

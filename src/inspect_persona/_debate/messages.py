@@ -15,8 +15,6 @@ PROMPTS = prompts.Prompts(__package__)
 REPLACEABLE = ("format", "reminder", "review", "review_alone", "judge", "writer")
 BRIEF_CHARACTERS = 200
 
-_LONGEST_LABEL = 100
-
 
 def reminder(reply_format: str) -> str:
     return PROMPTS("reminder", format=reply_format)
@@ -123,12 +121,6 @@ def shown_round(
 
 def shown_verdict(verdict: Turn) -> str:
     return f"### The team's answer\n\n{_shown_turn(verdict, [])}"
-
-
-def call_label(turn: Turn, earlier: Sequence[Turn]) -> str:
-    """Who spoke and how they voted, for the heading of a call in the transcript."""
-    label = f"Agent {turn.agent}, {turn.persona}, {_act(turn, earlier)}"
-    return label if len(label) <= _LONGEST_LABEL else f"{label[:_LONGEST_LABEL]}…"
 
 
 def _shown_vote(turn: Turn, earlier: Sequence[Turn]) -> str:

@@ -14,7 +14,7 @@ SILENCES = ("empty", "truncated", "refusal")
 
 
 class Turn(Usage):
-    """One reply. A field that the first release did not record is None in its logs.
+    """One reply.
 
     Attributes:
         round: 0 for the independent first answers.
@@ -27,7 +27,7 @@ class Turn(Usage):
         saw: The other agents whose last replies it was shown.
         confidence: The confidence that the reply states, from 0 to 1.
         seat: The number that its peers know it by. With fixed seats it is `agent`.
-        cap_lifted: Whether the default token cap was lifted, since the model spent it on thought.
+        cap_lifted: Whether the reply was given more room than the default cap on tokens.
     """
 
     round: int

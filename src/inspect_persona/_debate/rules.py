@@ -164,14 +164,13 @@ RoundCount = Annotated[int, Field(ge=0, le=50)]
 Protocol = Literal["thesis", "lean"]
 
 KINDS = ("choice", "number", "text", "open")
-DEFAULTS = {"temperature": 0.7, "max_tokens": 512}
 # The rounds and the memory of each protocol, where the user chooses none.
 _PROTOCOLS = {"thesis": (3, "all"), "lean": (1, "last")}
 
 
 def model_defaults(kind: str) -> dict[str, Any]:
-    """The settings that hold where the user has chosen none. A draft is longer than a vote."""
-    return DEFAULTS | ({"max_tokens": 2048} if kind == "open" else {})
+    """The settings that hold where the user has chosen none. A reply that needs more gets it."""
+    return {"temperature": 0.7, "max_tokens": 2048 if kind == "open" else 512}
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from inspect_ai.util import span
 from inspect_persona._core.arguments import Retries, Seed, checked
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import shuffled
-from inspect_persona._debate.messages import call_label, shown_round, shown_verdict
+from inspect_persona._debate.messages import shown_round, shown_verdict
 from inspect_persona._debate.record import AgentProbes, DebateRecord, Turn
 from inspect_persona._debate.rules import (
     MEMORIES,
@@ -41,14 +41,13 @@ from inspect_persona._debate.rules import (
     is_unanimous,
     rule_arguments,
 )
-from inspect_persona._debate.speaker import PosedQuestion, RunWatch, Speaker, kind_of
+from inspect_persona._debate.speaker import PosedQuestion, Speaker, kind_of
 from inspect_persona._inputs.personas import NO_PERSONA, Persona, Style, Team, TeamSource, load_team
 from inspect_persona._inputs.questions import question_id
 from inspect_persona._model.ask import NO_REPLY
 from inspect_persona._model.connection import ContextOverflowError
 from inspect_persona._model.guards import OutageGuard
 from inspect_persona._model.sample import concurrently, for_viewer, run_and_save, system_text
-from inspect_persona._model.settings import chosen_settings
 from inspect_persona._questionnaire.run import Examiner
 
 # An agent's reply, and the message that followed it.
@@ -67,9 +66,8 @@ class Debate:
         models: Sequence[Model],
         judge: Model | None,
         state: TaskState,
-        watch: RunWatch,
     ) -> None:
-        self._rules, self._watch, self._models, self._state = rules, watch, models, state
+        self._rules, self._models, self._state = rules, models, state
         self.question = question = PosedQuestion(rules, state)
         self.record = _empty_record(rules, question, state)
         self._opening = question.messages(question.prompts.opening(question.text))
@@ -88,7 +86,7 @@ class Debate:
 
         def speaker(model: Model, *scope: object, is_judge: bool = False) -> Speaker:
             scope = (*scope, *earlier)
-            return Speaker(model, state, rules, question, watch, scope=scope, is_judge=is_judge)
+            return Speaker(model, state, rules, question, scope=scope, is_judge=is_judge)
 
         team = (rules.team.name, len(models))
         self._speakers = [speaker(model, *team, agent) for agent, model in enumerate(models)]
@@ -119,10 +117,7 @@ class Debate:
         for round in range(rules.rounds + 1):
             # The viewer groups calls only under spans of this type.
             async with span(f"Round {round}", type="agent"):
-                if round:
-                    turns = await self._ask(round, self._seats)
-                else:
-                    turns = await self._watch.first_round(self._first_answers)
+                turns = await (self._ask(round, self._seats) if round else self._first_answers())
             self._keep(turns)
             if rules.protocol == "lean" and not round and is_unanimous(turns):
                 return
@@ -165,17 +160,16 @@ class Debate:
         played = round - is_last
         persona, messages = rules.team.agents[agent].persona_in(played), self._recalled(exchanges)
         speaker = (self._speakers if round else self._openers)[agent]
-        turn = await speaker.speak(
-            rules.system_prompts[agent][played],
-            messages,
-            round,
-            agent=agent + 1,
-            seat=seat,
-            persona=persona.name,
-            saw=sorted(index + 1 for index in heard.values()),
-        )
-        speaker.label_calls(round, call_label(turn, self._last_round))
-        self._watch.hear(turn)
+        async with span(f"Agent {agent + 1}, {persona.name}", type="agent"):
+            turn = await speaker.speak(
+                rules.system_prompts[agent][played],
+                messages,
+                round,
+                agent=agent + 1,
+                seat=seat,
+                persona=persona.name,
+                saw=sorted(index + 1 for index in heard.values()),
+            )
         self._latest[agent] = persona, [*messages, _reply_of(turn)]
         return turn
 
@@ -344,7 +338,6 @@ def guarded_debate(rules: Rules, guard: OutageGuard) -> Solver:
 
 def _solver_for(rules_of: Callable[[TaskState], Rules]) -> Solver:
     warned: set[str] = set()
-    watches: dict[str, RunWatch] = {}
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         rules = rules_of(state)
@@ -353,7 +346,7 @@ def _solver_for(rules_of: Callable[[TaskState], Rules]) -> Solver:
         for warning in _calibration_warnings(rules.team, models) - warned:
             warned.add(warning)
             logger.warning(warning)
-        table = Debate(rules, models, judge, state, _watch_of(watches, models, state))
+        table = Debate(rules, models, judge, state)
         await run_and_save(table, state)
         for position in range(len(state.choices)):
             state.choices.mark_choice(position, ascii_uppercase[position] == table.record.answer)
@@ -362,15 +355,6 @@ def _solver_for(rules_of: Callable[[TaskState], Rules]) -> Solver:
         return state
 
     return solve
-
-
-def _watch_of(watches: dict[str, RunWatch], models: Sequence[Model], state: TaskState) -> RunWatch:
-    """One solver can serve several models, and several runs. A sample met again begins a run."""
-    key = repr([(str(model), chosen_settings(model, is_measured=True)) for model in models])
-    if key not in watches or (state.sample_id, state.epoch) in watches[key].samples:
-        watches[key] = RunWatch()
-    watches[key].samples.add((state.sample_id, state.epoch))
-    return watches[key]
 
 
 def judge_model() -> Model:

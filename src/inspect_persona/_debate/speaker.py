@@ -1,17 +1,12 @@
-"""Asking one agent for one turn, reading its reply, and ending a run that gets none."""
+"""A sample as a debate poses it, asking one agent for one turn, and reading its reply."""
 
-import logging
-from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import replace
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, partial
 from string import ascii_uppercase
 from typing import Any
 
-import anyio
 from inspect_ai.model import (
     ChatMessage,
-    ChatMessageSystem,
     ChatMessageUser,
     ContentText,
     Model,
@@ -21,13 +16,12 @@ from inspect_ai.solver import TaskState
 from json_repair import repair_json
 
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.records import Usage
 from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._debate.rules import OwnPart, Rules, model_defaults
-from inspect_persona._model.ask import Asker, Reply
-from inspect_persona._model.outputs import explained, stopped_for
+from inspect_persona._model.ask import Asker
+from inspect_persona._model.outputs import explained
 from inspect_persona._model.sample import conversation, system_text
-from inspect_persona._model.settings import chosen_settings
+from inspect_persona._model.settings import system_messages
 from inspect_persona.replies import (
     Reading,
     canonical,
@@ -139,82 +133,12 @@ def _as_written(record: DebateRecord, label: str) -> str:
     return label
 
 
-logger = logging.getLogger(__name__)
-
-# One or two questions may be all that a filter refuses.
-_SILENT_QUESTIONS = 3
-_CURES = {
-    "truncated": "cut off at the token cap; raise --max-tokens, or lower --reasoning-effort",
-    "empty": "empty; check the model's name, its server and its chat template",
-    "refusal": "refused; reword the personas or the prompts, or use another model",
-}
-
-
-def why_silent(turns: Iterable[Turn]) -> str:
-    """The cause and the cure, for turns of which none was a whole reply."""
-    reasons = Counter(str(turn.missing) for turn in turns)
-    return " ".join(f"{count} were {_CURES[reason]}." for reason, count in reasons.most_common())
-
-
-class SilentModelError(RuntimeError):
-    pass
-
-
-class RunWatch:
-    """What the debates of one run learn about its models.
-
-    Attributes:
-        samples: The ids and epochs of the debates that have begun.
-        thinkers: The models that spent the default token cap on thought, and now have no cap.
-    """
-
-    def __init__(self) -> None:
-        self.samples: set[tuple[object, int]] = set()
-        self.thinkers: set[str] = set()
-        self._has_heard = False
-        self._silent: list[list[Turn]] = []
-        self._answering = 0
-        self._one_has_answered = anyio.Event()
-
-    def hear(self, turn: Turn) -> None:
-        self._has_heard |= not turn.is_silent
-
-    async def first_round(self, play: Callable[[], Awaitable[list[Turn]]]) -> list[Turn]:
-        """Play a debate's first round, and raise if the whole run has been silent for too long."""
-        if not self._answering:
-            self._raise_if_silent()
-        self._answering += 1
-        try:
-            turns = await play()
-        finally:
-            self._answering -= 1
-            self._one_has_answered.set()
-            self._one_has_answered = anyio.Event()
-        if not self._has_heard:
-            self._silent.append(turns)
-        # A refusal comes back sooner than a reply, so wait for those that are under way.
-        while self._answering and not self._has_heard:
-            await self._one_has_answered.wait()
-        self._raise_if_silent()
-        if not self._has_heard and len(self._silent) == 1:
-            logger.warning(f"No reply so far has been whole: {why_silent(turns)}")
-        return turns
-
-    def _raise_if_silent(self) -> None:
-        if not self._has_heard and len(self._silent) >= _SILENT_QUESTIONS:
-            turns = [turn for turns in self._silent for turn in turns]
-            raise SilentModelError(
-                f"{turns[0].model} gave no whole reply to the first {len(self._silent)} questions, "
-                f"so the run has no result. Of the replies, {why_silent(turns)}"
-            )
-
-
 class Speaker:
     """One model's voice in one debate.
 
     Args:
         scope: What sets its draws apart from those of other speakers on this sample.
-        is_judge: A judge keeps its own settings, and has no default cap.
+        is_judge: A judge keeps its own settings.
     """
 
     def __init__(
@@ -223,7 +147,6 @@ class Speaker:
         state: TaskState,
         rules: Rules,
         question: PosedQuestion,
-        watch: RunWatch,
         *,
         scope: tuple[object, ...],
         is_judge: bool = False,
@@ -237,24 +160,21 @@ class Speaker:
             overflow_advice="Use fewer agents or rounds, or a lower --max-tokens.",
             is_measured=not is_judge,
         )
-        self._question, self._watch, self._name = question, watch, str(model)
-        self._task_system = system_text(state)
+        self._question, self._task_system = question, system_text(state)
         # A log holds a message once if every call sends the same one, and not a copy of it.
-        self._system_message = cache(lambda text: ChatMessageSystem(content=text))
-        is_chosen = "max_tokens" in chosen_settings(model, is_measured=not is_judge)
-        self._has_default_cap = self._asker.config.max_tokens is not None and not is_chosen
+        self._system = cache(partial(system_messages, model))
 
     async def speak(
         self, persona_prompt: str, messages: Sequence[ChatMessage], round: int, **who: Any
     ) -> Turn:
         """Ask for a turn. `who` holds the fields of a `Turn` that no reply can supply."""
-        if system := "\n\n".join(filter(None, [persona_prompt, self._task_system])):
-            messages = [self._system_message(system), *messages]
-        reply, was_starved = await self._ask(messages, round)
-        if was_starved:
-            self._watch.thinkers.add(self._name)
-            again, _ = await self._ask(messages, round)
-            reply = replace(again, usage=_together(reply.usage, again.usage))
+        system = "\n\n".join(filter(None, [persona_prompt, self._task_system]))
+        reply = await self._asker.ask(
+            [*self._system(system), *messages],
+            round,
+            self._question.read,
+            lambda reading: self._question.prompts.reminder() if reading.reason else None,
+        )
         return Turn(
             round=round,
             model=reply.model,
@@ -264,48 +184,7 @@ class Speaker:
             temperature_sent=reply.temperature_sent,
             text=reply.text,
             confidence=read_confidence(reply.text) if reply.value.label else None,
-            cap_lifted=self._has_default_cap and self._asker.config.max_tokens is None,
+            cap_lifted=reply.cap_lifted,
             **vars(reply.usage),
             **who,
         )
-
-    def label_calls(self, round: int, label: str) -> None:
-        """Name the calls of one turn in the viewer's transcript."""
-        self._asker.label_calls(round, label)
-
-    async def _ask(
-        self, messages: Sequence[ChatMessage], round: int
-    ) -> tuple[Reply[Reading], bool]:
-        """The reply, and whether thought used up a cap that the user did not choose."""
-        if self._has_default_cap and self._name in self._watch.thinkers:
-            self._asker.config.max_tokens = None
-        can_lift = self._has_default_cap and self._asker.config.max_tokens is not None
-        was_starved = False
-
-        def read(output: ModelOutput) -> Reading:
-            nonlocal was_starved
-            was_starved = can_lift and _was_spent_on_thought(output)
-            return self._question.read(output)
-
-        def reminder(reading: Reading) -> str | None:
-            return self._question.prompts.reminder() if reading.reason and not was_starved else None
-
-        return await self._asker.ask(messages, round, read, reminder), was_starved
-
-
-def _was_spent_on_thought(output: ModelOutput) -> bool:
-    """Whether the cap cut off a reply that had not begun, or that came after a thought."""
-    if stopped_for(output) != "max_tokens":
-        return False
-    visible = without_thinking(output.completion).strip()
-    return (
-        not visible
-        or visible != output.completion.strip()
-        or any(part.type == "reasoning" for part in output.message.content_list)
-        or bool(output.usage and output.usage.reasoning_tokens)
-    )
-
-
-def _together(first: Usage, second: Usage) -> Usage:
-    pairs = {name: (count, getattr(second, name)) for name, count in vars(first).items()}
-    return Usage.model_validate({name: None if None in p else sum(p) for name, p in pairs.items()})

@@ -10,6 +10,7 @@ from inspect_ai.log import transcript
 
 from inspect_persona._core.grouping import group_by
 from inspect_persona._core.records import Record
+from inspect_persona._model.reply_cache import was_paid
 
 # The share of its trials that a candidate may lose to errors.
 _TOLERATED_FAILURES = 0.1
@@ -55,15 +56,17 @@ class Trial(Record):
 T = TypeVar("T", bound=Trial)
 
 
-def is_failing(trials: Sequence[Trial]) -> bool:
-    """Whether too many of them failed. One may always, since a candidate can have few trials."""
-    return sum(not each.finished for each in trials) > max(1, _TOLERATED_FAILURES * len(trials))
+def is_failing(failures: Sequence[bool]) -> bool:
+    """Whether too many trials failed. One may always, since a candidate can have few trials."""
+    return sum(failures) > max(1, _TOLERATED_FAILURES * len(failures))
 
 
 def failing(trials: Iterable[Trial]) -> list[str]:
     """The candidates that failed too often. Pooled over all, one's failures could hide."""
     own = group_by(trials, lambda each: each.part or each.candidate)
-    return [each[0].candidate for each in own.values() if is_failing(each)]
+    return [
+        each[0].candidate for each in own.values() if is_failing([not t.finished for t in each])
+    ]
 
 
 def confirmation(trials: Sequence[T], planned: int) -> dict[str, list[T]]:
@@ -107,7 +110,7 @@ class Ledger:
                 yield trial.missing != "budget"
             finally:
                 calls = (event for event in transcript().events if event.event == "model")
-                sent = sum(call.cache != "read" and not call.error for call in calls)
+                sent = sum(map(was_paid, calls))
                 trial.calls_paid = max(trial.calls_paid, sent)
                 self._spent += trial.calls_paid
                 self._running -= 1

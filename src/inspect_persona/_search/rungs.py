@@ -8,7 +8,7 @@ from typing import Any, Generic
 
 import inspect_ai
 from inspect_ai.log import EvalLog, list_eval_logs, read_eval_log, read_eval_log_sample_summaries
-from inspect_ai.model import CachePolicy, GenerateConfig, Model
+from inspect_ai.model import GenerateConfig, Model
 
 from inspect_persona._core.console import say
 from inspect_persona._core.errors import InputError
@@ -113,9 +113,10 @@ class Rungs(Generic[T]):
         for is_last in (False, True) if is_due else ():
             task = task_of(self._unfinished(ordered), Ledger(self.spent(), *ledger))
             log, trials = self._evaluate(task, number), self._as_run(planned)
-            if not (names := failing(trials)) and not is_failing(trials):
+            is_down = is_failing([not each.finished for each in trials])
+            if not (names := failing(trials)) and not is_down:
                 break
-            if is_last or is_failing(trials):
+            if is_last or is_down:
                 who = f" for {names[0]}" * (len(names) == 1)
                 raise InputError(
                     f"{title} failed{who}: {_cause(log)}\nRun the same again to resume."
@@ -137,7 +138,6 @@ class Rungs(Generic[T]):
             logs = inspect_ai.eval(
                 task,
                 log_dir=str(self.folder / f"rung-{number}"),
-                cache=CachePolicy(expiry=None),
                 **self._options,
             )
         if not logs or (log := logs[0]).status == "cancelled":

@@ -31,6 +31,7 @@ from inspect_persona._debate.task import Count, cost_range, questions_for, sampl
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import MAX_AGENTS, Agent, Team, TeamSource, load_team
 from inspect_persona._inputs.questions import Question, QuestionSet, draw
+from inspect_persona._model.ask import most_calls
 from inspect_persona._search.ledger import Ledger
 from inspect_persona._search.race import Numbers
 from inspect_persona._search.rungs import EVAL_OPTIONS, Rungs
@@ -140,8 +141,7 @@ def checked_search(
     # With probes, a team of personas takes more calls than one without.
     usual = replace(rules, team=load_team("different").sized(size))
     calls = cost_range(usual, [Sample("", choices=list(questions[0].choices))], None)[1].calls
-    # Every retry, and all again with the token cap lifted.
-    dearest = calls * (rules.retries + 1) * 2
+    dearest = calls * most_calls(rules.retries)
     traits = np.array([trait_signs(member) for member in members]).reshape(-1, len(BIG_FIVE))
     design = Design(traits, size, calls, len(questions), budget - dearest, seed)
     if design.possible_teams > MAX_TEAMS:

@@ -17,7 +17,6 @@ from inspect_persona._core.task import PersonaTask
 from inspect_persona._debate.record import DebateRecord
 from inspect_persona._debate.rules import Rules
 from inspect_persona._debate.run import Debate, agent_model, judge_model
-from inspect_persona._debate.speaker import RunWatch
 from inspect_persona._debate.task import sample_of
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import UNSPECIFIED, Agent, Team
@@ -129,16 +128,14 @@ class Rung:
 class _Entry:
     """One team's debate of one question, if the budget allows it."""
 
-    def __init__(self, rung: Rung, state: TaskState, watch: RunWatch) -> None:
+    def __init__(self, rung: Rung, state: TaskState) -> None:
         record, self._rules, question = rung.debates[str(state.sample_id)]
         self.record, self._rung, self._state = record.model_copy(deep=True), rung, state
         # A vote has more seats than the team, and goes round the team's models.
         size, seats = record.settings["agents"], enumerate(self._rules.team.agents)
         self._models = [agent_model(seat % size + 1, agent.role) for seat, agent in seats]
         judge = judge_model() if self._rules.decision == "judge" else None
-        self._debate = Debate(
-            self._rules, self._models, judge, _as_question(state, question), watch
-        )
+        self._debate = Debate(self._rules, self._models, judge, _as_question(state, question))
         self.messages = self._debate.messages
 
     async def run(self) -> None:
@@ -158,10 +155,9 @@ class _Entry:
 @solver
 def search_debate(rung: Rung, guard: OutageGuard) -> Solver:
     """Have a sample's team debate its question."""
-    watch = RunWatch()
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        return await run_and_save(_Entry(rung, state, watch), state)
+        return await run_and_save(_Entry(rung, state), state)
 
     return guard.around(solve)
 
