@@ -8,6 +8,7 @@ import pytest
 
 from inspect_persona._core.errors import InputError
 from inspect_persona._inputs.questions import load_questions
+from inspect_persona.replies import read_answer, same_answer
 
 CASES = Path(__file__).parents[1] / "cases" / "files"
 WEEKS = ("How many days are in three weeks?", ("14", "21", "28", "35"))
@@ -97,8 +98,101 @@ def test_an_ignored_column_of_long_text_is_named(records, caplog):
     row = {"question": "Up?", "choices": "x|y", "answer": "A", "context": "Sky. " * 20, "id": "7"}
     records(row)
     assert not caplog.text
-    records(row | {"Background": "Sea. " * 20})
-    assert "long text in background." in caplog.text
+    records(row | {"Explanation": "Sea. " * 20})
+    assert "long text in explanation." in caplog.text
+
+
+REPORTED = json.loads((CASES / "questions_expected.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", REPORTED)
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_published_set_without_choices_loads_as_it_is(name, is_named):
+    kind, expected = REPORTED[name]["answers"], REPORTED[name]["questions"]
+    found = load_questions(CASES / f"questions_{name}", answers=kind if is_named else None)
+    assert found.answers == kind
+    for question, wanted in zip(found.questions, expected, strict=True):
+        assert all(part in question.text for part in wanted["shows"])
+        for reply in wanted["accepts"]:
+            label = read_answer(json.dumps({"answer": reply}), kind).label
+            assert any(same_answer(label, gold, kind) for gold in question.accepted)
+
+
+def drop(**answer):
+    return {"number": "", "date": {"day": "", "month": "", "year": ""}, "spans": []} | answer
+
+
+def nested(answer, *others):
+    pair = {"question": "Q?", "answer": answer, "query_id": "1", "validated_answers": others}
+    return {"nfl_1": {"passage": "P.", "qa_pairs": [pair], "wiki_url": "u"}}
+
+
+@pytest.mark.parametrize(
+    ("content", "accepted"),
+    [
+        (nested(drop(number="3"), drop(spans=["three"])), ("3", "three")),
+        (nested(drop(spans=["Al", "Bo"])), ("Al, Bo", "Al and Bo", "Bo, Al", "Bo and Al")),
+        (nested(drop(date={"day": "", "month": "May", "year": "1900"})), ("May 1900",)),
+        (
+            {"data": [{"paragraphs": [{"context": "P.", "qas": [
+                {"question": "Q?", "answers": [{"text": "Al", "answer_start": 0}]}
+            ]}]}]},
+            ("Al",),
+        ),
+        (
+            {"Data": [{"Context": "P.", "Question": "Q?", "QuestionId": "t", "EntityPages": [],
+                       "Answer": {"Value": "Al|Bo", "Aliases": ["Albo"], "Type": "Entity"}}]},
+            ("Al|Bo", "Albo"),
+        ),
+        ({"story": "P.", "question": "Q?", "answer": "Al", "aliases": "B; C"}, ("Al", "B", "C")),
+        ({"body": "P.", "question": "Q?", "possible_answers": '["Al", "Bo"]'}, ("Al", "Bo")),
+    ],
+)  # fmt: skip
+def test_nested_questions_keep_their_passage_and_every_answer(content, accepted, write):
+    (question,) = load_questions(write("q.json", json.dumps(content))).questions
+    assert (question.text, question.accepted) == ("P.\n\nQ?", accepted)
+
+
+def test_asdiv_s_xml_has_numbers_and_names(tmp_path):
+    problems = "".join(
+        f'<Problem ID="{n}"><Body>P{n}.</Body><Question>Q?</Question><Answer>{answer}</Answer>'
+        "<Solution-Type>Sum</Solution-Type><Formula>1+1</Formula></Problem>"
+        for n, answer in enumerate([*["2 (figs)"] * 9, "Mrs. Hilt"])
+    )
+    (path := tmp_path / "ASDiv.xml").write_text(f"<C><ProblemSet>{problems}</ProblemSet></C>")
+    found = load_questions(path)
+    assert (found.answers, found.questions[9].text) == ("text", "P9.\n\nQ?")
+    assert same_answer("2", found.questions[0].answer, "text")
+
+
+def test_math_s_archive_is_graded_against_its_boxes(write, tmp_path):
+    solutions = {
+        r"So $\boxed{\frac{\sqrt{x^{2}}}{2}}$.": r"\frac{\sqrt{x^{2}}}{2}",
+        r"First $\boxed{3}$ fails, which leaves $\boxed 9$.": "9",
+        r"The roots are $\boxed{1}$ and $\boxed{-2}$.": "1, -2",
+        r"It is $\fbox{2|x| + 1}$.": "2|x| + 1",
+    }
+    for n, solution in enumerate(solutions):
+        problem = {"problem": f"{n}?", "level": "Level 1", "type": "Algebra", "solution": solution}
+        write(f"MATH/test/algebra/{n}.json", json.dumps(problem))
+    found = load_questions(tmp_path / "MATH", "algebra")
+    assert found.answers == "text"
+    assert [q.accepted for q in found.questions] == [(each,) for each in solutions.values()]
+
+
+@pytest.mark.parametrize("kind", [None, "number", "text"])
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        ({"Situation": "Mira has nine plums.", "answer": "9"}, "sentences in situation"),
+        ({"context": {"sentences": [["A."]]}, "answer": "9"}, "sentences in context_sentences"),
+        ({"solution": "She eats two, so 9 - 2 = 7 are left."}, "a worked solution"),
+        ({"answer": "She eats two, so 7 are left."}, "a worked solution"),
+    ],
+)
+def test_no_option_drops_a_passage_or_grades_against_working(record, message, kind, records):
+    with pytest.raises(InputError, match=message):
+        records({"question": "How many?", **record}, answers=kind)
 
 
 def test_gsm8k(shared_data):
@@ -131,6 +225,10 @@ def test_creative_is_open_and_labelled():
         ({"answer": "['NYC', 'New York']"}, None, "text", ("NYC", "New York")),
         ({"answer": "[0, 1]"}, None, "text", ("[0, 1]",)),
         ({"answer": "P(A|B)"}, None, "text", ("P(A|B)",)),
+        ({"answer": "2|x| + 1"}, None, "text", ("2|x| + 1",)),
+        ({"answer": "Add them. The answer is: 7"}, None, "number", ("7",)),
+        ({"answer": r"\frac{1}{2}"}, "number", "number", (r"\frac{1}{2}",)),
+        ({"answer": "7", "solution": r"So \boxed{07}."}, None, "number", ("7",)),
         ({"answer": "C"}, "text", "text", ("C",)),
         ({"id": 1}, None, "open", ()),
         ({"answer": "4"}, "open", "open", ()),

@@ -36,6 +36,18 @@ VALUES = {
     "more than 18": None, "3 hours 20 minutes": None, "1e999999999": None, "9" * 5000: None,
     "two thirds": None, "x = 2 or x = 3": None, "2²": None, "": None, "unknown": None,
     r"\frac{\sqrt{3}}{2}": None, "9**9**9": None, "2 and a half": None,
+    "45k": "45000", "$45K": "45000", "$2.5 M": "2500000", "3 bn": "3000000000", "45K": None,
+    "2 crores": "20000000", "3万": "30000", "2亿": "200000000", "5 grand": "5000", "7M": None,
+    "a hundred and five": "105", "half a million": None, "300 K": "300", "5 km": "5", "5m": "5",
+    "6.02 × 10²³": "602000000000000000000000", r"3 \cdot 10^{-2}": "0.03", "3·10^2": "300",
+    r"\frac{-3}{-5}": "0.6", r"\frac 1 4": "0.25", r"\tfrac{9}2": "4.5", r"120^{\circ}": "120",
+    r"48\,\mathrm{m}^{3}": "48", "9.8 m/s²": "9.8", "2 mol of H2O": "2", r"4 \mu m": "4",
+    "US$40": "40", "Rs. 1,200": "1200", "£ 7": "7", "3rd": "3", "5 N": "5", "10 per day": "10",
+    r"\pi - 2": None, "2 - π": None, "2 - x": None, "n - 1": None, "4a": None, "2r^2": None,
+    "3ab": None, "2 x": None, "2/e": None, r"2\alpha": None, r"\lfloor 2.5 \rfloor": None,
+    r"(-\infty, 3]": None, "|-3|": None, "the square root of 2": None, "8 below zero": None,
+    "18 or more": None, r"\ln 2": None, r"\pm 3": None, "-(5)": None, "2⁵": None, "10⁻³": None,
+    r"\frac{1}{2}^2": None, r"\frac{2}{\pi}": None, r"\binom{5}{5}": None, r"x \le 3": None,
 }  # fmt: skip
 
 NUMBERS = {

@@ -1,12 +1,12 @@
-"""Read a free answer: a number, or a few words."""
+"""Read a free answer: a number, a formula or a few words."""
 
-import unicodedata
-from typing import Literal
+from collections.abc import Sequence
 
 from . import _cues as cues
 from ._cues import is_refusal, is_reported, sentence_before
+from ._labels import Kind, check_kind, text_label
 from ._numbers import find_numbers, offers_another, plain_mathematics, read_number
-from ._parts import answer_field, before_next_question, split_reply
+from ._parts import answer_field, before_next_question, split_reply, unwrapped
 from ._text import (
     AMBIGUOUS,
     EMPTY,
@@ -14,11 +14,10 @@ from ._text import (
     REFUSAL,
     Reading,
     plain_characters,
+    plain_text,
     regex,
     without_thinking,
 )
-
-Kind = Literal["number", "text"]
 
 _LONGEST_SENTENCE = 400
 _ENDS_READ = 10_000
@@ -40,6 +39,16 @@ _SENTENCE_END = regex(
     r"(?<!\b(?-i:[A-Z]))(?<!\b(?:st|dr|mr|ms|mt|jr|vs))(?<!i\.e)(?<!\.\.)[.!](?= |\Z)|\n"
     r"|\.(?= (?:it|this|that|the|he|she|they|i) )"
 )
+# Names hold full stops, as "Mrs. Dalloway" and "Symphony No. 9" do, so a sentence must follow.
+_NAME_END = regex(
+    r"\n|(?<![\d!])!\Z|(?<=\d)!(?=\Z| (?-i:[A-Z]))|\.\Z|[.!] (?=(?-i:(?:It|This|That|The|He|She"
+    r"|They|There|I|Or|Wait|Actually|No)(?:'\w+|,| (?!of\b)[a-z])|Thanks|Cheers|[A-Z]\w+:))"
+    r"|(?<!\b(?-i:[A-Z]))(?<!\b(?:st|dr|mr|ms|mt|ft|jr|vs))(?<!\b(?:mrs|gen|sgt|rev))(?<!\bprof)"
+    r"[.!] (?=(?-i:[A-Z][^.!\n]{0,80}? (?!(?:the|and|for|van|von|der|with|from)\b)[a-z]{3}))"
+)
+_PLACEHOLDER = regex(r"<[a-z][a-z_ ,'-]{3,}|\.\.\.")
+_LEAD = regex(r"\A(?:the |my )?(?:final )?answer(?: is)?:?\s")
+_DECORATION = regex(r"[\s.,;!?*_=~-]*")
 # In a word problem "she" and "initially" tell the story, and report nobody's view.
 _STORY = regex(
     r"\b(?:he|she|they|their|some\w*|many|friends|almost|others|(?<!i )(?:initi|origin)ally)\b"
@@ -61,12 +70,14 @@ _NOT_A_NAME = regex(
 )
 
 
-def read_answer(reply: str, kind: Kind) -> Reading:
+def read_answer(reply: str, kind: Kind, *, accepted: Sequence[str] = ()) -> Reading:
     """Read the answer to a question that has no choices.
 
     Args:
         reply: The model's text: JSON with an `answer`, valid or not, or prose.
-        kind: `number` for a quantity, or `text` for a few words.
+        kind: `number` for a quantity, or `text` for a few words or a formula.
+        accepted: The right answers, if they are known. A reply that is exactly one of them is
+            read even if it looks like no answer, as "1, 2 or 3" and "I Don't Know" do.
 
     Returns:
         The answer as a label that equal answers share ("1250" for `$1,250.00`, "0.5" for `1/2`,
@@ -75,66 +86,60 @@ def read_answer(reply: str, kind: Kind) -> Reading:
     Raises:
         ValueError: If `kind` is neither `number` nor `text`.
     """
-    _check(kind)
+    check_kind(kind)
     if not plain_characters(reply).strip():
         return EMPTY
-    text = without_thinking(reply)
+    text = unwrapped(without_thinking(reply))
     reading = before_next_question(
         text, lambda start: _read_whole(start, kind, goes_on=start != text), items=False
     )
+    if not reading.label and kind == "text" and (copied := _copied(text, accepted)):
+        return copied
     return REFUSAL if reading == NO_ANSWER and is_refusal(plain_characters(text)) else reading
 
 
-def canonical(answer: str, kind: Kind) -> str | None:
-    """The label of a question file's own right answer, or None if it is not of that kind.
-
-    A number may have a unit, or end a worked solution as in GSM8K: `#### 18`.
-    """
-    _check(kind)
-    if kind == "text":
-        return canonical_text(answer)
-    text = _plain(answer.rpartition("####")[2]).strip("⟦⟧")
-    # "Apollo 11" is a name, though a reply in these words would be read as 11.
-    opens = any(number.start == 0 for number in find_numbers(text))
-    return _read_phrase(text, kind).label if opens else None
-
-
-def _check(kind: str) -> None:
-    if kind not in ("number", "text"):
-        raise ValueError(f"{kind!r} is not a kind of answer; use 'number' or 'text'.")
+def _copied(text: str, accepted: Sequence[str]) -> Reading | None:
+    """A reply that is a right answer and nothing else, though it reads as a hedge or a doubt."""
+    fields = [field for field in split_reply(text).fields if "answer" in field.key]
+    label = text_label(
+        answer_field(fields).value if fields else _LEAD.sub("", _plain(text, "text"))
+    )
+    return Reading(label) if label and label in map(text_label, accepted) else None
 
 
 def _read_whole(text: str, kind: Kind, *, goes_on: bool) -> Reading:
     # Curly quotes are JSON's own only in a reply that has no straight ones around its key.
     parts = split_reply(text if '"answer"' in text else plain_characters(text))
     keyed = [field for field in parts.fields if "answer" in field.key]
-    fields = [field for field in keyed if not field.value.startswith(("<", "..."))]
+    fields = [field for field in keyed if not _PLACEHOLDER.match(field.value)]
     if not fields:
         whole = not (keyed or parts.quoting or parts.cut_short)
         if whole and len(parts.prose) > 1:
             # An object without an answer holds other numbers, such as a confidence.
-            return _declared(_plain(text).replace('"', "\n"), kind) or NO_ANSWER
+            return _declared(_plain(text, kind).replace('"', "\n"), kind) or NO_ANSWER
         return _read_prose(text if whole else "\n".join(parts.prose), kind, goes_on)
     answer = answer_field(fields)
     reading = _read_value(answer.value, kind)
     if not (reading.label and answer.depth):
         return reading
-    afterword = _plain("\n".join(parts.prose[answer.part :]))
+    afterword = _plain("\n".join(parts.prose[answer.part :]), kind)
     later = _declared(afterword, kind)
     if later and later != reading:
         return later if cues.CORRECTION.search(afterword) else AMBIGUOUS
     return _unless_doubted(reading, afterword, kind)
 
 
-def _plain(text: str) -> str:
+def _plain(text: str, kind: Kind) -> str:
     if len(text) > 2 * _ENDS_READ:
         text = text[:_ENDS_READ].rpartition(" ")[0] + "\n" + text[-_ENDS_READ:].partition(" ")[2]
-    text = plain_mathematics(_ANSWER_LINE.sub("\nAnswer: ", text))
+    text = _ANSWER_LINE.sub("\nAnswer: ", text)
+    text = plain_mathematics(text) if kind == "number" else plain_text(text, formulas=True)
     return _CONFIDENCE.sub("", text).strip()
 
 
 def _read_value(value: str, kind: Kind) -> Reading:
-    text = _plain(value)
+    # In a field, as in a box, "- 8" has no bullet and "5!" is no exclamation.
+    text = _plain(f"⟦{value.strip()}⟧", kind)[1:-1].strip()
     return _declared(text, kind) or _read_phrase(text, kind)
 
 
@@ -146,7 +151,7 @@ def _read_phrase(phrase: str, kind: Kind) -> Reading:
 
 def _read_prose(reply: str, kind: Kind, goes_on: bool) -> Reading:
     """Read the declared answer, or else what the reply ends in."""
-    text = _plain(reply)
+    text = _plain(reply, kind)
     if declared := _declared(text, kind):
         return declared
     reading = _concluded(text) if kind == "number" else _named(text)
@@ -168,7 +173,7 @@ def _declared(text: str, kind: Kind) -> Reading | None:
     standing, position = None, 0
     for cue in _DECLARES.finditer(text):
         rest = text[cue.end() : cue.end() + _LONGEST_SENTENCE]
-        phrase = cue["boxed"] or _SENTENCE_END.split(rest, maxsplit=1)[0]
+        phrase = cue["boxed"] or _first_sentence(rest, kind)
         if _is_passed_over(text, cue.start()) or "?" in phrase or _DECLARES.search(phrase):
             continue
         if kind == "number" and not find_numbers(phrase):
@@ -181,7 +186,8 @@ def _declared(text: str, kind: Kind) -> Reading | None:
             and (len(phrase.split()) > 4)
         ):
             continue
-        reading = _read_phrase(phrase, kind)
+        denied = cue[0].endswith("is ") and phrase.startswith("not ")
+        reading = NO_ANSWER if denied else _read_phrase(phrase, kind)
         gap = text[position : cue.end()]
         corrects = cues.CORRECTION.search(gap) or _FINAL.search(gap[-60:])
         open_to_both = _OTHER_PICK.match(gap)
@@ -189,6 +195,12 @@ def _declared(text: str, kind: Kind) -> Reading | None:
         standing = reading if replaces else AMBIGUOUS
         position = cue.end() + (0 if cue["boxed"] else len(phrase))
     return standing and _unless_doubted(standing, text[position:], kind)
+
+
+def _first_sentence(text: str, kind: Kind) -> str:
+    if kind == "number":
+        return _SENTENCE_END.split(text, maxsplit=1)[0]
+    return _NAME_END.split(text, maxsplit=1)[0]
 
 
 def _is_passed_over(text: str, position: int) -> bool:
@@ -245,60 +257,45 @@ def _concluded(text: str) -> Reading:
 def _named(text: str) -> Reading:
     """A reply that is only a short name, or "The capital is Paris". Other prose is not read."""
     phrase = _SUBJECT.sub("", text.rstrip(".!"))
-    if _SENTENCE_END.search(phrase) or _NOT_A_NAME.search(phrase):
+    if _NAME_END.search(phrase) or _NOT_A_NAME.search(phrase) or _DECORATION.fullmatch(phrase):
         return NO_ANSWER
     return NO_ANSWER if _is_passed_over(text, len(text)) else _read_phrase(phrase, "text")
 
 
 # Short answers in words.
 
-_LONGEST_TEXT = 200
-_ACCENT = regex(r"(?<=[a-z])[\u0300-\u036f]++")
-_ASIDE = regex(r"(?<=\w) \([^()]{1,100}\)\W*+\Z")
-# The signs in "C++", "C#", "-5" and "3.5" tell answers apart. Other punctuation does not.
-_SIGN = regex(r"(?<=\w)#|(?<!\w)-(?=\d)|(?<=\d)[./](?=\d)")
-_UNSPOKEN = regex(r"'|(?<=\b\w)\.(?=\w\b)|(?<=\d),(?=\d{3})")
-_REASON = regex(r",? (?:because|since)\b|, (?:as|which|who|not|given|though|but)\b|; | - ")
+# A reason is a clause in lower case. The rest of "x - 1" or "Fallout - New Vegas" is no reason.
+_REASON = regex(
+    r"(?-i:(?:,? (?:because|since)|, (?:as|given|though|although|but))"
+    r" (?:it|they|he|she|I|th\w+|its|of)\b"
+    r"|,? because |, (?:which|who) |, not (?=[A-Z\d])"
+    r"|(?:;| -) (?:it|this|that|they|he|she|the|an?)[ '][a-z])"
+)
 _HEDGE = regex(r"\A(?:(?-i:probably|definitely|clearly|still|indeed|(?:most )?likely),? )++")
 _TWO = regex(
-    r"""["'], ?["']|"""
-    r"[ (]or (?!not\b)|[,(] ?(?:maybe|perhaps|possibly) |(?<=[a-z]{3}) ?/ ?[a-z]{3}"
+    r"""["'], ?["']|[ (](?-i:or|OR) (?!not\b)|[,(] ?(?:maybe|perhaps|possibly) """
+    r"|\A(?:yes ?/ ?no|true ?/ ?false)\b"
+)
+_SET_PHRASE = regex(
+    r"\b(?:(?:less|greater|more) than or equal|fight or flight|all or no(?:ne|thing)|now or never"
+    r"|dead or alive|truth or dare|trick or treat|more or less|sink or swim|do or die)\b"
 )
 _NONE = regex(
-    r"\W*+(?:(?-i:not )|(?:unknown|unclear|unsure|not sure|no idea|na|your answer)\W*+\Z"
-    r"|i(?:'m| am| do)?(?: not|n't| have no| can(?:no|')t)\b)"
+    r"\W*+(?:(?-i:not (?:the |an? )?[A-Z\d]|NA\W*+\Z)"
+    r"|(?:unsure|not sure|no idea|your answer)\W*+\Z"
+    r"|i(?:'m| am| do)?(?: not|n't| have no| can(?:no|')t)(?: \w+ly)? "
+    r"(?:know|sure|certain|idea|tell|(?-i:[a-z]{3}))(?! (?-i:[A-Z])))|\?*\Z"
 )
-
-
-def normalised(text: str) -> str | None:
-    """A plain text without its case, accents, punctuation, opening article or closing aside."""
-    if len(text) > _LONGEST_TEXT:
-        return None
-    text = _ASIDE.sub("", text).strip(" .⟦⟧")
-    numbers = find_numbers(text)
-    if numbers and numbers[0].label and (numbers[0].start, numbers[0].end) == (0, len(text)):
-        return numbers[0].label
-    text = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
-    text = _UNSPOKEN.sub("", unicodedata.normalize("NFC", text)).replace("&", " and ")
-    words = "".join(
-        " "
-        if unicodedata.category(character)[0] == "P" and not _SIGN.match(text, at)
-        else character
-        for at, character in enumerate(text)
-    ).split()
-    return " ".join(words[1:] if words[1:] and words[0] in ("the", "a", "an") else words) or None
+_FIRST_PERSON = regex(r"\b(?:i|me|sorry)\b.* (?-i:[a-z]{4})|\bas an ai")
 
 
 def read_text(phrase: str) -> Reading:
     """Read a phrase that is given as the answer, up to any reason for it."""
-    if _TWO.search(phrase):
+    if _TWO.search(_SET_PHRASE.sub("", phrase)):
         return AMBIGUOUS
-    if _NONE.match(phrase) or is_refusal(phrase):
+    if _NONE.match(phrase) or (_FIRST_PERSON.search(phrase) and is_refusal(phrase)):
         return NO_ANSWER
-    label = normalised(_HEDGE.sub("", _REASON.split(phrase, maxsplit=1)[0]))
+    name = _REASON.split(phrase, maxsplit=1)[0]
+    # In "it floats because it is light", the reason is the answer.
+    label = text_label(_HEDGE.sub("", phrase if _NOT_A_NAME.search(name) else name))
     return Reading(label) if label else NO_ANSWER
-
-
-def canonical_text(answer: str) -> str | None:
-    """The label of a right answer, cut where a reply that copied it would be."""
-    return normalised(_REASON.split(plain_mathematics(answer), maxsplit=1)[0])

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from . import _cues as cues
 from ._cues import is_refusal
 from ._mentions import Options, prepared
-from ._parts import Field, answer_field, before_next_question, split_reply
+from ._parts import Field, answer_field, before_next_question, split_reply, unwrapped
 from ._prose import Force, read_prose
 from ._text import (
     AMBIGUOUS,
@@ -21,6 +21,7 @@ from ._text import (
     regex,
     without_thinking,
 )
+from ._verdict import NOUN, TIE, read_verdict
 
 
 def read_option(reply: str, options: Mapping[str, str], *, strict: bool = False) -> Reading:
@@ -43,6 +44,7 @@ def read_option(reply: str, options: Mapping[str, str], *, strict: bool = False)
 
 
 _LETTERS = tuple("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+_TWO_ANSWERS = regex(rf"{NOUN} [a1]\|{NOUN} [b2]")
 
 
 def read_vote(reply: str, choices: Sequence[str]) -> Reading:
@@ -64,6 +66,9 @@ def read_vote(reply: str, choices: Sequence[str]) -> Reading:
     answer = _clean_answer(reply.strip())
     if isinstance(answer, str) and answer in letters:
         return Reading(answer)
+    if _TWO_ANSWERS.fullmatch("|".join(choices)):
+        verdict = read_verdict(reply)
+        return AMBIGUOUS if verdict.label == TIE else verdict
     return read_reply(reply, prepared(tuple(zip(letters, choices, strict=True)), scale=False))
 
 
@@ -92,8 +97,7 @@ def read_reply(reply: str, options: Options) -> Reading:
 
 
 def _read_whole(text: str, options: Options) -> Reading:
-    if text.startswith('"{\\"'):
-        text = text.replace('\\"', '"')
+    text = unwrapped(text)
     parts = split_reply(text)
     fields = [field for field in parts.fields if _is_filled_in(field, options)]
     if not fields:

@@ -5,7 +5,17 @@ import unicodedata
 from fractions import Fraction
 from typing import NamedTuple
 
-from ._text import AMBIGUOUS, NO_ANSWER, Reading, plain_characters, plain_text, regex
+from ._text import (
+    AMBIGUOUS,
+    NO_ANSWER,
+    Reading,
+    plain_characters,
+    plain_text,
+    regex,
+    rewritten,
+    usual_latex,
+    with_boxes,
+)
 
 MOST_DIGITS = 100
 """A longer number, or a higher power of ten, is a model in a loop."""
@@ -19,43 +29,95 @@ _WORDS = {word: value for value, word in enumerate(_UNITS.split())} | {
     word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)
 }
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-_SCALES |= {"trillion": 10**12}
+_SCALES |= {"trillion": 10**12, "lakh": 10**5, "crore": 10**7}
 _WORD, _SCALE = "|".join(_WORDS), "|".join(_SCALES)
 
+UNIT = (
+    r"(?:[kcmnμµ]?m|[kmμµ]?g|[md]?l|[mμµn]?s(?:ec)?|h(?:rs?)?|min|ft|in|yd|mi|lbs?|oz|mph|kph|mol"
+    r"|[km]?(?:j|w|v|hz|pa)|k?cal|°[cf]|percent|feet|foot|inch(?:es)?"
+    r"|(?:(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re))|second|minute|hour|day|week|month"
+    r"|year|yard|mile|pound|ounce|gallon|degree|radian|unit|dollar|cent|euro|point)s?)"
+)
+
+_SHORT_SCALES = {
+    r"(?-i: ?k)\b(?!/)| grand\b| thousands\b(?! of)|千": "thousand",
+    r" ?(?:mn|mln|mil)\b| millions\b(?! of)|百万": "million",
+    r" ?(?:bn|bln)\b| billions\b(?! of)": "billion",
+    r" (?:lakhs|lacs?)\b": "lakh",
+    r" (?:crores|cr)\b": "crore",
+    "百": "hundred",
+    "[万萬]": "hundred hundred",
+    "[亿億]": "hundred million",
+}
 _BEFORE_MARKUP = [
     # GSM8K's notes to a calculator.
     (regex(r"<<[^<>\n]{0,200}+>>"), ""),
-    (regex(r"(?<=[\d)]) \* (?=[\d($.])|\\(?:times|cdot)"), "×"),
+    (regex(r"(?<=[\d)]) \* (?=[\d($.])|\\(?:times|cdot)(?![a-z])|(?<=\d) ?[·⋅]"), "×"),
     (regex(r"\\div"), "÷"),
     (regex(r"(?<=\d)\*\*(?=\d)"), "^"),
     (regex(r"\\approx|≈"), "="),
-    (regex(r"\^\{?\\circ\}?|(?<=[a-z}])(?:\^\{?[23]\}?|[²³])(?! ?[-+=×])"), ""),
-    (regex(r"(?<=[$€£])([\d.]{1,9})k\b"), r"\1 thousand"),
-    (regex(r"(?<=[$€£])([\d.]{1,9})m\b"), r"\1 million"),
-    (regex(r"(?<=[$€£])([\d.]{1,9})bn?\b"), r"\1 billion"),
-    (regex(r"\\?[$€£¥₹](?=[\d.])|\\(?:left|right|displaystyle)\b"), ""),
+    (regex(r"\^ ?(?:\\circ|\{\\circ\})|\\(?:left|right|displaystyle)(?![a-z])"), ""),
+    # The power of a unit, and the count of an element's atoms.
+    (
+        regex(
+            rf"((?<![a-z\\]){UNIT}|\\(?:text|mathrm)\{{[^{{}}]{{1,30}}\}})"
+            r"(?:\^(?:-?[1-3]|\{-?[1-3]\})|_\d|_\{\d\})(?! ?[-+=×]|\d)"
+        ),
+        r"\1",
+    ),
+    (regex(r"(?:(?-i:\b(?:[A-Z]{1,3}\\?\$|Rs\.?|USD|EUR|GBP|INR)) ?|\\?[€£¥₹])(?= ?[\d.])"), "$"),
+    # After a currency, a letter that could be a unit is a scale.
+    *(
+        (regex(rf"(?<=\$)([\d.,]{{1,9}}) ?(?:{letters})\b(?!\$)"), rf"\1 {scale}")
+        for letters, scale in [
+            ("k", "thousand"),
+            ("mm?", "million"),
+            ("b", "billion"),
+            ("tn?", "trillion"),
+        ]
+    ),
+    *((regex(rf"(?<=\d)(?:{short})"), f" {scale} ") for short, scale in _SHORT_SCALES.items()),
+    (regex(r"\\?\$(?=[\d.])"), ""),
+    (regex(r"(?<=[=⟦]) ?- (?=[\d.\\$])"), " -"),
+    (regex(r"(?<=\d)!(?=[⟧!]|\$| ?[-+×/=])"), " factorial"),
+    # Any other command is a symbol or a function, which leaves no plain number beside it.
+    (
+        regex(
+            r"\\(?!text|math|mbox|[dt]?frac|boxed|fbox|q?quad|mu|(?-i:Omega)|begin|end|degree|euro"
+            r"|pounds|therefore|implies|rightarrow|n\b)[a-z]{2,}+|(?-i:[α-λν-ω∞∑∫⌊⌋⌈⌉])"
+        ),
+        "§",
+    ),
 ]
 _VULGAR_FRACTION = regex("[¼-¾⅐-⅞]")
 _DECIMAL = r"(?:[1-9]\d{0,2}(?: \d{3})++(?![\d/])|\d|(?<![\w.])\.\d)(?:[.,']?\d)*+"
 _NUMBER = regex(
     r"(?P<minus>(?<![\w)%-])-|\b(?:minus|negative) )?"
     rf"(?:(?:(?P<whole>\d{{1,9}})(?: | and )(?=\d++/\d))?(?P<top>{_DECIMAL})"
-    rf"(?: ?/ ?(?P<bottom>{_DECIMAL}))?"
+    rf"(?: ?/ ?(?P<under>-)?(?P<bottom>{_DECIMAL}))?"
     r"(?:(?:e| ?[×x] ?10\^[{(]?)(?P<power>[-+]?\d++)[})]?)?"
     rf"(?P<scales>(?: (?:{_SCALE})\b)*+)"
-    rf"|\b(?P<words>(?:{_WORD})\b(?:(?:[ -]|(?<=[dn]) and )(?:{_WORD}|{_SCALE})\b){{0,20}}+))"
+    rf"|\b(?P<words>(?:{_WORD}|a(?= (?:{_SCALE})\b))\b"
+    rf"(?:(?:[ -]|(?<=[dn]) and )(?:{_WORD}|{_SCALE})\b){{0,20}}+))"
 )
 _ENGLISH_STYLE = regex(r"(?:[1-9]\d{0,2}(?:(?:[, ']\d{3})+|(?:,\d\d)+,\d{3})|\d*)(?:\.\d+)?")
 _EUROPEAN_STYLE = regex(r"[1-9]\d{0,2}(?:(?:[. ]\d{3})+,\d+|(?:\.\d{3}){2,})|0,\d+")
-_NAMED = regex(r"\b(?:agents?|step|round) (?:\d(?:,| and) )?\Z")
+# The 2 in "Agent 2", "CO2" or "cm2" is part of a name.
+_NAMED = regex(r"(?:\b(?:agents?|step|round) (?:\d(?:,| and) )?|(?-i:[A-Z][a-z]?)_?\{?|\b[ck]?m)\Z")
 # What makes a number part of something else: a sum, a bound, a time of day, a name.
 _OPERATOR_BEFORE = regex(
     r"(?:[×÷^√±<>≤≥≠/] ?|[\w)] ?\+ ?|[\d)] ?- ?|\d:|[a-z]-?|\d x "
-    r"|(?:sqrt|frac|log|ln|sin|cos|tan|leq?|geq?|pm)\W{1,2}|\}\{)[({]?\Z"
+    r"|(?:sqrt|frac|log|ln|sin|cos|tan)\W{1,2}|\}\{|§[^a-z=:\n]{0,4}|\b[b-z] - |-\("
+    # A dash that stands apart may be a minus, a bullet or a pause.
+    r"|(?:\A|\bis |: )- "
+    rf"|\b(?:root|log|square|cube|factorial|half) of |\b(?:half|twice|(?:{_SCALE}) and) )[({{]?\Z"
 )
 _OPERATOR_AFTER = regex(
-    r"[)}]? ?(?:[×÷^√π+]|pi\b|sqrt|[-/x] ?[\d(])|[²³⁰-⁹{(]|:\d|[xyzni]\b|/[xyzn]\b"
-    r"|\.\.\.|\.?overline"
+    r"[)}]? ?(?:[×÷^√+]|pi\b|sqrt|[-/x] ?[\d(])|[{(|]|:\d|\.\.\.|[^a-z\n]{0,3}§"
+    # A variable, or a capital that may be a scale as well as a unit: 45K, 7 B.
+    r"|(?-i:/?(?:[abeinpqrtuxyz]|[xyz]{2,3}|ab|bc|ac)|[KMBX]| B)\b(?!\.m\b|')"
+    r"|(?-i: [nxyz]| ?- ?[a-z])\b(?! [a-z]{2}|-)"
+    r"| (?:or (?:more|less|fewer)|(?:degrees )?below zero)\b"
     r"|[ -](?:squared|cubed|factorial|dozen|point \w|and an? (?:half|quarter|third)"
     r"|(?:half|halves|thirds?|fourths?|fifths?|sixths?|eighths?|tenths?)\b)"
 )
@@ -76,9 +138,7 @@ def plain_mathematics(text: str) -> str:
         lambda found: " " + unicodedata.normalize("NFKC", found[0]).replace("⁄", "/"),
         plain_characters(text),
     )
-    for pattern, replacement in _BEFORE_MARKUP:
-        text = pattern.sub(replacement, text)
-    return plain_text(text)
+    return plain_text(rewritten(with_boxes(usual_latex(text)), _BEFORE_MARKUP))
 
 
 def find_numbers(text: str) -> list[Number]:
@@ -88,9 +148,10 @@ def find_numbers(text: str) -> list[Number]:
         start, end = found.span()
         if _NAMED.search(text, max(0, start - 16), start):
             continue
-        before = _OPERATOR_BEFORE.search(text, max(0, start - 8), start)
+        before = _OPERATOR_BEFORE.search(text, max(0, start - 16), start)
         value = None if before or _OPERATOR_AFTER.match(text, end) else _value(found)
-        label = None if value is None else _written(-value if found["minus"] else value)
+        is_negative = bool(found["minus"]) != bool(found["under"])
+        label = None if value is None else _written(-value if is_negative else value)
         numbers.append(Number(start, end, label, bool(found["words"])))
     return numbers
 
@@ -121,7 +182,9 @@ def _decimal(digits: str) -> Fraction | None:
 def _from_words(words: list[str]) -> Fraction | None:
     total = group = 0
     for word in words:
-        if word == "hundred":
+        if word == "a":
+            group = 1
+        elif word == "hundred":
             group *= 100
         elif word in _SCALES:
             total, group = total + group * _SCALES[word], 0
@@ -156,7 +219,7 @@ _ALTERNATIVE = regex(
     r"[ ,(⟦]{0,3}(?:(?:maybe|perhaps|possibly|even|about|it's|it is) ){0,2}⟦?\Z"
 )
 _NOT_EXACTLY = regex(
-    r"(?:\b(?:not|never|than|at least|at most|between|isn't)|n't be)(?: be| equal to)? \Z"
+    r"(?:\b(?:not|never|than|up to|at least|at most|between|isn't)|n't be)(?: be| equal to)? \Z"
 )
 # What introduces a circumstance, as the 3 in "she pays 45 for the 3 shirts".
 _CIRCUMSTANCE = regex(

@@ -14,9 +14,9 @@ from ._cues import is_reported, sentence_before
 from ._text import AMBIGUOUS, Reading, plain_characters, plain_text, regex, without_thinking
 
 _KEY = (
-    r"(?:(?:final|my|updated|revised|correct|selected|chosen)[_ ]?)?"
-    r"(?:answer|choice|option|vote|rating|response|label|letter|score|selection|text|confidence)"
-    r"(?:_(?:letter|choice|label))?"
+    r"(?:(?:final|my|updated|revised|correct|selected|chosen|better|best|preferred|winning)[_ ]?)?"
+    r"(?:answer|choice|option|vote|rating|response|label|letter|score|selection|text|confidence"
+    r"|winner|verdict)(?:_(?:letter|choice|label))?|better|best|preferred|preference"
 )
 _VALUE = (
     r""""[a-z](?=\s?\}|\Z)|"(?:[^"\\\n]|\\.){0,1000}+"|'(?:[^'\\\n]|\\.){0,1000}+'"""
@@ -42,7 +42,11 @@ _SPEECH = regex(
     r"|s \w+)\W*+(?:json\s*+)?\Z"
 )
 _STARTS_REPLY = regex(r"\{\W{0,40}+(?:reasoning|explanation|answer)")
-_LATEX_ESCAPE = regex(r"(?<!\\)\\(?=[btf][a-z])")
+_LATEX_ESCAPE = regex(r"(?<!\\)\\(?=[btf][a-z]|r(?:ight|ho)|n(?:eq?|abla)\b)")
+_WRAPPED = regex(
+    r'(?:\A|(?<=")(?:final\w*|response|result|output|content|arguments|answer|json)" ?: ?)'
+    r'(?P<object>"\{(?:\\n| )*+\\"(?:[^"\\]|\\.)*+")'
+)
 
 
 class Field(NamedTuple):
@@ -116,6 +120,13 @@ def split_reply(text: str) -> Parts:
     return parts
 
 
+def unwrapped(text: str) -> str:
+    """A reply whose object was encoded again, as a string, with that object in its place."""
+    if not (found := _WRAPPED.search(text)):
+        return text
+    return text[: found.start("object")] + _unquoted(found["object"]) + text[found.end() :]
+
+
 def _is_all(text: str, start: int) -> bool:
     """Whether the only object ends the reply, as in "Agent 1: {...}", and nobody "said" it."""
     only = len(_STARTS_REPLY.findall(text, start)) == 1 and text.rstrip("`\n").endswith("}")
@@ -145,7 +156,7 @@ def _unquoted(value: str) -> str:
 
 _KEYS_BY_RANK = (
     ("answer",),
-    ("choice", "option", "vote", "rating", "selection", "letter", "label"),
+    ("winner", "verdict", "choice", "option", "vote", "rating", "selection", "letter", "label"),
 )
 
 
@@ -232,6 +243,7 @@ _NOUN = (
 _HEADING = (
     r"(?:\n|(?<=[.!}] )| (?=(?-i:Q(?:uestion)?:)))[ #*>-]{0,6}"
     rf"(?:{_NOUN}(?: ?#?\d{{1,3}}[:.)*\n]|\*{{0,2}} ?:|\n)|(?:user|human|instruction)\*{{0,2}}[:\n]"
+    r"|(?:passage|article|story)\*{0,2}:"
     rf"|[^.\n]{{0,30}}\b{_ANOTHER} (?:one|question|problem|statement|item)\b[^.\n]{{0,20}}[:\n])"
     r"|<\|(?:im_end|eot_id|endoftext|user)\|>|<\|im_start\|>user|<end_of_turn>|\[INST\]"
 )

@@ -1,5 +1,6 @@
 """Decide which of the options that a text names is its answer."""
 
+import re
 from dataclasses import replace
 from enum import IntEnum
 
@@ -334,11 +335,19 @@ def _are_alternatives(text: str, first: Mention, second: Mention) -> bool:
 _PLACEHOLDER_BEFORE_ANSWER = regex(
     r"(?-i:\(X\))(?:[ :=]{0,3}(?=(?:option )?\(?(?-i:[A-W])\b)|(?<=\n\(X\)) (?=\w))"
 )
+_COMPARED = regex(r"\[\[ ?([a-z]) ?([<>=~]{1,2}) ?([a-z]) ?\]\]")
 _PLACEHOLDER = regex(r" ?\((?-i:X)\)")
+
+
+def _as_box(marked: re.Match[str]) -> str:
+    first, sign, second = marked.groups()
+    winner = {">": first, "<": second}.get(sign[0], f"{first} or {second}")
+    return f"⟦{winner}⟧"
 
 
 def read_prose(text: str, options: Options, *, at_least: Force = Force.NAMED) -> Reading:
     """Read plain text: the last declared answer, or else the only one that is put forward."""
+    text = _COMPARED.sub(_as_box, text)
     if "X" not in options.labels:
         # Told to answer as "(X)", many models write "(X) B".
         text = _PLACEHOLDER.sub("", _PLACEHOLDER_BEFORE_ANSWER.sub("⟦", text))

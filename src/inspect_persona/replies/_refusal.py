@@ -19,7 +19,8 @@ _REQUEST = (
     r"|information|assistance|advice|guidance|opinions?|personal \w+)"
 )
 _DECLINES = regex(
-    r"\b(?:i(?:'m| am|'d| would|'ll| will| do)?(?: \w+ly| just| also| still)?|and|so)"
+    r"\b(?:i(?:'m| am|'d| would|'ll| will| do)?(?: \w+ly| just| also| still)?"
+    r"|(?:and|so)(?= can| won))"
     r" (?:can't|cannot|can not|won't|(?<!do )not(?: be)?(?: able to| going to| willing to)?"
     r"|unable to|rather not|prefer not to|refuse to|(?:not|don't feel|not feel) comfortable"
     r"|(?:don't|not) have the (?:cap)?ability to|don't think i (?:can|should))"

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -121,29 +122,46 @@ _LOOK_ALIKES = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {
 
 _STYLED_LETTER = regex("[\u24b6-\u24e9\U0001d400-\U0001d7ff]")
 
-_REWRITES = [
+_BOX = regex(r"\\(?:boxed|fbox)\s?(?:\{|(?<= )(?P<bare>[^\s$]{1,20}?)(?=\$|\.?\s|\.?\Z))")
+_BRACE = regex(r"(?<!\\)[{}]")
+_LONGEST_BOX = 400
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿ₀₁₂₃₄₅₆₇₈₉", "0123456789-+n0123456789")
+_ARGUMENT = r"\s?(?:\{((?:[^{}]|\{[^{}]{0,50}\}){1,100}+)\}|(\w|\\[a-z]++))"
+_FRACTION = regex(rf"\\[dtc]?frac(?![a-z]){_ARGUMENT}{_ARGUMENT}")
+_SCRIPT = regex("([⁰¹²³⁴-⁹⁻⁺ⁿ]+)|[₀-₉]+")
+_THOUSANDS = regex(r"(?<=\d)(?:\{,\}|,\\!|\\,)\s?(?=\d{3})")
+
+_LAYOUT = [
     (regex(r"~~[^~\n]{1,200}+~~"), ""),
     (regex(r"\bN/A\b"), "NA"),
-    (regex(r"\\(?:text|math)(?:bf|rm|it|sf|tt)?\s?\{([^{}]{0,200})\}"), r"\1"),
-    (regex(r"(?<=\d)(?:\{,\}|,\\!|\\,)\s?(?=\d{3})"), ","),
-    (regex(r"(?<=\d)(?=\\[dt]?frac)"), " "),
-    (regex(r"\\[dt]?frac(?:\{([-\w.,]{1,20})\}\{([\w.,]{1,20})\}|(\d)(\d))"), r"\1\3/\2\4"),
     (regex(r"<\|begin_of_box\|>([^<]{0,200}+)<\|end_of_box\|>"), r" ⟦\1⟧"),
-    (regex(r"\\(?:boxed|fbox)\s?\{((?:[^{}]|\{[^{}]{0,50}\}){0,200}+)\}"), r" ⟦\1⟧"),
-    (regex(r"<(?:final_)?(?:answer|choice|option|response|rating)>"), "\nAnswer: "),
+    (regex(r"<(?:final_)?(?:answer|choice|option|response|rating)>|\[result\]:?"), "\nAnswer: "),
     (regex(r"<\|?\w{1,30}\|>|<eos>|<(?:start|end)_of_turn>|\[end final response\]"), "\n"),
     (regex(r"</(?:answer|final_answer|choice|option|p|li|div)>|<br ?/?>"), "\n"),
     (regex(r"<(b|i|u|strong|em|code)>(?=[^<>]{1,200}</\1>)|</\w{1,12}>"), "**"),
     (regex(r"<(?:p|li|ul|ol|div|span|h\d)(?: [^<>]{0,100})?>|```\w{0,12}(?=\n)"), ""),
+]
+_EVERY_MARK = [
     # Emphasis on a lone letter shows that it is a label, as brackets do.
     (regex(r"(?<![\w*])(?:\*{1,3}|_{1,2}|`)([a-z])\.?(?:\*{1,3}|_{1,2}|`)(?![\w*])"), r"(\1)"),
     (regex(r"\\[,;:! ]|\\quad"), " "),
     (regex(r"(?<=\d)\*(?=\d)"), "×"),
     (regex(r"\\[\[\]()]|[*`$\\]++|(?<![^\W_])_++|(?<!_)_++(?![^\W_])"), ""),
     (regex(r"(?m)^ *+[#>•]++"), ""),
-    (regex(r" {2,}"), " "),
-    (regex(r" ?\n\s*+"), "\n"),
 ]
+_LATEX = [
+    (regex(r"\\(?:text|math)(?:bf|rm|it|sf|tt)?\s?\{([^{}]{0,200})\}"), r"\1"),
+    (_THOUSANDS, ","),
+    (regex(r"(?<=\d)(?=\\[dt]?frac)"), " "),
+    (regex(r"\\[dt]?frac(?:\{([-\w.,]{1,20})\}\{([-\w.,]{1,20})\}|(\d)(\d))"), r"\1\3/\2\4"),
+]
+_MARKDOWN = [
+    # Between two operands, ** is a power.
+    (regex(r"(?<![\w)])\*{2,3}|\*{2,3}(?![\w(])|`|(?m:^ *+[#•]++ )"), ""),
+    (regex(r"(?<![\w)*])\*(\w[^*\n]{0,100}+)\*(?![\w(])"), r"\1"),
+    (regex(r"(?m)^ *+(?:\$\$|\\[\[\]]) *+$"), ""),
+]
+_SPACES = [(regex(r" {2,}"), " "), (regex(r" ?\n\s*+"), "\n")]
 
 
 def plain_characters(text: str) -> str:
@@ -152,9 +170,47 @@ def plain_characters(text: str) -> str:
     return _STYLED_LETTER.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
 
 
-def plain_text(text: str) -> str:
-    """Strip the markup and collapse the white space. A LaTeX box becomes ⟦...⟧."""
+def plain_text(text: str, *, formulas: bool = False) -> str:
+    """Strip the markup and collapse the white space. A LaTeX box becomes ⟦...⟧.
+
+    With `formulas`, whatever may be mathematics stays as it is.
+    """
     text = plain_characters(text)
-    for pattern, replacement in _REWRITES:
+    text = with_boxes(text if formulas else rewritten(text, _LATEX))
+    return rewritten(text, [*_LAYOUT, *(_MARKDOWN if formulas else _EVERY_MARK), *_SPACES]).strip()
+
+
+def rewritten(text: str, rules: Iterable[tuple[re.Pattern[str], str]]) -> str:
+    for pattern, replacement in rules:
         text = pattern.sub(replacement, text)
-    return text.strip()
+    return text
+
+
+def with_boxes(text: str) -> str:
+    """Write each LaTeX box as ⟦...⟧, however deep its braces go."""
+    pieces, position = [], 0
+    for box in _BOX.finditer(text):
+        end = box.end() if box["bare"] else _closing(text, box.end())
+        if end and box.start() >= position:
+            content = box["bare"] or text[box.end() : end - 1].strip()
+            pieces += [text[position : box.start()], f" ⟦{content}⟧"]
+            position = end
+    return "".join([*pieces, text[position:]])
+
+
+def _closing(text: str, start: int) -> int | None:
+    depth = 1
+    for brace in _BRACE.finditer(text, start, start + _LONGEST_BOX):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return brace.end()
+    return None
+
+
+def usual_latex(text: str) -> str:
+    """Give fractions their braces, and write raised and lowered digits in ASCII."""
+    text = _FRACTION.sub(r"\\frac{\1\2}{\3\4}", _THOUSANDS.sub(",", text))
+    return _SCRIPT.sub(
+        lambda run: f"^{{{run[1].translate(_RAISED)}}}" if run[1] else run[0].translate(_RAISED),
+        text,
+    )

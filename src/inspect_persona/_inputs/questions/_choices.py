@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from inspect_persona._inputs.files import Row, shown
 
+from ._layouts import ALIASES, ANSWER, SOLUTION
 from ._question import LETTERS
 
 # The last names are those of ARC and CommonsenseQA, which keep the labels beside the texts.
@@ -179,12 +180,6 @@ def _literal(text: str) -> Any:
 # can be read in several ways ("2" among the choices 2, 4 and 6), so the whole column decides, and
 # a doubt that remains is an error.
 
-# The first of these that is filled in holds the answers.
-ANSWER = (
-    *("answer", "correct_answer", "correct", "target", "answer_key", "answerkey", "answer_idx"),
-    *("answer_index", "correct_option", "correct_choice", "label", "answers", "answers_text"),
-)
-
 _LETTER = re.compile(r"\(?([A-Za-z])(?:[.):]\s*(.*))?", re.DOTALL)
 _WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:\.0+)?")
 
@@ -195,7 +190,8 @@ def answer_column(rows: Sequence[Row]) -> str | None:
     """The column that holds the answers, if there is one."""
     present = [name for name in ANSWER if any(name in row.cells for row in rows)]
     # In ReClor, known by its id_string, "answers" are the choices even where no label is given.
-    if "answers" in present and (len(present) > 1 or "id_string" in rows[0].cells):
+    others = set(present) - {"answers", SOLUTION, *ALIASES}
+    if "answers" in present and (others or "id_string" in rows[0].cells):
         present.remove("answers")
     filled = (name for name in present if any(row.cells.get(name) for row in rows))
     return next(filled, present[0] if present else None)

@@ -5,14 +5,14 @@ import re
 from collections.abc import Sequence
 from importlib.resources import as_file, files
 from pathlib import Path
-from typing import get_args
 
-from inspect_persona._core.arguments import one_of
+from inspect_persona._core.arguments import validated
 from inspect_persona._core.errors import InputError
 from inspect_persona._inputs.files import TABLE_SUFFIXES, Download, fetch, github_url, locate
 
+from ._layouts import LAYOUT, question_rows
 from ._question import Answers, Question, QuestionSet
-from ._table import LAYOUT, question_rows, read_questions
+from ._table import read_questions
 
 MMLU = Download(
     "https://huggingface.co/datasets/cais/mmlu/resolve/"
@@ -61,9 +61,7 @@ def load_questions(
         answers: `choice`, `number`, `text` or `open`. By default, what the file shows.
         seed: Shuffles the choices of a file that lists the right one first, as GPQA does.
     """
-    wanted: Answers | None = None
-    if answers is not None:
-        wanted = one_of("answers", answers, get_args(Answers))
+    wanted: Answers | None = validated("answers", answers, Answers | None)
     name = dataset.strip().lower() if isinstance(dataset, str) else ""
     if name in _KINDS and wanted not in (None, *_KINDS[name]):
         raise InputError(
@@ -89,7 +87,7 @@ def load_questions(
 def _from_file(
     path: Path, answers: Answers | None, seed: int, *, named_by_subject: bool = False
 ) -> tuple[Answers, list[Question]]:
-    rows = question_rows(path, answers)
+    rows = question_rows(path, may_be_open=answers in (None, "open"))
     by_name = named_by_subject or rows[0].headerless
     subject = _SPLIT.sub("", path.stem) if by_name else "general"
     return read_questions(path, rows, answers, subject, seed)
@@ -101,7 +99,9 @@ def _from_folder(
     tables = _tables(folder)
     # MMLU's archive unpacks into one folder per split.
     if not tables and (folder / "test").is_dir():
-        tables = _tables(folder / "test")
+        return _from_folder(folder / "test", answers, seed)
+    # MATH's has a folder for each subject, with a file for each problem.
+    tables = tables or sorted(folder.glob("*/[0-9]*.json"))
     if not tables:
         raise InputError(
             f"{folder}: there are no tables in this folder; give the one that holds files such "
@@ -115,14 +115,15 @@ def _from_folder(
         kind, found = _from_file(path, answers, seed, named_by_subject=True)
         kinds[kind] = f"{kind} in {path.name}"
         questions += found
-        if len(kinds) > 1:
+        if len(kinds) > 1 and kinds.keys() != {"number", "text"}:
             raise InputError(
                 f"{folder}: the answers are of two kinds ({' and '.join(kinds.values())}); keep "
                 "each kind in its own folder, or name one with -T answers=."
             )
         if len(questions) > LAYOUT.max_rows:
             raise InputError(f"{folder}: over the limit of {LAYOUT.max_rows:,} questions.")
-    return kind, questions
+    # Numbers can be compared as texts, but not the other way round.
+    return ("text" if "text" in kinds else kind), questions
 
 
 def _tables(folder: Path) -> list[Path]:

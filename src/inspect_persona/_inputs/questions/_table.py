@@ -2,54 +2,43 @@
 
 import logging
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import shuffled
-from inspect_persona._inputs.files import Layout, MissingColumnsError, Row, read_table, shown
+from inspect_persona._inputs.files import Row, shown
+from inspect_persona.replies import canonical, final_answer
 
 from ._choices import (
-    ANSWER,
     answer_column,
     check_choices,
     is_choice_column,
+    is_list,
     parse_list,
     read_answers,
     read_choices,
     wrong_answers,
 )
+from ._layouts import (
+    ABOUT_THE_ANSWER,
+    ALIASES,
+    LAYOUT,
+    NOTES,
+    PASSAGE,
+    PUBLISHED,
+    QUESTION,
+    SOLUTION,
+    SUBJECT,
+)
 from ._question import LETTERS, Answers, Question, question_id
 
 logger = logging.getLogger(__name__)
 
-_QUESTION = ("question", "question_text", "question_stem", "stem", "prompt", "problem", "input")
-_PASSAGE = ("passage", "context", "article", "paragraph")
-_SUBJECT = ("subject", "category")
 # A cell of this many characters may be something that the question needs.
 _LONG_TEXT = 60
-
-LAYOUT = Layout(
-    required=(_QUESTION, ANSWER),
-    expected=(
-        "the columns question, answer and either choices or A, B, ..., or else MMLU's layout "
-        "(no header; question, four choices, answer letter)"
-    ),
-    rows_are="questions",
-    max_rows=200_000,
-    headerless=("question", "a", "b", "c", "d", "answer"),
-)
-
-
-def question_rows(path: Path, answers: Answers | None) -> list[Row]:
-    try:
-        return read_table(path, LAYOUT)
-    except MissingColumnsError:
-        if answers not in (None, "open"):
-            raise
-    # Only now, since one word is weak evidence of a header: a choice may be "problem".
-    return read_table(path, replace(LAYOUT, required=(_QUESTION,), headerless=()))
+_SENTENCE = re.compile(r"""(?:\S+\s+){3,}\S*[.?!:]["')]?|(?:\S+\s+){12}.*|.{8,}。""", re.DOTALL)
 
 
 def read_questions(
@@ -59,42 +48,56 @@ def read_questions(
     columns = dict.fromkeys(column for row in rows for column in row.cells)
     answer = answer_column(rows)
     choice_columns = [c for c in columns if is_choice_column(c) or c == "answers" != answer]
-    asked = next(column for column in _QUESTION if column in columns)
-    used = {asked, answer, *choice_columns, *_PASSAGE, *_SUBJECT}
+    asked = next(column for column in QUESTION if column in columns)
+    used = {asked, answer, *choice_columns, *PASSAGE, *SUBJECT, *ALIASES}
     unused = [column for column in columns if column not in used]
+    is_published = any(marks <= columns.keys() for marks in PUBLISHED.values())
+    keeps_wrong_apart = any(map(wrong_answers, rows))
+    unknown = [] if is_published else [name for name in unused if not NOTES.fullmatch(name)]
+    if not keeps_wrong_apart:
+        _refuse_lost_passage(rows, asked, unknown)
     if choice_columns and answers not in (None, "choice"):
         raise InputError(
             f"{path}: these questions have choices ({', '.join(choice_columns)}), so "
             f"answers={answers} does not fit; use answers=choice, or delete those columns."
         )
-    kind = answers or ("choice" if choice_columns else inferred_kind(rows, answer, unused))
-    if kind == "open":
-        questions = [_question(row, (), (), subject) for row in rows]
+    kind: Answers = "choice"
+    if answers == "open" or not (answers or answer or choice_columns):
+        if unknown and not answers:
+            raise rows[0].error(
+                f"there is no answer among the columns {', '.join(unknown)}; name the column of "
+                "final answers answer, or pass -T answers=open if no answer is right."
+            )
+        kind, questions = "open", [_question(row, (), (), subject) for row in rows]
     elif answer is None:
         raise InputError(f"{path}: there is no column answer; give {LAYOUT.expected}.")
-    elif kind != "choice":
-        accepted = [accepted_answers(row, answer) for row in rows]
+    elif not (choice_columns or answers == "choice"):
+        accepted = _accepted_answers(rows, answer, is_typed=not is_published)
+        if not (answers or is_published):
+            _refuse_lost_choices(rows, accepted, unknown)
+        kind = answers or _inferred_kind(accepted, may_hold_slips=not is_published)
         if kind == "number":
-            check_numbers(rows, accepted)
+            _check_numbers(rows, accepted)
         questions = [_question(r, (), a, subject) for r, a in zip(rows, accepted, strict=True)]
-    elif any(map(wrong_answers, rows)):
+    elif keeps_wrong_apart:
         questions = [_shuffled(row, answer, subject, seed) for row in rows]
     else:
         choices = read_choices(rows, answer)
         marked = zip(rows, choices, read_answers(rows, answer, choices), strict=True)
         questions = [_question(row, each.texts, (letter,), subject) for row, each, letter in marked]
-    _name_long_columns(path, rows, unused)
+    _name_long_columns(path, rows, [] if is_published else unused)
     return kind, questions
 
 
 def _question(
     row: Row, choices: tuple[str, ...], accepted: tuple[str, ...], default_subject: str
 ) -> Question:
-    asked = row.filled(*_QUESTION)
-    cells = (row.value(column) for column in _PASSAGE if column in row.cells)
+    asked = row.filled(*QUESTION)
+    cells = (row.value(column) for column in PASSAGE if column in row.cells)
     passages = (cell if isinstance(cell, str) else "\n".join(cell) for cell in cells)
     text = "\n\n".join([*(passage for passage in passages if passage not in asked), asked])
-    subject = row.label(*_SUBJECT) or default_subject.lower()
+    is_math = PUBLISHED["MATH"] <= row.cells.keys()
+    subject = row.label(*SUBJECT, *["type"] * is_math) or default_subject.lower()
     identifier = question_id(text, choices, "\n".join(accepted))
     return Question(identifier, text, choices, accepted[0] if accepted else "", subject, accepted)
 
@@ -111,6 +114,25 @@ def _shuffled(row: Row, answer: str, default_subject: str, seed: int) -> Questio
     )
 
 
+def _refuse_lost_passage(rows: Sequence[Row], asked: str, unknown: Sequence[str]) -> None:
+    """Without its passage a question cannot be answered, and the model would get the blame."""
+
+    def says_more(row: Row, column: str) -> bool:
+        cell = row.cells.get(column, "")
+        text = cell[0] if isinstance(cell, tuple) else cell
+        if not isinstance(text, str):
+            return column.startswith(PASSAGE)
+        return bool(_SENTENCE.fullmatch(text[:2000])) and text not in row.text(asked)
+
+    for column in (name for name in unknown if not ABOUT_THE_ANSWER.fullmatch(name)):
+        if 2 * sum(says_more(row, column) for row in rows) > len(rows):
+            raise rows[0].error(
+                f"the model would not see the sentences in {column}; name that column passage if "
+                "the questions need it, or notes if they do not. If it holds the right answers, "
+                "put each final answer alone in a column answer."
+            )
+
+
 def _name_long_columns(path: Path, rows: Sequence[Row], unused: Sequence[str]) -> None:
     def is_long(cell: object) -> bool:
         return isinstance(cell, str | tuple) and len("".join(cell)) >= _LONG_TEXT
@@ -125,55 +147,53 @@ def _name_long_columns(path: Path, rows: Sequence[Row], unused: Sequence[str]) -
 # Questions without choices.
 
 _DIGITS = r"(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)"
-_NUMBER = re.compile(rf"[-+−]?[$€£]?[-−]?{_DIGITS}(?:[eE][-+]?\d{{1,2}}|\s?/\s?[1-9]\d*|\s?%)?")
-# Columns that question files often have, and that hold neither choices nor an answer.
-_NOTES = re.compile(
-    r"(.*_)?(id|idx|index|no|number|n|type|level|difficulty|source|topic|domain|title|name|"
-    r"notes?|comments?|tags?|author|date|year|url|split|language|units?|points|rubric|"
-    r"explanation|rationale)|#|unnamed_0|metadata_.*"
+_NUMBER = re.compile(
+    rf"[-+−]?[$€£]?[-−]?{_DIGITS}(?:[eE][-+]?\d{{1,2}}|\s?/\s?[1-9]\d*|\s?%)?(?: \([^\d()]+\))?"
 )
 _NAMES_CHOICES = re.compile("choice|option|opts|alternative|candidate")
+# The bars in P(A|B) and 2|x| + 1 separate nothing.
+_ALTERNATIVES = re.compile(r"(?!.*(?:[\\^=<>]|\| ?[-+]|[-+] ?\|))[^|(){}]+(\|[^|(){}]+)+")
+_WORKING = re.compile(r"(?:\S+\s+){20}|(?=.*\d)(?=.*=|.*\.\Z)(?:.*?\b[a-z]{2,}\s){3}", re.DOTALL)
 
 
-def accepted_answers(row: Row, column: str) -> tuple[str, ...]:
-    """Every right answer, as typed."""
-    value = row.value(column)
-    if isinstance(value, tuple):
-        answers = value
-    elif "####" in value:
-        # GSM8K gives a worked solution first.
-        answers = (value.rpartition("####")[2],)
-    elif re.match(r"""\[\s*['"]""", value):
-        answers = parse_list(row, column)[0]
-    else:
-        # The bars in P(A|B) and |x| separate nothing.
-        several = re.fullmatch(r"[^|(){}]+(\|[^|(){}]+)+", value)
-        answers = tuple(value.split("|")) if several else (value,)
-    if not (accepted := tuple(dict.fromkeys(filter(None, map(str.strip, answers))))):
-        raise row.error(f"{column} is empty; fill it in, or delete the row.")
+def _accepted_answers(rows: Sequence[Row], column: str, *, is_typed: bool) -> list[tuple[str, ...]]:
+    """Each row's right answers. Only in a file that was typed do bars separate several."""
+    cells = [row.value(column) for row in rows]
+    finals = [final_answer(cell) if isinstance(cell, str) else None for cell in cells]
+    working = [
+        row
+        for row, cell, final in zip(rows, cells, finals, strict=True)
+        if isinstance(cell, str) and not final and _WORKING.match(cell[:300])
+    ]
+    if working and (column == SOLUTION or any(finals) or 2 * len(working) > len(rows)):
+        raise working[0].error(
+            f"{column} holds a worked solution or an essay, which no reply could equal; end it "
+            "with #### and the final answer, or pass -T answers=open if there is none."
+        )
+    accepted = []
+    for row, final in zip(rows, finals, strict=True):
+        own = (final,) if final else _several(row, column, is_typed)
+        aliases = (alias for name in ALIASES for alias in _several(row, name, is_typed))
+        accepted.append(tuple(dict.fromkeys(filter(None, map(str.strip, (*own, *aliases))))))
+        if not accepted[-1]:
+            raise row.error(f"{column} is empty; fill it in, or delete the row.")
     return accepted
 
 
-def check_numbers(rows: Sequence[Row], accepted: Sequence[tuple[str, ...]]) -> None:
-    for row, answers in zip(rows, accepted, strict=True):
-        if not _is_number(answers):
-            raise row.error(
-                f"the answer {shown('|'.join(answers))} is not one number; write it as 1250.5 or "
-                "3/4, or compare the answers as text with -T answers=text."
-            )
+def _several(row: Row, column: str, is_typed: bool) -> Sequence[str]:
+    value = row.value(column)
+    if isinstance(value, tuple):
+        return value
+    if re.match(r"""\[\s*['"]""", value) or (column in ALIASES and is_list(value)):
+        return parse_list(row, column)[0]
+    if column in ALIASES:
+        return re.split(r"[|;\n]", value)
+    return value.split("|") if is_typed and _ALTERNATIVES.fullmatch(value) else [value]
 
 
-def inferred_kind(rows: Sequence[Row], column: str | None, unused: Collection[str]) -> Answers:
-    """The kind of a file with no known column of choices, unless it may hold them elsewhere."""
-    unknown = [name for name in unused if not _NOTES.fullmatch(name)]
-    if column is None:
-        if unknown:
-            raise rows[0].error(
-                f"there is no answer among the columns {', '.join(unknown)}; name its column "
-                "answer, or pass -T answers=open if no answer is right."
-            )
-        return "open"
-    accepted = [accepted_answers(row, column) for row in rows]
+def _refuse_lost_choices(
+    rows: Sequence[Row], accepted: Sequence[tuple[str, ...]], unknown: Sequence[str]
+) -> None:
     letters = sum(bool(re.fullmatch(r"\(?[A-Ja-j][.)]?", answers[0])) for answers in accepted)
     if 2 * letters > len(rows) or len(unknown) > 1 or any(_is_list(rows, c) for c in unknown):
         among = f" among {', '.join(unknown)}" if unknown else ""
@@ -181,14 +201,27 @@ def inferred_kind(rows: Sequence[Row], column: str | None, unused: Collection[st
             f"found no choices{among}; put them in the columns A, B, ... or in a column choices. "
             "If the questions have none, pass -T answers=number or -T answers=text."
         )
+
+
+def _inferred_kind(accepted: Sequence[tuple[str, ...]], *, may_hold_slips: bool) -> Answers:
+    others = [each for each in accepted if len(each) > 1 or not _NUMBER.fullmatch(each[0])]
+    if not may_hold_slips or any(re.search(r"[\\^]", each[0]) or each[1:] for each in others):
+        return "text" if others else "number"
     # If nearly all are numbers, the rest are more likely slips than texts.
     # So are decimal commas: as text, 2,5 would never equal a reply of 2.5.
-    numeric = (_is_number(each) or re.fullmatch(r"-?[\d.]+,\d+", each[0]) for each in accepted)
-    return "number" if sum(map(bool, numeric)) >= 0.8 * len(rows) else "text"
+    words = [each for each in others if not re.fullmatch(r"-?[\d.]+,\d+", each[0])]
+    return "number" if 5 * len(words) <= len(accepted) else "text"
 
 
-def _is_number(answers: tuple[str, ...]) -> bool:
-    return len(answers) == 1 and bool(_NUMBER.fullmatch(answers[0]))
+def _check_numbers(rows: Sequence[Row], accepted: Sequence[tuple[str, ...]]) -> None:
+    for row, answers in zip(rows, accepted, strict=True):
+        first = answers[0]
+        has_unit_or_latex = re.search(r"\d [a-z]|\\", first) and canonical(first, "number")
+        if not (_NUMBER.fullmatch(first) or has_unit_or_latex):
+            raise row.error(
+                f"the answer {shown(first)} is not one number; write it as 1250.5 or 3/4, or "
+                "compare the answers as texts and formulas with -T answers=text."
+            )
 
 
 def _is_list(rows: Sequence[Row], column: str) -> bool:
