@@ -206,7 +206,9 @@ TWO_CONVERSATIONS = {
     "a key for each": [{"a": TWO[:2], "b": {"messages": TWO[2:]}}],
     "an id under another name": "case_id,role,text\n7,user,q1\n7,bot,r1\n8,user,q2\n8,bot,r2",
     "turns that start over": "turn,role,text\n1,user,q1\n2,bot,r1\n1,user,q2\n2,bot,r2",
-    "one id for two versions": "chat_id,version,role,text\nc,,user,q1\nc,1,bot,r1\nc,,user,q2\nc,2,bot,r2",
+    "one id for two versions": (
+        "chat_id,version,role,text\nc,,user,q1\nc,1,bot,r1\nc,,user,q2\nc,2,bot,r2"
+    ),
     "pairs": "Prompt,Response\nq1,r1\nq2,r2",
 }
 

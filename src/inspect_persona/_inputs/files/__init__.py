@@ -2,6 +2,7 @@
 
 from .blocks import Block as Block
 from .blocks import Text as Text
+from .blocks import check_depth as check_depth
 from .blocks import errors_located as errors_located
 from .blocks import file_title as file_title
 from .blocks import is_yaml as is_yaml

@@ -125,6 +125,21 @@ def read_yaml(path: Path) -> Any:
             raise InputError(f"not valid YAML ({cause}); {cure}.") from None
 
 
+def check_depth(data: object) -> None:
+    """Refuse JSON that is nested as deeply as YAML may not be."""
+    level = [data]
+    for _ in range(_MAX_DEPTH):
+        nested = (each for each in level if isinstance(each, dict | list))
+        # An alias in YAML makes one value stand in many places, or even inside itself.
+        distinct = {id(each): each for each in nested}.values()
+        level = [
+            v for each in distinct for v in (each.values() if isinstance(each, dict) else each)
+        ]
+        if not level:
+            return
+    raise InputError(TOO_DEEP)
+
+
 def text_field(fields: Mapping[str, Any], key: str) -> str | None:
     value = fields.get(key)
     if value is not None and not (isinstance(value, str) and value.strip()):

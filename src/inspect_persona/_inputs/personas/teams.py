@@ -1,35 +1,46 @@
-"""A team of agents, from a preset, personas, a team file or a calibration log."""
+"""Many personas: a list to measure, or a team from a preset, a file or a calibration log."""
 
-import os
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import yaml
 from inspect_ai.log import EvalLog, read_eval_log
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
-from inspect_persona._core.arguments import as_list, comma_list, whole_number
+from inspect_persona._core.arguments import as_list, comma_list, validated
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import DESIGN_KEY, Part
-from inspect_persona._inputs.files import errors_located, file_title, known_fields, text_field
+from inspect_persona._inputs.files import (
+    Block,
+    Text,
+    errors_located,
+    file_title,
+    known_fields,
+    text_field,
+)
 from inspect_persona._inputs.files.blocks import FILE_VERSION
 from inspect_persona._inputs.instruments import TRAIT_SPELLINGS
 
-from .lists import MAX_AGENTS, read_team_file
-from .persona import PERSONA_KEYS, Persona, PersonaSource, read_persona, read_profile
+from .persona import NO_PERSONA, PERSONA_KEYS, Persona, PersonaSource, read_profile
+from .published import published
+from .sources import Listed, existing, has_agents, read_file, read_persona
 from .trials import CALIBRATION_KEY, TraitCheck, Trials
 
 TeamSource: TypeAlias = PersonaSource | Sequence[PersonaSource]
 
+MAX_AGENTS = 100
 PRESETS = {
     "none": ("none",) * 3,
     "same": ("++++-",) * 3,
     "different": ("++++-", "-++++", "-+++-"),
 }
+# Inspect's logs in JSON are named by their time, and are too large to read as team files.
+_LOG_NAME = re.compile(r"\.eval$|\d{4}-\d\d-\d\dT[^/]*\.json$")
 
 
 @dataclass(frozen=True)
@@ -57,7 +68,7 @@ class Team:
     def sized(self, agents: int | None) -> "Team":
         if agents is None:
             return self
-        count = whole_number("agents", agents, 1, MAX_AGENTS)
+        count = validated("agents", agents, Annotated[int, Field(ge=1, le=MAX_AGENTS)])
         return replace(self, agents=tuple(islice(cycle(self.agents), count)))
 
     def as_mapping(self) -> dict[str, Any]:
@@ -89,48 +100,80 @@ class _Calibration(Part):
     personas: list[_CalibratedPersona]
 
 
+class _TeamFile(Block):
+    name: Text | None = None
+    agents: Any
+    calibration: Any = None
+
+
+def load_personas(source: TeamSource) -> list[Persona]:
+    """The personas that a source or a list of them holds, of which no two have the same name."""
+    personas = [persona for each in comma_list("personas", source) for persona in _held(each)]
+    ((name, count),) = Counter(persona.name for persona in personas).most_common(1)
+    if count > 1:
+        raise InputError(
+            f'{count} personas have the same name, "{name}"; rename one, or repeat with --epochs.'
+        )
+    return personas
+
+
+def _held(source: object) -> list[Persona]:
+    if not (path := existing(source)):
+        return [read_persona(source)]
+    found = _of_file(path, is_team=False)
+    if isinstance(found, Persona):
+        return [found]
+    # Each row of a table is measured, and so namesakes are numbered.
+    named: dict[str, Persona] = {}
+    counts: Counter[str] = Counter()
+    for persona in (persona for agent in found.agents for persona in agent.personas):
+        name = persona.name
+        while name in named and persona != NO_PERSONA:
+            counts[persona.name] += 1
+            name = f"{persona.name} ({counts[persona.name] + 1})"
+        named[name] = replace(persona, name=name)
+    return list(named.values())
+
+
 def load_team(source: TeamSource) -> Team:
     if source is None or isinstance(source, str | Path):
-        return _named_team(str(source).strip())
-    if _is_team(source):
-        return _from_fields(source, "team", Path())
-    if isinstance(source, list | tuple):
-        return _of_personas(source)
-    return _three_of(source)
+        team = _named_team(str(source).strip())
+    elif has_agents(source):
+        team = _from_fields(source, "team", Path())
+    else:
+        team = _of_personas(source if isinstance(source, list | tuple) else [source] * 3)
+    if len(team.agents) > MAX_AGENTS:
+        raise InputError(f"The team has {len(team.agents):,} agents; give 1 to {MAX_AGENTS}.")
+    return team
 
 
 def _named_team(name: str) -> Team:
     if name.lower() in PRESETS:
         return replace(_of_personas(PRESETS[name.lower()]), name=name.lower())
-    # Inspect's logs in JSON are named by their time, and are too large to read as team files.
-    if re.search(r"\.eval$|\d{4}-\d\d-\d\dT[^/]*\.json$", name):
+    if _LOG_NAME.search(name):
         return calibrated_team(name)
-    path = Path(name).expanduser()
     if len(personas := comma_list("team", name)) > 1:
         return _of_personas(personas)
     if read_profile(name) is not None:
-        return _three_of(name)
-    if not os.path.isfile(path):  # noqa: PTH113
+        return _of_personas([name] * 3)
+    if not (path := existing(name)):
         raise InputError(
             f'team is "{name}"; use none, same, different, personas (++++-,-++++), or the path '
             "of a team file or a calibration log."
         )
-    data = read_team_file(path)
+    found = _of_file(path, is_team=True)
+    return _of_personas([found] * 3) if isinstance(found, Persona) else found
+
+
+def _of_file(path: Path, is_team: bool) -> Team | Persona:
+    data = {"eval": None} if _LOG_NAME.search(str(path)) else read_file(path, is_team)
+    if isinstance(data, Persona):
+        return data
     if isinstance(data, Mapping) and "eval" in data:
-        return calibrated_team(name)
-    if not (_is_team(data) or isinstance(data, list)):
-        return _three_of(path)
+        return calibrated_team(str(path))
     with errors_located(path):
-        fields = data if _is_team(data) else {"agents": data}
+        fields = {"agents": data} if isinstance(data, list) else data
         return _from_fields(fields, file_title(path), path.parent)
-
-
-def _is_team(data: object) -> bool:
-    return isinstance(data, Mapping) and any(str(key).strip().lower() == "agents" for key in data)
-
-
-def _three_of(persona: object) -> Team:
-    return _of_personas([persona] * 3)
 
 
 def _of_personas(personas: Sequence[object]) -> Team:
@@ -139,22 +182,23 @@ def _of_personas(personas: Sequence[object]) -> Team:
 
 
 def _from_fields(data: object, default_name: str, folder: Path) -> Team:
-    fields = known_fields(data, ("name", "agents", "calibration"))
-    if not isinstance(fields.get("agents"), list):
+    file = _TeamFile.read(data)
+    listed, calibration = file.agents, None
+    if isinstance(listed, Mapping) and all(isinstance(each, Mapping) for each in listed.values()):
+        listed = [{"name": name, **each} for name, each in listed.items()]
+    if not isinstance(listed, list):
         raise InputError("agents must be a list, with a line that starts with - for each agent.")
-    calibration = None
-    if "calibration" in fields:
+    if file.calibration is not None:
         try:
-            calibration = _Calibration.model_validate(fields["calibration"]).model_dump()
+            calibration = _Calibration.model_validate(file.calibration).model_dump()
         except ValidationError:
             raise InputError("the calibration block is damaged; export the team again.") from None
-    name = text_field(fields, "name") or default_name
-    return Team(name.strip(), _agents(fields["agents"], folder), calibration)
+    return Team(file.name or default_name, _agents(listed, folder), calibration)
 
 
 def _agents(entries: Sequence[object], folder: Path) -> tuple[Agent, ...]:
-    if not 1 <= len(entries) <= MAX_AGENTS:
-        raise InputError(f"the team has {len(entries)} agents; give 1 to {MAX_AGENTS}.")
+    if not entries:
+        raise InputError(f"the team has 0 agents; give 1 to {MAX_AGENTS}.")
     agents = []
     for number, entry in enumerate(entries, 1):
         with errors_located(f"agent {number}"):
@@ -166,7 +210,10 @@ def _agent(entry: object, folder: Path) -> Agent:
     role = None
     if entry is None:
         raise InputError("it is empty; write none for an agent without a persona.")
-    if isinstance(entry, Mapping):
+    if isinstance(entry, Listed):
+        return Agent((entry.persona,), entry.role)
+    # In CrewAI, a role is a part of the persona and no model's.
+    if isinstance(entry, Mapping) and not published(entry):
         fields = known_fields(
             entry, ("persona", "personas", "role", *PERSONA_KEYS), TRAIT_SPELLINGS
         )

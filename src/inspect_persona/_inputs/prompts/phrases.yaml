@@ -26,3 +26,15 @@ character_closing: Stay in character, and answer as this character would.
 
 # What each of the BFI's phrases continues.
 bfi_stem: "I am someone who "
+
+# The parts of a prompt that is made from a published persona. See personas/layouts.yaml.
+as_written: "{text}"
+card_opening: You are {text}. Stay in character.
+card_personality: "Your personality: {text}"
+card_scenario: "The scene: {text}"
+card_examples: "Examples of how you talk:\n{text}"
+card_user: User
+crew_role: You are {text}.
+crew_goal: "Your goal: {text}"
+self_description: "You are the person who says this of themselves:\n{text}\nStay in character."
+description: "You are this person:\n{text}\nStay in character."
