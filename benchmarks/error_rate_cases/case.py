@@ -11,6 +11,7 @@ import numpy as np
 DATA = Path(__file__).parents[3] / "shared" / "data"
 FALSE_POSITIVES = (0, 0.07)
 COVERAGE = (0.92, 1)
+POWER = (0.8, 1)
 
 
 class Case(NamedTuple):

@@ -16,15 +16,12 @@ from inspect_persona._questionnaire.record import (
     SessionRecord,
     by_name,
     covered_mean,
-    matrix,
-    trait_mask,
     traits_of,
 )
-from inspect_persona._questionnaire.traits import is_rounded
+from inspect_persona._questionnaire.traits import is_rounded, trait_side
 from inspect_persona._results import (
     HUNDREDTHS,
     PAIRED,
-    Caution,
     Data,
     Estimate,
     Finding,
@@ -46,7 +43,7 @@ from inspect_persona._results import (
     span,
     table_of,
 )
-from inspect_persona._stats.comparison import Side, compare
+from inspect_persona._stats.comparison import compare
 from inspect_persona._stats.estimates import (
     NAN,
     Array,
@@ -72,7 +69,7 @@ class Fidelity(Row):
     mean_low: Estimate = column("The score of the profiles that ask for a low trait.")
     difference: Estimate = column(
         "The personas that ask for a high trait less those that ask for a low one, paired by item. "
-        "The answers of a flagged session count as missing.",
+        "Flagged sessions are left out.",
         HUNDREDTHS.signed,
         parts=PAIRED,
     )
@@ -114,14 +111,14 @@ def leakage_df(condition: Condition) -> Iterator[Leak]:
 
 
 def fidelity_rows(records: Sessions) -> Iterator[Fidelity]:
-    profiles, raised = _profiles(records), ",".join(flags.raised_by_any(records))
+    profiles, raised = _profiles(records), flags.joined(records)
     for trait in _big_five(records):
         leaks = [abs(_shift(profiles, trait, t).value) for t in _big_five(records) if t != trait]
         yield Fidelity(
             trait=trait,
             mean_high=_pole_mean(profiles, trait, 1),
             mean_low=_pole_mean(profiles, trait, -1),
-            difference=_difference(profiles or records, trait),
+            difference=high_less_low(profiles or records, trait),
             cohens_d=_effect(profiles, trait, trait),
             rank_correlation=_rank_correlation(records, trait),
             cronbach_alpha=reliability(profiles or records, trait),
@@ -132,7 +129,7 @@ def fidelity_rows(records: Sessions) -> Iterator[Fidelity]:
 
 def leakage_rows(records: Sessions) -> Iterator[Leak]:
     profiles = _profiles(records)
-    raised = ",".join(flags.raised_by_any(profiles))
+    raised = flags.joined(profiles)
     for asked in BIG_FIVE:
         for measured in _big_five(profiles):
             shift = _shift(profiles, asked, measured).within(-profiles[0].span, profiles[0].span)
@@ -152,22 +149,23 @@ def _pole(records: Sessions, trait: str, sign: int) -> list[SessionRecord]:
     return [r for r in records if (r.levels.get(trait, UNSPECIFIED) - UNSPECIFIED) * sign > 0]
 
 
-def _items(records: Sessions, trait: str) -> Array:
-    return matrix(records, "score")[:, trait_mask(records[0], trait)]
-
-
 def _scores(records: Sessions, trait: str) -> Array:
-    return np.array([covered_mean(each) for each in _items(records, trait)] if records else [])
+    sheets = trait_side(records, trait).values if records else []
+    return np.array([covered_mean(sheet) for sheet in sheets])
 
 
-def _difference(records: Sessions, trait: str) -> Estimate:
-    sides = []
-    for own in (_pole(records, trait, sign) for sign in (1, -1)):
-        if not own:
-            return Estimate()
-        is_flagged = np.array([[bool(flags.unsound([record]))] for record in own])
-        sides.append(Side.of_sessions(np.where(is_flagged, NAN, _items(own, trait))))
-    return compare(sides[0], sides[1], records[0].bounds, rounded=is_rounded(records[0]))
+def high_less_low(records: Sessions, trait: str) -> Estimate:
+    """Flagged sessions support no verdict, so they leave, unless one side has more of them."""
+    from scipy.stats import fisher_exact
+
+    poles = [_pole(records, trait, sign) for sign in (1, -1)]
+    high, low = ([record for record in own if not flags.unsound([record])] for own in poles)
+    if min(len(high), len(low)) < 2:
+        return Estimate()
+    sides = trait_side(high, trait), trait_side(low, trait)
+    found = compare(*sides, records[0].bounds, rounded=is_rounded(records[0]))
+    counts = [[len(high), len(low)], [len(poles[0]) - len(high), len(poles[1]) - len(low)]]
+    return found.withheld() if Estimate(p=fisher_exact(counts).pvalue).is_detected else found
 
 
 def _effect(profiles: Sessions, asked: str, measured: str) -> Estimate:
@@ -284,7 +282,6 @@ def fidelity(data: Data) -> Section:
 
 
 def _finding(rows: list[Fidelity], leaks: list[Leak]) -> Finding:
-    sessions = rows[0].of.sessions
     follow = [row.trait for row in rows if row.difference.verdict is Verdict.HIGHER]
     settled = (Verdict.NO_DIFFERENCE, Verdict.LOWER)
     rest = [row.trait for row in rows if row.difference.verdict in settled]
@@ -306,16 +303,13 @@ def _finding(rows: list[Fidelity], leaks: list[Leak]) -> Finding:
             f"{worst.measured}, was {HUNDREDTHS.signed.phrase(worst.shift)} points."
         )
     cautions = missing_answers(((row.trait, row.difference) for row in rows), HUNDREDTHS.signed)
-    if flagged := sum(bool(flags.raised_by(session)) for session in sessions):
-        share = f"{flagged} of {count(len(sessions), 'session')}"
-        cautions.append(Caution(f"{share} flagged: {rows[0].flags.replace(',', ', ')}"))
     return Finding(
         rows[0].who,
         verdict,
         f"{text}.",
         " ".join(details),
         Question.SHOWS,
-        cautions=cautions,
+        cautions=[*cautions, *flags.cautions(rows[0].of.sessions)],
         evidence=[rows[0].of],
     )
 

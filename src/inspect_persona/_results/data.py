@@ -34,6 +34,8 @@ class Data:
         endings = Counter(model.rpartition("/")[2] for model in models)
         self._short_names = {m: end for m in models if endings[end := m.rpartition("/")[2]] == 1}
         shown: list[Condition] = [self._shown(each) for each in source.conditions]
+        # The likeliest baselines come first, and the order does not depend on the logs' names.
+        shown.sort(key=lambda c: (c.model, c.name != "none", c.name != "same", c.label))
         self.study = replace(source, conditions=shown, notes=list(source.notes))
         self._rows: dict[str, list[Any]] = {}
 

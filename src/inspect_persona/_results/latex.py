@@ -3,6 +3,8 @@
 import re
 import textwrap
 
+import pandas as pd
+
 from inspect_persona._results import Cell, Grid
 
 _ESCAPES = {
@@ -25,7 +27,6 @@ _ESCAPES = {
 # A longer table does not fit a page as a float.
 _MAX_FLOAT_ROWS = 18
 _MAX_UNWRAPPED = 22
-_MAX_HEADING = 60
 
 
 def escaped(text: str) -> str:
@@ -44,33 +45,28 @@ def _escaped_word(word: str) -> str:
 
 def as_latex(table: Grid) -> str:
     headers = [_header(text, n < table.text_columns) for n, text in enumerate(table.headers)]
-    head, body = [r"\toprule", _row(headers)], []
+    body = []
     for heading, rows in table.groups.items():
-        body += [r"\midrule", *([_heading(heading, len(headers))] if heading else [])]
-        body += [_row([_cell(cell) for cell in row]) for row in rows]
-    caption = rf"\caption{{{escaped(f'{table.title}. {table.note}')}}}\label{{tab:{table.name}}}"
-    columns = "".join(_column(table, number) for number in range(len(headers)))
-    size = r"\footnotesize\setlength{\tabcolsep}{4pt}"
-    if table.length > _MAX_FLOAT_ROWS:
-        needs = r"\usepackage{array, booktabs, longtable}, and two passes to align"
-        start = [rf"{{{size}", rf"\begin{{longtable}}{{{columns}}}", rf"{caption} \\"]
-        lines = [*start, *head, r"\endfirsthead", *head, r"\endhead", *body]
-        end = [r"\end{longtable}}"]
-    else:
-        needs = r"\usepackage{array, booktabs}"
-        start = [r"\begin{table}[htbp]", rf"\centering{size}", rf"{caption}\smallskip"]
-        lines = [*start, rf"\begin{{tabular}}{{{columns}}}", *head, *body]
-        end = [r"\end{tabular}", r"\end{table}"]
-    return "\n".join([f"% Needs {needs}", *lines, r"\bottomrule", *end, ""])
-
-
-def _heading(text: str, columns: int) -> str:
-    kind = "l" if len(text) <= _MAX_HEADING else r"p{0.8\linewidth}"
-    return rf"\multicolumn{{{columns}}}{{{kind}}}{{\itshape {escaped(text)}}} \\"
-
-
-def _row(cells: list[str]) -> str:
-    return " & ".join(cells) + r" \\"
+        if heading:
+            # It takes no room in its own column, and so runs across the empty cells beside it.
+            text = rf"\rlap{{\parbox[t]{{0.8\linewidth}}{{\strut\itshape {escaped(heading)}}}}}"
+            body.append([text, *[""] * (len(headers) - 1)])
+        body += [list(map(_cell, row)) for row in rows]
+    is_long = table.length > _MAX_FLOAT_ROWS
+    styler = pd.DataFrame(body, columns=headers).style.hide()
+    latex = styler.to_latex(
+        column_format="".join(_column(table, number) for number in range(len(headers))),
+        caption=escaped(f"{table.title}. {table.note}"),
+        label=f"tab:{table.name}",
+        hrules=True,
+        environment="longtable" if is_long else "table",
+        position=None if is_long else "htbp",
+        position_float=None if is_long else "centering",
+    )
+    # A float starts at the document's own size, so the smaller one is set just before the table.
+    start = rf"\begin{{{'longtable' if is_long else 'tabular'}}}"
+    latex = latex.replace(start, rf"\footnotesize\setlength{{\tabcolsep}}{{4pt}}{start}", 1)
+    return f"% Needs \\usepackage{{array, booktabs, longtable}}\n{{{latex}}}\n"
 
 
 def _stack(lines: list[str], align: str = "r") -> str:

@@ -1,4 +1,4 @@
-"""The report's first screen: one answer to each of the product's questions that the logs bear on."""
+"""The report's first screen: one answer to each question that the logs bear on."""
 
 from collections.abc import Iterable
 from dataclasses import replace

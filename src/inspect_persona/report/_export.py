@@ -82,6 +82,6 @@ def _statements(parts: list[Section]) -> dict[str, pd.DataFrame]:
         for exhibit in part.exhibits
         if isinstance(exhibit, Chart)
     ]
-    flags = [flag._asdict() for flag in parts[0].flags]
+    flags = [flag._asdict() for part in parts if part.name == "flags" for flag in part.flags]
     statements = {"findings": findings, "flags": flags, "captions": captions}
     return {name: pd.DataFrame(rows) for name, rows in statements.items()}

@@ -75,10 +75,8 @@ def _settings(condition: Condition) -> str:
     has_sessions = condition.all_sessions or condition.kind in at_zero
     of_sessions = {"temperature": 0} if has_sessions else {}
     defaults: Mapping[str, Any] = model_defaults(debates[0].kind) if debates else of_sessions
-    shown = {name.replace("_", "-"): f"{value} (default)" for name, value in defaults.items()}
-    effort = condition.settings.get("--reasoning-effort", "none")
-    if effort != "none" or condition.settings.get("--reasoning-tokens"):
-        shown.pop("max-tokens", None)  # The default cap is not applied to thinking.
+    # Our own cap on tokens is no setting, since it grows with the replies.
+    shown = {"temperature": f"{defaults['temperature']} (default)"} if defaults else {}
     for name, value in public(condition.settings).items():
         if value is not None and not name.endswith(("checksum", "prompts")):
             # Inspect's own --seed is not the task's seed.
@@ -89,7 +87,7 @@ def _settings(condition: Condition) -> str:
     elif condition.sessions and (contexts := {each.context for each in condition.sessions}):
         shown["context"] = " and ".join(sorted(contexts, reverse=True))
     if condition.temperature_dropped:
-        shown["temperature"] += ", but dropped by the provider"
+        shown["temperature"] = f"{shown.get('temperature', 'set')}, but dropped by the provider"
     specs = [log.eval for log in condition.headers.values()]
     for name in _DRAWS:
         values = {_text(v): None for spec in specs if (v := spec.task_args.get(name)) is not None}

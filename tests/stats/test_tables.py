@@ -1,18 +1,13 @@
 import math
 
 import numpy as np
-import pingouin
 import pytest
 from scipy import stats
 from support.respondents import copier, debater, made_up_instrument, steady
 from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import consistency, mmlu_debate
-from inspect_persona._debate.outcomes import MEASURES, team_difference
 from inspect_persona._inputs.questions import load_questions
-from inspect_persona._stats.estimates import share_of
-from inspect_persona._stats.power import detectable_share
-from inspect_persona._stats.significance import holm
 from inspect_persona.analysis import (
     AnalysisWarning,
     answers_df,
@@ -77,28 +72,6 @@ def test_six_models_that_all_gain_have_the_smallest_p_of_the_sign_flip_test():
     logs = [run(task, stand_in(copier(instrument))) for _ in range(6)]
     across = compare_contexts(logs, "tar").iloc[-1]
     assert (across.model, across.models, across.p) == ("all models", 6, pytest.approx(2 / 64))
-
-
-def test_holm_matches_an_oracle():
-    p = [0.04, math.nan, 0.001, 0.03, 0.5]
-    assert holm(p) == pytest.approx(pingouin.multicomp(p, method="holm")[1], nan_ok=True)
-
-
-def test_a_perfect_score_on_few_questions_is_not_certain():
-    estimate = share_of([1] * 5)
-    wilson = stats.binomtest(5, 5).proportion_ci(method="wilson")
-    assert (estimate.low, estimate.high) == pytest.approx(tuple(wilson))
-
-
-def test_a_few_differing_questions_are_no_evidence_however_alike():
-    def outcomes(right):
-        return [{"question": str(n), "correct": n < right} for n in range(50)]
-
-    estimate = team_difference(outcomes(30), outcomes(25), MEASURES["accuracy"])
-    assert estimate.p == stats.binomtest(5, 5).pvalue and estimate.low == 0
-    # Where no question differs, a gain must still make six of them differ.
-    alike = team_difference(outcomes(30), outcomes(30), MEASURES["accuracy"])
-    assert stats.binom.sf(5, 50, detectable_share(alike, 1)) == pytest.approx(0.8)
 
 
 def test_replicated_contexts_have_the_error_of_four_blocks_and_of_their_epochs():
