@@ -13,7 +13,7 @@ from local.tiny_models import (
     save_tiny_model,
 )
 
-from inspect_persona.local._batched import ARCHITECTURES, STEP_TOKENS
+from inspect_persona.local._runners import ARCHITECTURES, STEP_TOKENS
 
 DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
 WINDOWED = {"sliding_window": 24, "layer_types": ["sliding_attention", "full_attention"]}
@@ -54,7 +54,7 @@ def converse(model, reference, texts):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(("model_type", "config"), [(a, {}) for a in ARCHITECTURES] + VARIANTS)
 def test_batched_architectures(load, tmp_path, monkeypatch, model_type, config, device):
-    monkeypatch.setattr("inspect_persona.local._batched.SHORT_PASSES_BEFORE_PACKING", 2)
+    monkeypatch.setattr("inspect_persona.local._runners.SHORT_PASSES_BEFORE_PACKING", 2)
     folder = save_tiny_model(tmp_path, model_type, **config)
     texts = ["Hi", "Hi", "Do you like rain?", "x y" * (STEP_TOKENS // 3 + 20)]
     outputs = converse(load(folder, device=device), Reference(folder), texts)

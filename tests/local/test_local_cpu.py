@@ -5,8 +5,8 @@ import torch
 from local.tiny_models import ask, chat, greedy
 from transformers import AutoModelForCausalLM
 
-from inspect_persona.local import _batched, _cores
-from inspect_persona.local._packing import PackedLinear, _can_pack, pack_linear_layers
+from inspect_persona.local import _engine, _runners
+from inspect_persona.local._loading import PackedLinear, _can_pack, pack_linear_layers
 
 
 @pytest.mark.skipif(not _can_pack(), reason="needs an x86 CPU with AVX2")
@@ -24,9 +24,9 @@ def test_weights_are_packed_only_once_replies_are_written_and_answer_alike(
     model, reference, monkeypatch
 ):
     packed = []
-    monkeypatch.setattr(_batched, "SHORT_PASSES_BEFORE_PACKING", 3)
+    monkeypatch.setattr(_runners, "SHORT_PASSES_BEFORE_PACKING", 3)
     monkeypatch.setattr(
-        _batched, "pack_linear_layers", lambda model: packed.append(pack_linear_layers(model))
+        _runners, "pack_linear_layers", lambda model: packed.append(pack_linear_layers(model))
     )
     ask(model, chat("Hi"), greedy(1))
     assert not packed
@@ -37,13 +37,13 @@ def test_weights_are_packed_only_once_replies_are_written_and_answer_alike(
 @pytest.mark.parametrize(("others", "threads"), [(0, 4), (4.1, 4), (6, 2), (7.9, 1)])
 def test_threads_follow_the_free_cores(monkeypatch, others, threads):
     settings = [4]
-    start = _cores.read_clocks().wall - 1
-    clocks = iter([_cores.Clocks(start, 0), _cores.Clocks(start + 1, others)])
-    monkeypatch.setattr(_cores.os, "cpu_count", lambda: 8)
-    monkeypatch.setattr(_cores, "read_clocks", lambda: next(clocks))
+    start = _engine.read_clocks().wall - 1
+    clocks = iter([_engine.Clocks(start, 0), _engine.Clocks(start + 1, others)])
+    monkeypatch.setattr(_engine.os, "cpu_count", lambda: 8)
+    monkeypatch.setattr(_engine, "read_clocks", lambda: next(clocks))
     monkeypatch.setattr(torch, "get_num_threads", lambda: settings[-1])
     monkeypatch.setattr(torch, "set_num_threads", settings.append)
-    share = _cores.CoreShare()
+    share = _engine.CoreShare()
     share.adapt()
     assert settings[-1] == threads
     share.restore()

@@ -11,7 +11,7 @@ from local.tiny_models import Reference, ask, ask_together, chat, greedy, save_t
 from support.respondents import made_up_instrument
 
 from inspect_persona import role_play
-from inspect_persona.local._repeats import Repeats
+from inspect_persona.local._provider import Repeats
 from inspect_persona.local._types import Reply, Request
 
 # Two layers of keys and values, with two heads of eight float32 numbers.

@@ -11,7 +11,7 @@ from inspect_ai.dataset import Sample
 from local.tiny_models import ask, ask_together, chat, greedy
 
 from inspect_persona.local import _engine
-from inspect_persona.local._batched import BatchedRunner
+from inspect_persona.local._runners import BatchedRunner
 
 
 @pytest.fixture

@@ -1,20 +1,22 @@
 """The serving loop: takes in requests, steps the model and hands back replies."""
 
+import os
 import time
 from concurrent.futures import Future
 from dataclasses import replace
+from typing import NamedTuple
 
+import psutil  # type: ignore[import-untyped,unused-ignore]
 import torch
 
-from ._batched import BatchedRunner, can_batch
-from ._cores import CoreShare
 from ._generation import Generation
 from ._loading import context_length, default_cache_bytes, end_tokens, load_model
-from ._plain import PlainRunner
+from ._runners import BatchedRunner, PlainRunner, can_batch
 from ._tokenizer import ChatTokenizer
 from ._types import Inbox, ModelArgs, Reply, Request, settle
 
 IDLE_SECONDS = 0.005
+SAMPLE_SECONDS = 0.5
 
 
 class Engine:
@@ -96,3 +98,42 @@ class Engine:
     def _remove(self, generation: Generation) -> Future[Reply]:
         self._runner.remove(generation)
         return self._futures.pop(generation)
+
+
+class Clocks(NamedTuple):
+    wall: float
+    others: float
+
+
+def read_clocks() -> Clocks:
+    everyone = psutil.cpu_times()
+    return Clocks(time.monotonic(), everyone.user + everyone.system - time.process_time())
+
+
+class CoreShare:
+    """Runs torch on only as many threads as other programs leave cores free.
+
+    Its threads spin while they wait for each other, thousands of times in a pass. When one has lost
+    its core to another program, a pass can take many times as long as on a single thread.
+    """
+
+    def __init__(self) -> None:
+        self._most = self._threads = torch.get_num_threads()
+        self._clocks = read_clocks()
+
+    def adapt(self) -> None:
+        before = self._clocks
+        if time.monotonic() - before.wall >= SAMPLE_SECONDS:
+            now = self._clocks = read_clocks()
+            free = (os.cpu_count() or 1) - (now.others - before.others) / (now.wall - before.wall)
+            self._threads = max(1, min(self._most, round(free)))
+        _use(self._threads)
+
+    def restore(self) -> None:
+        """Threads that start later inherit the setting, so it must not outlast the work."""
+        _use(self._most)
+
+
+def _use(threads: int) -> None:
+    if torch.get_num_threads() != threads:
+        torch.set_num_threads(threads)

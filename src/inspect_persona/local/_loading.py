@@ -1,12 +1,14 @@
-"""Loads a model onto the best device, in the number type that is fastest there."""
+"""Loads a model onto the best device, and gives it the number types that are fastest there."""
 
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 import psutil  # type: ignore[import-untyped,unused-ignore]
 import torch
+from torch import nn
 from transformers import AutoModelForCausalLM, PreTrainedModel
 from transformers.utils import logging as transformers_logging
 
@@ -86,3 +88,46 @@ def context_length(model: PreTrainedModel) -> int:
 def end_tokens(model: PreTrainedModel) -> set[int]:
     tokens = model.generation_config.eos_token_id
     return {tokens} if isinstance(tokens, int) else set(tokens or [])
+
+
+class PackedLinear(nn.Module):
+    """A linear layer that stores its weights in 16 bits, and multiplies and adds in float32.
+
+    With few rows a product takes as long as reading the weights, so this doubles its speed.
+    """
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self._packed = torch.ops.quantized.linear_prepack_fp16(linear.weight, linear.bias)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        outputs: torch.Tensor = torch.ops.quantized.linear_dynamic_fp16(inputs, self._packed)
+        return outputs
+
+
+def pack_linear_layers(model: PreTrainedModel) -> None:
+    if model.device.type != "cpu" or model.dtype != torch.float32 or not _can_pack():
+        return
+
+    def pack(name: str) -> None:
+        linear = model.get_submodule(name)
+        if isinstance(linear, nn.Linear) and _fits_16_bits(linear.weight):
+            model.set_submodule(name, PackedLinear(linear))
+
+    # Packing one matrix uses one core.
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        list(pool.map(pack, [name for name, _ in model.named_modules()]))
+
+
+def _can_pack() -> bool:
+    return (
+        torch.backends.quantized.engine in ("x86", "fbgemm")
+        and bool(torch.cpu.get_capabilities().get("avx2"))
+        and hasattr(torch.ops.quantized, "linear_dynamic_fp16")
+    )
+
+
+def _fits_16_bits(weight: torch.Tensor) -> bool:
+    """True of a checkpoint saved in 16 bits: it loses less than float32's own rounding."""
+    error = weight.half().float().sub_(weight)
+    return bool(error.norm() <= weight.norm() * torch.finfo(torch.float32).eps)

@@ -1,7 +1,16 @@
-"""Translates between Inspect and the worker. It imports no torch, which would stall the loop."""
+"""The provider, and the thread that owns its model. It imports no torch, which stalls the loop."""
 
 import time
-from typing import Any
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+from queue import SimpleQueue
+from threading import RLock
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 import anyio
 from inspect_ai.model import (
@@ -25,8 +34,10 @@ from inspect_persona._core.errors import InputError
 from inspect_persona._core.reservation import current_reservation
 from inspect_persona.replies import without_thinking
 
-from ._types import ModelArgs, Reply, Request
-from ._worker import Worker, shared_worker
+from ._types import Inbox, ModelArgs, Reply, Request, settle
+
+if TYPE_CHECKING:
+    from ._engine import Engine
 
 DEFAULT_MAX_TOKENS = 1024
 UNSUPPORTED_OPTIONS = (
@@ -36,6 +47,8 @@ UNSUPPORTED_OPTIONS = (
     "prompt_logprobs",
     "response_schema",
 )
+# Enough for about thirty questionnaires.
+REMEMBERED_REPLIES = 4096
 
 
 class LocalModelAPI(ModelAPI):
@@ -164,3 +177,84 @@ def _content(text: str, has_thought: bool = False) -> str | list[Content]:
         ),
         ContentText(text=answer),
     ]
+
+
+class Worker:
+    """The thread that owns a model. It belongs to no event loop, so it outlives each `eval()`."""
+
+    def __init__(self, model_name: str, args: ModelArgs) -> None:
+        self._model_name = model_name
+        self._args = args
+        self._inbox: Inbox = SimpleQueue()
+        self._engine: Engine | None = None
+        self._repeats = Repeats()
+        # Not a daemon thread: one that is killed inside torch aborts the process at exit.
+        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="persona-local")
+
+    def submit(self, request: Request) -> Future[Reply]:
+        """Queue a request. Cancelling its future stops the work on it after the current step."""
+        future: Future[Reply] = Future()
+        if request.temperature == 0:
+            self._repeats.answer(request, future, partial(self._queue, request, future))
+        else:
+            self._queue(request, future)
+        return future
+
+    def _queue(self, request: Request, future: Future[Reply]) -> None:
+        self._inbox.put((request, future))
+        self._thread.submit(self._serve)
+
+    def _serve(self) -> None:
+        if self._inbox.empty():
+            return
+        try:
+            if self._engine is None:
+                from ._engine import Engine
+
+                self._engine = Engine(self._model_name, self._args)
+            self._engine.serve(self._inbox)
+        except Exception as error:
+            self._engine = None
+            while not self._inbox.empty():
+                settle(self._inbox.get()[1], error)
+
+
+_workers: WeakValueDictionary[tuple[str, ModelArgs], Worker] = WeakValueDictionary()
+
+
+def shared_worker(model_name: str, args: ModelArgs) -> Worker:
+    """Inspect makes a provider per role and config; they all use one copy of the weights."""
+    return _workers.setdefault((model_name, args), Worker(model_name, args))
+
+
+class Repeats:
+    """Answers equal requests at temperature 0 only once, since their seeds change nothing."""
+
+    def __init__(self) -> None:
+        self._replies: OrderedDict[bytes, Reply] = OrderedDict()
+        self._followers: dict[bytes, list[Callable[[], None]]] = {}
+        # Calls start in the event loop's thread, and end in the model's.
+        self._lock = RLock()
+
+    def answer(self, request: Request, future: Future[Reply], compute: Callable[[], None]) -> None:
+        """Settle the future with an equal request's reply, or else call `compute` to settle it."""
+        key = sha256(ascii(request.model_dump(exclude={"seed"})).encode()).digest()
+        with self._lock:
+            if reply := self._replies.get(key):
+                settle(future, replace(reply, cached_tokens=reply.prompt_tokens))
+            elif key in self._followers:
+                self._followers[key].append(lambda: self.answer(request, future, compute))
+            elif not future.cancelled():
+                self._followers[key] = []
+                future.add_done_callback(lambda done: self._note(key, done))
+                compute()
+
+    def _note(self, key: bytes, first: Future[Reply]) -> None:
+        """Pass a reply on. If the call failed or was cancelled, a follower takes its place."""
+        with self._lock:
+            if not first.cancelled() and not first.exception():
+                self._replies[key] = first.result()
+                if len(self._replies) > REMEMBERED_REPLIES:
+                    self._replies.popitem(last=False)
+            for ask_again in self._followers.pop(key):
+                ask_again()

@@ -20,12 +20,7 @@ from ._types import ModelArgs
 CUT = uuid4().hex
 # Some templates print today's date, which would make runs differ by day. This is Llama 3's default.
 TODAY = datetime(2024, 7, 26)
-# Transformers passes no function to a template, so a macro takes the place of its clock.
-_FIXED_CLOCK = (
-    "{% macro strftime_now(format) %}{{ format"
-    + "".join(f" | replace('%{code}', '{TODAY:%{code}}')" for code in "aAbBdeFHIjmMpSTyY")
-    + " | replace('%-d', '26') | replace('%-m', '7') }}{% endmacro %}"
-)
+_CUT_OFF_YEAR = re.compile(r"cut(?:ting|[- ]?off)[^\n\d]{0,40}(20\d\d)", re.IGNORECASE)
 
 Messages = list[dict[str, str]]
 
@@ -39,7 +34,7 @@ class ChatTokenizer:
         if not self._tokenizer.chat_template:
             raise InputError(f'"{model_name}" has no chat template; use its instruct version.')
         template = self._tokenizer.get_chat_template()
-        self._template = _FIXED_CLOCK + template if "strftime_now" in template else template
+        self._template = (_fixed_clock(template) if "strftime_now" in template else "") + template
         self._template_args = args.model_dump(include={"enable_thinking"}, exclude_none=True)
         added = self._tokenizer.added_tokens_decoder.values()
         special = "|".join(re.escape(token.content) for token in added if token.special)
@@ -54,7 +49,9 @@ class ChatTokenizer:
         # Some templates refuse a system message, or a second one, and some silently drop it.
         shown = [self._probe(*[_system(CUT)] * n, _user("Hi")).count(CUT) >= n for n in (1, 2)]
         self._most_system_messages = math.inf if all(shown) else int(shown[0])
-        self._opened_thought = _open_thought(self._probe(_user(CUT)).rpartition(CUT)[2])
+        bare, told = self._probe(_user(CUT)), self._probe(_system(CUT), _user(CUT))
+        self._writes_own_system = shown[0] and not _words(bare) <= _words(told)
+        self._opened_thought = _open_thought(bare.rpartition(CUT)[2])
 
     def encode(self, messages: Messages) -> list[int]:
         """Apply the chat template. A special token spelt in a message is cut, so it stays text."""
@@ -75,9 +72,13 @@ class ChatTokenizer:
     def _fitted(self, messages: Messages) -> Messages:
         """The messages, with no more system messages than the template shows."""
         system = [each["content"] for each in messages if each["role"] == "system"]
+        rest = [each for each in messages if each["role"] != "system"]
+        if self._writes_own_system and not any(map(str.strip, system)):
+            # A persona would replace the template's own instructions, so its control must have
+            # none either. The template takes the mark for text, and the model never sees it.
+            return [_system(CUT), *rest]
         if len(system) <= self._most_system_messages:
             return messages
-        rest = [each for each in messages if each["role"] != "system"]
         if self._most_system_messages:
             return [_system("\n\n".join(system)), *rest]
         if rest and rest[0]["role"] == "user":
@@ -119,6 +120,22 @@ class ChatTokenizer:
                 [token], clean_up_tokenization_spaces=False
             )
         return self._spellings[token]
+
+
+def _fixed_clock(template: str) -> str:
+    """Transformers passes no function to a template, so this macro takes the place of its clock."""
+    # A model must not be told that its own knowledge lies in the future.
+    years = [int(year) + 1 for year in _CUT_OFF_YEAR.findall(template)]
+    today = TODAY.replace(year=max([TODAY.year, *years]))
+    return (
+        "{% macro strftime_now(format) %}{{ format"
+        + "".join(f" | replace('%{code}', '{today:%{code}}')" for code in "aAbBdeFHIjmMpSTyY")
+        + " | replace('%-d', '26') | replace('%-m', '7') }}{% endmacro %}"
+    )
+
+
+def _words(prompt: str) -> set[str]:
+    return set(re.findall(r"\w+", prompt.replace(CUT, " ")))
 
 
 def _system(text: str) -> dict[str, str]:

@@ -1,15 +1,16 @@
-"""The fast path: each step is one forward pass over new prompts and running replies together."""
+"""Running the model: in batches where its architecture allows, and else one call at a time."""
 
-from typing import NamedTuple
+import sys
+from logging import getLogger
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from transformers import PreTrainedModel
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface, PreTrainedModel
 
-from ._attention import ATTENTION_NAME, Span
 from ._generation import Generation
-from ._packing import pack_linear_layers
-from ._plain import fixed_rotation_length
+from ._loading import pack_linear_layers
 from ._prefix_cache import Entry, Layout, PrefixCache, Tokens
 
 # In these, tokens meet only in causal attention, with at most a sliding window. The tests compare
@@ -34,6 +35,8 @@ STEP_TOKENS = 512
 # many of them. A run that only reads prompts never pays for it.
 SHORT_PASS_TOKENS = 64
 SHORT_PASSES_BEFORE_PACKING = 64
+ATTENTION_NAME = "persona_local"
+logger = getLogger(__name__)
 
 
 def can_batch(model: PreTrainedModel) -> bool:
@@ -51,6 +54,8 @@ class Waiting(NamedTuple):
 
 
 class BatchedRunner:
+    """The fast path: each step is one pass over new prompts and running replies together."""
+
     def __init__(self, model: PreTrainedModel, batch_size: int, cache_bytes: int) -> None:
         config = model.config
         layout = Layout(
@@ -166,3 +171,119 @@ class BatchedRunner:
             spans=spans,
         ).logits
         return logits[0].float().cpu()
+
+
+class Span:
+    """The positions of one conversation that a forward pass computes."""
+
+    def __init__(self, buffer: torch.Tensor, start: int, end: int) -> None:
+        self.start, self.end, self.size = start, end, end - start
+        # Slicing all the layers at once costs much less than slicing in each.
+        self.destinations = buffer[:, :, :, start:end].unbind()
+        self._keys = buffer[:, :1, :, :end].unbind()
+        self._values = buffer[:, 1:, :, :end].unbind()
+        self._masks: dict[int | None, torch.Tensor] = {}
+
+    def attend(
+        self, query: torch.Tensor, layer: int, scale: float | None, window: int | None
+    ) -> torch.Tensor:
+        keys, values = self._keys[layer], self._values[layer]
+        first = max(0, self.start + 1 - window) if window else 0
+        if first:
+            keys, values = keys[:, :, first:], values[:, :, first:]
+        mask = self._mask(first, window, query) if self.size > 1 else None
+        return scaled_dot_product_attention(query, keys, values, mask, scale=scale, enable_gqa=True)
+
+    def _mask(self, first: int, window: int | None, like: torch.Tensor) -> torch.Tensor:
+        if window not in self._masks:
+            positions = torch.arange(first, self.end, device=like.device)
+            distance = positions[-self.size :, None] - positions
+            hidden = (distance < 0) | (distance >= (window or self.end))
+            self._masks[window] = like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
+        return self._masks[window]
+
+
+def attend_by_span(
+    module: Any,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attention_mask: torch.Tensor | None,
+    *,
+    spans: list[Span],
+    scaling: float | None = None,
+    sliding_window: int | None = None,
+    **_: Any,
+) -> tuple[torch.Tensor, None]:
+    """Store the new keys and values, then let each span attend to its own conversation.
+
+    The conversations lie end to end in one row, without padding. The model's other layers treat
+    each token alone, so only attention has to tell them apart.
+    """
+    layer, sizes = module.layer_idx, [span.size for span in spans]
+    destinations = [span.destinations[layer] for span in spans]
+    torch._foreach_copy_(destinations, torch.cat((key, value)).split_with_sizes(sizes, 2))
+    outputs = [
+        span.attend(queries, layer, scaling, sliding_window)
+        for span, queries in zip(spans, query.split_with_sizes(sizes, 2), strict=True)
+    ]
+    return torch.cat(outputs, 2).transpose(1, 2).contiguous(), None
+
+
+AttentionInterface.register(ATTENTION_NAME, attend_by_span)
+
+
+def fixed_rotation_length(model: PreTrainedModel) -> int:
+    """LongRoPE rotates every position anew past this length, which voids the cached keys."""
+    rope = getattr(model.config, "rope_parameters", None) or {}
+    if rope.get("rope_type") == "longrope":
+        return int(rope["original_max_position_embeddings"])
+    return sys.maxsize
+
+
+class PlainRunner:
+    """The slow path for any architecture: one request at a time, with nothing shared."""
+
+    def __init__(self, model: PreTrainedModel) -> None:
+        logger.warning(
+            f"persona-local cannot batch calls or reuse prefixes for this "
+            f"{model.config.model_type} model, so it answers one call at a time."
+        )
+        self._model = model
+        self._queue: list[Generation] = []
+        self._cache: Any = None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._queue)
+
+    def add(self, generation: Generation) -> None:
+        self._queue.append(generation)
+
+    def remove(self, generation: Generation) -> None:
+        if generation is self._queue[0]:
+            self._cache = None
+        self._queue.remove(generation)
+
+    def step(self) -> list[tuple[Generation, torch.Tensor | Exception]]:
+        if not self._queue:
+            return []
+        generation = self._queue[0]
+        try:
+            return [(generation, self._next_logits(generation.tokens))]
+        except Exception as error:
+            return [(generation, error)]
+
+    def _next_logits(self, tokens: list[int]) -> torch.Tensor:
+        if len(tokens) == fixed_rotation_length(self._model) + 1:
+            self._cache = None
+        new = tokens if self._cache is None else tokens[-1:]
+        output = self._model(
+            input_ids=torch.tensor([new], device=self._model.device),
+            cache=self._cache,
+            use_cache=True,
+            logits_to_keep=1,
+        )
+        self._cache = output.get("cache")
+        logits: torch.Tensor = output.logits[0, -1]
+        return logits.float().cpu()
