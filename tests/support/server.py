@@ -98,6 +98,8 @@ class Server:
 
     def __init__(self, reply, faults=None, record=True):
         self.reply, self.faults, self.requests, self.count = reply, faults or {}, [], 0
+        # Answers a path that is none of the three APIs, from the path and the request's bytes.
+        self.other = lambda path, raw: error(404, f"No such path: {path}")
         self._record, self._lock, self._connections = record, threading.Lock(), set()
         self._listener = _Listener(("127.0.0.1", 0), _Connection)
         self._listener.owner = self
@@ -135,7 +137,7 @@ class Server:
     def _answer(self, path, headers, raw):
         render = _APIS.get(path.partition("?")[0].removeprefix("/v1"))
         if render is None:
-            return error(404, f"No such path: {path}")
+            return self.other(path, raw)
         request = Request(path, headers, raw)
         with self._lock:
             self.count += 1
@@ -190,7 +192,7 @@ class _Connection(socketserver.StreamRequestHandler):
         elif isinstance(answer, list):
             self.wfile.write(_http(200, "".join(map(_event, answer)), kind="text/event-stream"))
         else:
-            self.wfile.write(_http(200, json.dumps(answer)))
+            self.wfile.write(_http(200, answer if isinstance(answer, str) else json.dumps(answer)))
         return answer not in (HANG, CUT, DROP)
 
 

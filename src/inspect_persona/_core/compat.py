@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 from zipfile import ZipFile
 
-from inspect_ai.model import ChatMessage, GenerateConfig
+from inspect_ai.model import ChatMessage, GenerateConfig, ModelInfo
 from inspect_ai.solver import TaskState
 
 
@@ -49,6 +49,14 @@ def running_eval() -> str:
     """The id of the eval whose sample is running. Outside one, it is new each time."""
     sample = _private("inspect_ai.log._samples", "sample_active")()
     return str(sample.eval_id) if sample else uuid4().hex
+
+
+def known_model(name: str) -> ModelInfo | None:
+    """What Inspect knows of a name. Its public function may load the model to find out more."""
+    info: ModelInfo | None = _private("inspect_ai.model._model_info", "_get_model_info_direct")(
+        name
+    )
+    return info
 
 
 def parse_cli_args(arguments: Sequence[str]) -> dict[str, Any]:

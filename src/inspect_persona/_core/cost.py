@@ -8,6 +8,8 @@ CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_MESSAGE = 4
 ANSWER_TOKENS = 2
 TURN_TOKENS = 150
+# A guess for each call, since models and efforts differ many times over.
+REASONING_TOKENS = 500
 
 
 @dataclass(frozen=True)
