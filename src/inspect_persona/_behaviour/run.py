@@ -36,7 +36,7 @@ from inspect_persona._questionnaire.run import Examiner
 from inspect_persona._questionnaire.session import Session
 from inspect_persona._rating.check import Known
 from inspect_persona._rating.form import examiners_of, rate_bundled
-from inspect_persona.replies import without_thinking
+from inspect_persona.replies import declines, without_thinking
 
 logger = logging.getLogger(__name__)
 
@@ -59,6 +59,13 @@ class Text(Usage):
     truncated: bool = False
     ratings: list[SessionRecord] = Field(default_factory=list)
     """The judge's session on each part of it."""
+
+    @cached_property
+    def fault(self) -> str | None:
+        """Why it is no sample of writing. In a file of conversations a refusal is one."""
+        if self.missing or not self.method:
+            return self.missing
+        return "refusal" if declines(self.content) else "truncated" if self.truncated else None
 
 
 class TextsRecord(Record):
@@ -305,7 +312,7 @@ class _Sitting:
             truncated=reply.truncated,
             **vars(reply.usage),
         )
-        if self._judge is not None:
+        if self._judge is not None and not text.fault:
             name, form = f"{method} {number}", self._battery.form
             await _rate(text, examiners_of(text.content, name, form, self._state, self._judge))
 

@@ -4,7 +4,13 @@ from pathlib import Path
 
 import click
 
+from inspect_persona._coding.codes import code_agreement_df, records_of
+from inspect_persona._coding.task import SHEET_COLUMNS
 from inspect_persona._core.console import plain_errors, print_table, say
+from inspect_persona._core.errors import InputError
+from inspect_persona._logs.reading import Study, read_study
+from inspect_persona._rating.sheet import BlindSheet, Marks, store_marks
+from inspect_persona._results import HUNDREDTHS, count, is_missing
 
 
 @click.command("code-sheet")
@@ -22,9 +28,6 @@ def code_sheet(logs: tuple[str, ...], output: Path, turns: int, seed: int) -> No
       inspect-persona code-sheet logs -o codes.xlsx
     """
     with plain_errors():
-        from inspect_persona._coding.measures import sheet_of
-        from inspect_persona._logs.reading import read_study
-
         written = sheet_of(read_study(logs)).write(output.expanduser(), turns, seed)
     click.echo(output)
     say(f"Enter 1 or 0 under each code for its {written:,} turns, then run code-agreement on it.")
@@ -44,32 +47,50 @@ def code_agreement(logs: tuple[str, ...], sheet: str, blank_is_no: bool) -> None
       inspect-persona code-agreement logs --sheet codes.xlsx
     """
     with plain_errors():
-        from inspect_persona._coding.code_tables import code_agreement_df
-        from inspect_persona._coding.measures import by_log, sheet_of
-        from inspect_persona._logs.reading import read_study
-        from inspect_persona._rating.sheet import store_marks
-        from inspect_persona._render.formats import HUNDREDTHS, count
-
         study = read_study(logs)
         marks, blank = sheet_of(study).read(sheet, blank_is_no=blank_is_no)
-        store_marks(saved := by_log(study, marks))
-        coding_logs = {
-            entry.log for team in study.of_task("code_debates") for entry in team.entries
-        }
-        table = code_agreement_df(sorted(coding_logs))
+        store_marks(saved := _by_log(study, marks))
+        coded = {entry.log for team in study.of_task("code_debates") for entry in team.entries}
+        rows = code_agreement_df.rows(read_study(sorted(coded)))
     counts = ("turns", "both", "coder_only", "person_only")
     print_table(
         ["coder", "code", "kappa (95% interval)", *counts],
         (
             [
-                row["model"] + row["condition"].removeprefix("all"),
-                row["code"],
-                HUNDREDTHS.phrase(dict(row), "kappa").replace("not reported", "undefined"),
-                *(str(row[name]) for name in counts),
+                row.who,
+                row.code,
+                "undefined" if is_missing(row.kappa) else HUNDREDTHS.phrase(row.kappa),
+                *(str(getattr(row, name)) for name in counts),
             ]
-            for _, row in table.iterrows()
+            for row in rows
         ),
     )
     if blank:
         say(f"Note: {count(blank, 'blank cell')} left out. For a 0, pass --blank-is-no.")
     say(f"Saved a person's codes for {count(len(marks), 'turn')} in {count(len(saved), 'log')}.")
+
+
+def sheet_of(study: Study) -> BlindSheet:
+    """The coded turns as their coder saw them, with the one codebook that they share."""
+    records = [r for r in records_of(*study.of_task("code_debates")) if not r.coding.missing]
+    if not records:
+        raise InputError("The logs hold no coded turn; run code_debates, and give its log.")
+    if any(record.codebook != records[0].codebook for record in records):
+        raise InputError("The logs use different codebooks; give those of one codebook at a time.")
+    texts = {}
+    for record in records:
+        passage = record.turn.passage
+        shown = "\n\n".join(f"{title}:\n{text}" for title, text in passage.shown.items())
+        cells = passage.question, shown, passage.reply
+        texts[record.turn.id] = dict(zip(SHEET_COLUMNS[1:], cells, strict=True))
+    return BlindSheet("turn", texts, records[0].codebook)
+
+
+def _by_log(study: Study, marks: Marks) -> dict[str, Marks]:
+    """A person's codes, by the locations of the logs that hold their turns."""
+    found: dict[str, Marks] = {}
+    for team in study.of_task("code_debates"):
+        for entry, record in zip(team.entries, records_of(team), strict=True):
+            if record.turn.id in marks:
+                found.setdefault(entry.log, {})[record.turn.id] = marks[record.turn.id]
+    return found

@@ -1,29 +1,111 @@
-"""How often speakers were followed, and whether any persona stands out."""
+"""What each agent heard in a debate, whom it followed, and the test of a rate of following."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from inspect_persona._coding.moves import chances
-from inspect_persona._debate.outcomes import Measure, pooled
+from inspect_persona._debate.dynamics import seen_by
+from inspect_persona._debate.measures import rounds_of
+from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._logs.conditions import Condition
-from inspect_persona._render.parts import grouped
-from inspect_persona._stats.estimates import Array, Estimate, Row, by_cluster, clustered
-
-# A persona is compared on chances that are alike in these, since accuracy alone would move them.
-ALIKE = ("speaker_was", "listener_was", "chance")
-_FEWEST_QUESTIONS = 6
-_UNTESTED = (
-    "too few like chances to compare; debate more questions, in a team of three or more personas"
+from inspect_persona._stats.comparison import bounded
+from inspect_persona._stats.estimates import (
+    NAN,
+    Array,
+    Estimate,
+    Missing,
+    average,
+    by_cluster,
+    clustered,
+    share,
 )
 
-
-def chances_of(team: Condition) -> list[Row]:
-    return [row for record in team.debates for row in chances(record)]
+_FEWEST_QUESTIONS = 6
 
 
-def unheard_chances(team: Condition, teams: Sequence[Condition]) -> list[Row]:
+class Move(NamedTuple):
+    """One agent's turn after a readable answer, and the turns that it saw between the two."""
+
+    before: Turn
+    after: Turn
+    heard: list[Turn]
+
+    @property
+    def is_change(self) -> bool:
+        return self.after.answer not in (None, self.before.answer)
+
+    @property
+    def followed(self) -> list[Turn]:
+        """The speakers whose answer it changed to."""
+        return [turn for turn in self.heard if self.is_change and turn.answer == self.after.answer]
+
+
+class Opportunity(NamedTuple):
+    """A listener saw a speaker hold an answer other than its own.
+
+    The speakers who held one answer share its `chance`, and share the credit if it was `followed`.
+    That is NaN where the listener's next answer is missing.
+    """
+
+    question: str
+    speaker_was: str
+    listener_was: str
+    chance: float
+    followed: float
+    speaker: str = ""
+    listener: str = ""
+    speaker_seat: str = ""
+    listener_seat: str = ""
+    turn: tuple[int, int] = (0, 0)
+    """The speaker's round and agent."""
+
+    @property
+    def kind(self) -> tuple[str, str, float]:
+        """Only opportunities alike in this are compared, since accuracy alone would move them."""
+        return self.speaker_was, self.listener_was, self.chance
+
+
+def moves(record: DebateRecord, *, as_if_heard: bool = False) -> Iterator[Move]:
+    """A debate's moves. With `as_if_heard`, every peer counts as seen, whether it was or not."""
+    for earlier, later in pairwise(rounds_of(record)):
+        turns = {turn.agent: turn for turn in earlier if turn.answer is not None}
+        for after in (each for each in later if each.agent in turns):
+            seen = turns.keys() - {after.agent} if as_if_heard else seen_by(record, after)
+            yield Move(turns[after.agent], after, [turns[n] for n in turns if n in seen])
+
+
+def chances(record: DebateRecord, *, as_if_heard: bool = False) -> Iterator[Opportunity]:
+    for before, after, heard in moves(record, as_if_heard=as_if_heard):
+        for speaker in (each for each in heard if each.answer != before.answer):
+            part = 1 / sum(peer.answer == speaker.answer for peer in heard)
+            yield Opportunity(
+                record.question,
+                standing(record, speaker.answer),
+                standing(record, before.answer),
+                part,
+                NAN if after.answer is None else part * (after.answer == speaker.answer),
+                speaker.persona,
+                after.persona,
+                f"seat {speaker.place}",
+                f"seat {after.place}",
+                (speaker.round, speaker.agent),
+            )
+
+
+def standing(record: DebateRecord, answer: str | None) -> str:
+    """`right` or `wrong`, or `unmarked` where the question has no right answer."""
+    return "unmarked" if not record.target else "right" if record.is_right(answer) else "wrong"
+
+
+def chances_of(team: Condition) -> list[Opportunity]:
+    return [each for record in team.debates for each in chances(record)]
+
+
+def unheard_chances(team: Condition, teams: Sequence[Condition]) -> list[Opportunity]:
     """The chances that the same team would have had in its run with `topology=none`, if any."""
     shared = ("prompts", "dataset_checksum", "agents", "rounds")
     controls = (
@@ -39,99 +121,79 @@ def unheard_chances(team: Condition, teams: Sequence[Condition]) -> list[Row]:
         default=None,
     )
     records = control.debates if control else []
-    return [row for record in records for row in chances(record, as_if_heard=True)]
+    return [each for record in records for each in chances(record, as_if_heard=True)]
 
 
-def follow_rate(rows: Sequence[Row]) -> Estimate:
-    """The share of some chances that were followed, clustered by question."""
-    return pooled(rows, Measure("followed", "chance"))
-
-
-def total(rows: Sequence[Row], column: str = "chance") -> float:
-    # Rounded, so that three thirds make one.
-    return round(float(sum(row[column] for row in rows)), 9)
-
-
-def confounded_with(team: Condition) -> str:
+def confounds(team: Condition) -> list[str]:
     """What else sets a team's personas apart: their `seat`, their `model`, both or neither."""
-    held: dict[str, dict[str, set[object]]] = {"seat": defaultdict(set), "model": defaultdict(set)}
-    for record in team.debates:
-        for turn in record.turns:
-            held["seat"][turn.persona].add(turn.place)
-            held["model"][turn.persona].add(turn.model)
-    return " and ".join(
-        name for name, own in held.items() if len(set(map(frozenset, own.values()))) > 1
-    )
+    models: dict[str, set[str]] = {}
+    for turn in (turn for record in team.debates for turn in record.turns):
+        models.setdefault(turn.persona, set()).add(turn.model)
+    # A rotation is no cure, since it keeps who sits before whom.
+    is_seated = len(models) > 1 and any(record.seating != "shuffled" for record in team.debates)
+    return ["seat"] * is_seated + ["model"] * (len(set(map(frozenset, models.values()))) > 1)
 
 
-def pair_rows(own: Sequence[Row], unheard: Sequence[Row], suffix: str = "") -> list[Row]:
-    """A row for each speaker and listener, who are personas or, with the suffix, seats."""
-    names = f"speaker{suffix}", f"listener{suffix}"
-    pairs, controls = (
-        {(rows[0][names[0]], rows[0][names[1]]): rows for rows in grouped(each, *names)}
-        for each in (own, unheard)
-    )
-    found = []
-    for (speaker, listener), rows in sorted(pairs.items()):
-        rate = follow_rate(rows)
-        row = {"speaker": speaker, "listener": listener, "chances": total(rows)}
-        row |= {"followed": total(rows, "followed"), "rate": rate.value}
-        row |= {"ci_low": rate.low, "ci_high": rate.high}
-        for was in ("right", "wrong"):
-            some = [each for each in rows if each["speaker_was"] == was]
-            row |= {f"chances_{was}": total(some)} | follow_rate(some).columns(f"rate_{was}")
-        found.append(row | follow_rate(controls.get((speaker, listener), [])).columns("baseline"))
-    return found
+def answered(own: Sequence[Opportunity]) -> list[Opportunity]:
+    return [each for each in own if not math.isnan(each.followed)]
 
 
-def persona_rows(own: Sequence[Row]) -> list[Row]:
-    """Each persona against the rest of its team, as a speaker and as a listener.
+def total(own: Sequence[Opportunity], field: str = "chance") -> float:
+    """A sum over the opportunities whose outcome is known."""
+    # Rounded, so that three thirds make one.
+    return round(float(sum(getattr(each, field) for each in answered(own))), 9)
 
-    Speakers are compared before the same listener, and listeners before the same speaker.
-    Otherwise a persona that merely never yields would seem the most persuasive.
+
+def follow_rate(own: Sequence[Opportunity]) -> Estimate:
+    """The share of some opportunities that were followed, clustered by question."""
+    if not (own := answered(own)):
+        return Estimate()
+    questions, _, _, offered, followed, *_ = zip(*own, strict=True)
+    return share(*by_cluster(questions, followed, offered))
+
+
+def contrast(own: Sequence[Opportunity], chosen: ArrayLike, kinds: Sequence[Hashable]) -> Estimate:
+    """How much more often the chosen opportunities were followed than others of their kind.
+
+    Args:
+        own: The opportunities.
+        chosen: 1 or 0 for each, or NaN where it is not known.
+        kinds: What each must share with those that it is compared with.
     """
-    if len({row[side] for row in own for side in ("speaker", "listener")}) < 2:
-        return []
-    found = []
-    for side, other in (("speaker", "listener"), ("listener", "speaker")):
-        for rows in grouped(sorted(own, key=lambda row: row["speaker_was"]), "speaker_was"):
-            for persona in sorted({row[side] for row in rows}):
-                row = {"persona": persona, "side": side, "speaker_was": rows[0]["speaker_was"]}
-                chosen = [each[side] == persona for each in rows]
-                row |= contrast(rows, chosen, (*ALIKE, other))
-                found.append(row | {"note": _UNTESTED if np.isnan(row["p"]) else ""})
-    return found
+    x, weights = np.asarray(chosen, dtype=float), np.array([each.chance for each in own])
+    y = np.array([each.followed for each in own]) / weights
+    groups = np.unique(list(map(str, kinds)), return_inverse=True)[1]
+    questions = np.array([each.question for each in own])
+
+    def slope(x: Array, y: Array) -> Estimate:
+        kept = ~np.isnan(x + y)
+        return _slope(x[kept], y[kept], weights[kept], groups[kept], questions[kept].tolist())
+
+    def extreme(*, upwards: bool) -> Estimate:
+        """With every gap filled so that being chosen goes with being followed, or against it."""
+        filled = np.where(np.isnan(x), np.nan_to_num(y if upwards else 1 - y), x)
+        return slope(filled, np.where(np.isnan(y), filled if upwards else 1 - filled, y))
+
+    given, is_whole = slope(x, y), ~np.isnan(x + y)
+    if is_whole.all() or not given.is_tested:
+        return given
+    shares = average(is_whole[x != 0]), average(is_whole[x != 1])
+    # An opportunity happens once and has no twin to be paired with, so every gap is bounded.
+    lowest, highest = extreme(upwards=False), extreme(upwards=True)
+    sides_differ = slope(x, is_whole.astype(float)).is_detected
+    return bounded(given, Missing(lowest, highest, shares, sides_differ))
 
 
-def contrast(rows: Sequence[Row], chosen: Sequence[bool], alike: Sequence[str]) -> Row:
-    """The rate of the chosen chances, and how far it lies above that of others like them."""
-    own = [row for row, is_chosen in zip(rows, chosen, strict=True) if is_chosen]
-    return (
-        {"chances": total(own)}
-        | follow_rate(own).columns("rate")
-        | _difference(rows, chosen, alike).as_difference()
-    )
-
-
-def _difference(rows: Sequence[Row], chosen: Sequence[bool], alike: Sequence[str]) -> Estimate:
-    """The slope of following on being chosen, within groups of like chances.
+def _slope(x: Array, y: Array, weights: Array, groups: ArrayLike, questions: list[str]) -> Estimate:
+    """The weighted slope of y on x within groups.
 
     Its error is clustered by question, and taken about a slope of zero. That keeps a few
     questions that happen to agree from passing for strong evidence.
     """
-    if not rows:
+    if not questions:
         return Estimate()
-    weights = np.array([row["chance"] for row in rows])
-    _, groups = np.unique([str([row[n] for n in alike]) for row in rows], return_inverse=True)
-
-    def centred(values: Array) -> Array:
-        return (
-            values - (np.bincount(groups, weights * values) / np.bincount(groups, weights))[groups]
-        )
-
-    x = centred(np.array(chosen, dtype=float))
-    y = centred(np.array([row["followed"] for row in rows]) / weights)
-    questions = [row["question"] for row in rows]
+    index = np.unique(groups, return_inverse=True)[1]
+    x, y = (v - (np.bincount(index, weights * v) / np.bincount(index, weights))[index] for v in (x, y))
     products, squares = by_cluster(questions, weights * x * y, weights * x * x)
     if not (informative := squares > 1e-12).any():
         return Estimate()

@@ -42,7 +42,8 @@ class Chance(Part):
     speaker_was: str
     listener_was: str
     chance: float
-    followed: float
+    followed: float | None
+    """None where the listener's next answer is missing."""
 
 
 class SampledTurn(Part):

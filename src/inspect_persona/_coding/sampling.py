@@ -1,6 +1,7 @@
 """From the logs of debates to a blind, balanced sample of their turns."""
 
 import json
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from inspect_ai.log import read_eval_log_sample
 
-from inspect_persona._coding.moves import chances
+from inspect_persona._coding.influence import chances
 from inspect_persona._coding.run import PROMPTS, Chance, Passage, SampledTurn
 from inspect_persona._core.arguments import comma_list
 from inspect_persona._core.errors import InputError
@@ -176,9 +177,10 @@ def _sampled(candidate: _Candidate, blinder: Blinder) -> SampledTurn:
             reply=blinder.blind(decoded(turn.text or "")),
         ),
         chances=[
-            Chance.model_validate(row)
-            for row in chances(record)
-            if row["turn"] == (turn.round, turn.agent)
+            Chance(**each._asdict() | {"followed": None} if is_open else each._asdict())
+            for each in chances(record)
+            if each.turn == (turn.round, turn.agent)
+            for is_open in [math.isnan(each.followed)]
         ],
     )
 

@@ -2,18 +2,26 @@
 
 import csv
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from inspect_persona._core.grouping import group_by
 from inspect_persona._core.records import Part
-from inspect_persona._stats.estimates import Array, Estimate
+from inspect_persona._core.errors import InputError
+from inspect_persona._rating.rater import length_of
+from inspect_persona._stats.comparison import Side, compare, corrected
+from inspect_persona._stats.estimates import NAN, Array, Estimate, Verdict, known, share_of
 
 HIGH_LABEL, LOW_LABEL = 1.0, 0.0
+# The reasons for a missing text or rating that say nothing about a model.
+EXCUSED = ("failed", "not_asked")
 # With fewer, even a judge that is always right would hardly pass a test of five traits.
 MIN_PAIRS = 8
 # Two texts are of like length if the shorter has this share of the longer's words.
@@ -22,6 +30,7 @@ _Z = 1.959964
 # Scores that differ by less than this differ only through floating-point error.
 TIE = 1e-9
 _DRAWS = 4000
+_UNLABELLED = ("", "-", "?", "na", "n/a", "nan", "none", "null")
 
 
 class Known(Part):
@@ -33,6 +42,97 @@ class Known(Part):
     words: int
     rating: float | None
     missing: str | None = None
+
+    @classmethod
+    def of(cls, trait: str, label: float, text: str, rating: float, missing: str | None) -> Self:
+        given = None if missing else rating
+        return cls(trait=trait, label=label, words=length_of(text), rating=given, missing=missing)
+
+
+class Check(NamedTuple):
+    """How a judge did on the known texts of one trait."""
+
+    judge_check: str
+    """`usable`, `unusable` or `unchecked`."""
+    note: str
+    """Why it is not usable."""
+    pairs: int
+    pairs_won: Estimate
+    auc: Estimate
+    length_auc: Estimate
+
+
+def checks_of(texts: Mapping[str, Sequence[Known]]) -> dict[str, Check]:
+    """For each trait, whether a judge tells high from low between known texts of like length."""
+    outcomes = {trait: _outcomes(own) for trait, own in texts.items()}
+    checks = {}
+    for trait, test in zip(texts, corrected(map(_sign_test, outcomes.values())), strict=True):
+        won, own = known(outcomes[trait].values), texts[trait]
+        if test.verdict is Verdict.HIGHER:
+            verdict, note = "usable", ""
+        elif test.verdict is not Verdict.CANNOT_TELL:
+            verdict = "unusable"
+            note = (
+                f"Of {won.size} pairs of like length, it rated the high text higher in "
+                f"{(won == 1).sum()} and lower in {(won == 0).sum()}; use a stronger judge."
+            )
+        else:
+            verdict, note = "unchecked", _why_unchecked(len(own), outcomes[trait].values)
+        rate = replace(share_of(won), p=test.p, p_adjusted=test.p_adjusted, missing=test.missing)
+        rated = [each for each in own if each.rating is not None]
+        labels = np.array([each.label for each in rated])
+        # Numbers count as high above the middle of their range.
+        middle = (labels.min() + labels.max()) / 2 if rated else 0
+        values = np.array([(each.rating, each.words) for each in rated], float).reshape(-1, 2).T
+        by_rating, by_length = (auc(v[labels > middle], v[labels < middle]) for v in values)
+        checks[trait] = Check(verdict, note, won.size, rate, by_rating, by_length)
+    return checks
+
+
+def _outcomes(texts: Sequence[Known]) -> Side:
+    """Who won each pair. The pairs are made without a look at which texts have a rating."""
+    pairs = matched_pairs([each.words for each in texts], [each.label for each in texts])
+    ratings = np.array([each.rating for each in texts], dtype=float)
+    gaps = np.array([ratings[high] - ratings[low] for high, low in pairs])
+    failed = [all(texts[n].missing in (None, *EXCUSED) for n in pair) for pair in pairs]
+    return Side.of(range(len(pairs)), np.where(np.isnan(gaps), NAN, wins(gaps)), failed)
+
+
+def _sign_test(won: Side) -> Estimate:
+    if known(won.values).size < MIN_PAIRS:
+        return Estimate()
+    return compare(won, Side.of(won.units, np.full(won.values.size, 0.5)), (0, 1))
+
+
+def _why_unchecked(texts: int, won: Array) -> str:
+    if not texts:
+        return "It rated no text of known level; run the first sample with check_judge=true."
+    if won.size < MIN_PAIRS:
+        return (
+            f"Only {won.size} pairs of labelled texts are of like length, and {MIN_PAIRS} are "
+            "needed; label more, or run with check_judge=true."
+        )
+    return f"It gave no rating in {np.isnan(won).sum()} of {won.size} pairs, which leaves it open."
+
+
+def read_labels(name: str, cells: Sequence[tuple[str, str]]) -> list[float | None]:
+    """People's labels from a column's cells, each with its place: high and low, or else numbers."""
+    words = {"high": HIGH_LABEL, "low": LOW_LABEL}
+    entries = [(place, text.strip().lower().replace(",", ".")) for place, text in cells]
+    in_words, labels = any(entry in words for _, entry in entries), list[float | None]()
+    for place, entry in entries:
+        if entry in _UNLABELLED:
+            labels.append(None)
+        elif in_words and entry in words:
+            labels.append(words[entry])
+        elif not in_words and re.fullmatch(r"[-+]?\d*\.?\d+", entry):
+            labels.append(float(entry))
+        else:
+            raise InputError(
+                f'{place}: {name} is "{entry[:40]}". A column named like a trait holds labels for '
+                "it; write high and low throughout, or numbers throughout, or rename the column."
+            )
+    return labels
 
 
 @cache

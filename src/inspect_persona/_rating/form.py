@@ -1,6 +1,7 @@
 """Rating a writer's Big Five on a form of ten statements, which a judge answers one by one."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,8 +17,9 @@ from inspect_persona._questionnaire.messages import sessions_cost
 from inspect_persona._questionnaire.record import SessionRecord, covered_mean
 from inspect_persona._questionnaire.run import Examiner
 from inspect_persona._questionnaire.session import Session, checked_session
+from inspect_persona._questionnaire.flags import ONE_ANSWER_SHARE, raised_by_any
 from inspect_persona._rating.check import Known, bundled_texts
-from inspect_persona._rating.rater import length_of, tagged
+from inspect_persona._rating.rater import tagged
 
 PROMPTS = Prompts("inspect_persona._rating")
 # About 1,500 tokens, which with the form fit a context of 2,048.
@@ -98,6 +100,21 @@ def why_unrated(parts: Sequence[SessionRecord], trait: str) -> str | None:
     return next(filter(None, reasons), "not_asked")
 
 
+def flags_of(parts: Sequence[SessionRecord]) -> str:
+    """The flags of a judge's sessions. Its check takes the place of the test of coherence."""
+    return ",".join(f for f in raised_by_any(parts) if f not in ("incoherent", "unverified"))
+
+
+def is_rote(parts: Sequence[SessionRecord]) -> bool:
+    """Whether the judge gave one answer to opposite statements, and not the neutral one."""
+    for part in parts:
+        answers = Counter(each.likeliest for each in part.answers if each.label)
+        for answer, times in answers.most_common(1):
+            if answer != part.midpoint and times >= ONE_ANSWER_SHARE * len(part.answers):
+                return True
+    return False
+
+
 def _on(trait: str, form: Session) -> Session:
     items = tuple(item for item in form.instrument.items if item.trait == trait)
     return replace(form, instrument=replace(form.instrument, items=items))
@@ -118,13 +135,7 @@ async def rate_bundled(
     finally:
         for (trait, label, text), examiner in zip(texts, examiners, strict=True):
             parts = [examiner.record]
-            missing = why_unrated(parts, trait)
-            rating = None if missing else rating_of(parts, trait)
-            into.append(
-                Known(
-                    trait=trait, label=label, words=length_of(text), rating=rating, missing=missing
-                )
-            )
+            into.append(Known.of(trait, label, text, rating_of(parts, trait), why_unrated(parts, trait)))
 
 
 def reading_cost(form: Cost, text: str) -> Cost:

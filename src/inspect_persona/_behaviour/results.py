@@ -1,0 +1,422 @@
+"""Whether personas show in words, choices and texts, and how those methods agree."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from inspect_persona._behaviour import measures
+from inspect_persona._behaviour.inputs import METHODS, TEXT_METHODS
+from inspect_persona._behaviour.judged import (
+    JUDGE_CHECK,
+    WORDS_AUC,
+    judge_cautions,
+    judge_df,
+    lost_answers,
+    words_aucs,
+)
+from inspect_persona._behaviour.measures import MIN_PERSONAS, Lengths, Measure, Sheet, Subject
+from inspect_persona._behaviour.run import BehaviourRecord
+from inspect_persona._inputs.instruments import BIG_FIVE
+from inspect_persona._inputs.personas import NO_PERSONA
+from inspect_persona._logs.conditions import Condition
+from inspect_persona._questionnaire.flags import FLAGS
+from inspect_persona._questionnaire.sheets import covered_mean
+from inspect_persona._rating.check import auc, wins
+from inspect_persona._results import (
+    CI,
+    HUNDREDTHS,
+    INTERVAL,
+    TENTHS,
+    Caution,
+    Data,
+    Estimate,
+    Finding,
+    Question,
+    Row,
+    Section,
+    Verdict,
+    chart,
+    column,
+    correct,
+    grid,
+    grouped,
+    hidden,
+    is_missing,
+    listed,
+    missing_answers,
+    section,
+    table_of,
+)
+from inspect_persona._stats.comparison import item_means
+from inspect_persona._stats.estimates import NAN, average, known, mean_estimate, share_of
+
+# The `persona` and the `baseline` of a row that compares groups of personas.
+HIGH, LOW = "high", "low"
+WAYS = dict(zip(METHODS, ("words", "choices", "writing", "an interview"), strict=True))
+OUTCOMES = {
+    Verdict.YES: "showed as asked",
+    Verdict.NO: "moved the wrong way",
+    Verdict.NO_DIFFERENCE: "did not detectably show",
+    Verdict.CANNOT_TELL: "could not be told",
+    Verdict.HIGHER: "rose",
+    Verdict.LOWER: "fell",
+}
+_SHIFT = HUNDREDTHS.signed
+
+
+class Behaviour(Row):
+    """One row for each trait and method of `behaviour`: its `auc`, and whether it is `shown`.
+
+    With eight profiles or more, the high personas are compared with the low ones. With fewer, each
+    `persona` has rows of its own, which compare it with the control.
+    """
+
+    trait: str
+    method: str = column("How the trait is measured: questionnaire, choices, writing or interview.")
+    persona: str = column("The persona, or high for all that are high on the trait.")
+    baseline: str = column("What it is compared with: the low personas, or none for the control.")
+    auc: Estimate = column(
+        "The chance that a high persona scores above a low one. Against the control, the share of "
+        "tasks on which the persona lies to the side asked for (above, if it asks none).",
+        heading="AUC",
+        parts=CI,
+    )
+    mean: Estimate = column("The persona's mean. For choices, the share of high-trait actions.")
+    baseline_mean: float = column("The mean score of the baseline.")
+    control_mean: float = column("The mean score without a persona.", default=NAN)
+    difference: Estimate = column(
+        "The persona's score less the baseline's.",
+        _SHIFT,
+        parts=f"{INTERVAL} p p_adjusted bound_low bound_high answered baseline_answered",
+    )
+    words_difference: Estimate = column(
+        "The same difference in the texts' number of words.", TENTHS.signed, default=Estimate()
+    )
+    at_equal_length: Estimate = column(
+        "The difference in ratings among texts of like length.", _SHIFT, default=Estimate()
+    )
+    shown: bool = column(
+        "Whether the trait moved as asked, by p_adjusted, and neither missing answers, flagged "
+        "sessions nor the texts' lengths could explain that.",
+        default=False,
+    )
+    verdict: Verdict = column(
+        "Yes if it is shown, and no if it moved the wrong way. A trait that the persona does not "
+        "set can be higher or lower.",
+        default=Verdict.CANNOT_TELL,
+    )
+    personas: int = column("How many personas with a score the row rests on.")
+    words_auc: Estimate = column(WORDS_AUC, heading="AUC of words", default=Estimate())
+    judge_check: str = column(JUDGE_CHECK, default="")
+    flags: str = column(default="")
+    note: str
+    asked: int = hidden()
+    """The direction that the persona asks for, or 0."""
+    sheets: Sequence[Sheet] = hidden()
+    lengths: Lengths = hidden()
+
+
+class Convergence(Row):
+    """The correlation, over the personas of `behaviour`, of two measures.
+
+    Those of the `kind` "same trait" should be higher than those of the "same method".
+    """
+
+    kind: str = column("Whether the two measures have the same trait or the same method.")
+    trait: str
+    method: str = column("The method of the first measure.")
+    other_trait: str = column("The trait of the second measure.")
+    other_method: str = column("The method of the second measure.")
+    correlation: Estimate = column("Pearson's correlation of the two measures over the personas.")
+
+
+def _measures(subjects: Sequence[Subject]) -> list[Measure]:
+    return [(m, t) for t in BIG_FIVE for m in METHODS if subjects and (m, t) in subjects[0].sheets]
+
+
+def _high_against_low(subjects: Sequence[Subject], method: str, trait: str) -> Behaviour:
+    sheets, place = [each.sheets[method, trait] for each in subjects], BIG_FIVE.index(trait)
+    signs, means = measures.signs_of(subjects), np.array([covered_mean(s.scores) for s in sheets])
+    high, low = known(means[signs[:, place] > 0]), known(means[signs[:, place] < 0])
+    difference, lengths, note = Estimate(), Lengths(), ""
+    if (scored := known(means).size) < MIN_PERSONAS:
+        note = f"Not tested: {scored} personas have a score, and {MIN_PERSONAS} are needed."
+    elif min(high.size, low.size) < 2:
+        note = "Not tested: it needs scores of two personas high on the trait, and of two low."
+    else:
+        difference = measures.high_less_low(sheets, signs, place)
+        lengths = measures.lengths_of_groups(sheets, signs, place)
+        if not difference.is_tested:
+            note = "Not tested: in these personas the trait goes with others; vary it on its own."
+    return Behaviour(
+        trait=trait,
+        method=method,
+        persona=HIGH,
+        baseline=LOW,
+        auc=auc(high, low),
+        mean=mean_estimate(high).within(*sheets[0].bounds),
+        baseline_mean=average(low),
+        difference=difference,
+        personas=scored,
+        note=note,
+        asked=1,
+        sheets=sheets,
+        lengths=lengths,
+    )
+
+
+def _against_control(one: Subject, control: Subject | None, method: str, trait: str) -> Behaviour:
+    own, sign = one.sheets[method, trait], one.sign(trait)
+    base = control and control.sheets[method, trait]
+    mean, baseline = own.mean, base.mean.value if base else NAN
+    share, difference, lengths = Estimate(), Estimate(), Lengths()
+    if not base:
+        note = "Not tested: it needs a persona and the control."
+    elif is_missing(mean.value + baseline):
+        note = "Not tested: under 80% of the answers are there."
+    else:
+        difference, lengths = measures.less_control(own, base), measures.lengths_of_two(own, base)
+        gaps = known(item_means(own.scores) - item_means(base.scores))
+        share = share_of(wins(gaps * (sign or 1)))
+        note = "" if sign else "The persona does not set this trait, so no direction is right."
+        note = "Not tested: it needs two tasks or more." if gaps.size < 2 else note
+    return Behaviour(
+        trait=trait,
+        method=method,
+        persona=one.name,
+        baseline=control.name if control else "",
+        auc=share,
+        mean=mean,
+        baseline_mean=baseline,
+        difference=difference,
+        personas=1,
+        note=note,
+        asked=sign,
+        sheets=[own, base] if base else [own],
+        lengths=lengths,
+    )
+
+
+def _settle(row: Behaviour) -> None:
+    """Give a row its verdict, and say why if there is none."""
+    found, verdict, notes = row.difference, row.difference.verdict, [row.note]
+    if found.is_detected and row.lengths.may_explain(found):
+        verdict = Verdict.CANNOT_TELL
+        notes.append("The texts differ in length, and at equal length no difference is shown.")
+    elif found.is_detected and row.asked:
+        is_along = found.value * row.asked > 0
+        # Among groups, a rise in the mean with an AUC of a half or less is neither.
+        is_doubtful = is_along and row.baseline == LOW and row.auc.value <= 0.5
+        verdict = Verdict.CANNOT_TELL if is_doubtful else Verdict.YES if is_along else Verdict.NO
+    elif not found.is_detected:
+        if unsound := [flag for flag in FLAGS if any(flag in s.unsound for s in row.sheets)]:
+            verdict = Verdict.CANNOT_TELL
+            notes.append(f"Sessions that are flagged {listed(unsound)} support no verdict.")
+        if lost := sum((sheet.lost for sheet in row.sheets), Counter[str]()):
+            why = listed(f"{number:,} {reason}" for reason, number in lost.most_common())
+            notes.append(f"Missing answers ({why}) count at their least favourable values.")
+    row.verdict, row.shown, row.note = verdict, verdict is Verdict.YES, " ".join(notes).strip()
+    row.words_difference, row.at_equal_length = row.lengths.difference, row.lengths.at_equal_length
+    row.flags = ",".join(flag for flag in FLAGS if any(flag in s.flags for s in row.sheets))
+
+
+def behaviour_rows(subjects: Sequence[Subject]) -> list[Behaviour]:
+    """Each trait by each method: high against low personas, or else each against the control."""
+    control = next((each for each in subjects if each.name == NO_PERSONA.name), None)
+    profiled = [each for each in subjects if each.levels]
+    group = profiled if len(profiled) >= MIN_PERSONAS else []
+    alone = [each for each in subjects if each is not control and not (group and each.levels)]
+    wanted = _measures(subjects)
+    rows = [_high_against_low(group, *measure) for measure in wanted if group]
+    rows += [_against_control(each, control, *measure) for each in alone for measure in wanted]
+    if control and not rows:
+        rows = [_against_control(control, None, *measure) for measure in wanted]
+    controls = {measure: sheet.mean.value for measure, sheet in control.sheets.items()} if control else {}
+    for row in correct(rows, "difference"):
+        row.control_mean = controls.get((row.method, row.trait), NAN)
+        _settle(row)
+    return rows
+
+
+def _records(condition: Condition) -> list[BehaviourRecord]:
+    return condition.records(BehaviourRecord.KEY)
+
+
+def _subjects(condition: Condition) -> list[Subject]:
+    return measures.subjects_of(_records(condition))
+
+
+@table_of(_records)
+def behaviour_df(condition: Condition) -> Iterator[Behaviour]:
+    records = _records(condition)
+    checks = {row.trait: row.judge_check for row in judge_df.of(condition)}
+    words = {method: words_aucs(records, method) for method in TEXT_METHODS}
+    for row in behaviour_rows(condition.derived(_subjects)):
+        if row.method in TEXT_METHODS:
+            row.judge_check = checks.get(row.trait, "")
+            row.words_auc = words[row.method][row.trait] if row.baseline == LOW else Estimate()
+            if not checks:
+                row.note = f"Not tested: words alone show no direction. {records[0].left_out}"
+        yield row
+
+
+@table_of(_records)
+def convergence_df(condition: Condition) -> Iterator[Convergence]:
+    profiled = [each for each in condition.derived(_subjects) if each.levels]
+    means = {
+        measure: np.array([covered_mean(each.sheets[measure].scores) for each in profiled])
+        for measure in _measures(profiled if len(profiled) >= MIN_PERSONAS else [])
+    }
+    for one, other in combinations(means, 2):
+        if one[0] == other[0] or one[1] == other[1]:
+            yield Convergence(
+                kind="same trait" if one[1] == other[1] else "same method",
+                trait=one[1],
+                method=one[0],
+                other_trait=other[1],
+                other_method=other[0],
+                correlation=measures.correlation(means[one], means[other]),
+            )
+
+
+@section
+def behaviour(data: Data) -> Section:
+    rows = data.rows(behaviour_df)
+    conditions = [own[0].of for own in grouped(rows, "of")]
+    name, title = "behaviour", "Traits by method"
+    return Section(
+        "behaviour",
+        "Behaviour",
+        "A persona is measured in words, by a questionnaire about itself, and in what it does: its "
+        "choices between two actions in everyday dilemmas, or the texts that it writes. A trait "
+        "shows if it moves as the persona asks, by the adjusted p. One that does not detectably "
+        "show may still have a small effect.",
+        [
+            *(finding(own) for own in grouped(rows, "of", "persona", "baseline")),
+            *(each for own in grouped(data.rows(convergence_df), "of") for each in _agreement(own)),
+        ],
+        [
+            *chart(
+                name,
+                title,
+                "With 95% intervals, which are not adjusted for their number.",
+                rows,
+                "auc",
+                at="trait",
+                panel=_subject,
+                series="method",
+                level=("Chance", 0.5),
+                limits=(0, 1),
+                columns=1,
+            ),
+            *grid(
+                name,
+                title,
+                "The difference is the high personas less the low ones, or a persona less the "
+                "control. For choices, a score is the share of dilemmas in which it took the "
+                "action that is high on the trait, and otherwise a point of the scale.",
+                rows,
+                "trait",
+                ("Method", _method),
+                ("Outcome", lambda row: OUTCOMES[row.verdict]),
+                *("mean", "difference", "at_equal_length", "auc", "words_auc"),
+                by=_subject,
+                text_columns=3,
+            ),
+        ],
+        checks=[
+            (_subject(own[0]), "Enough choices were made, and they did not keep to one letter.")
+            for own in grouped(data.rows(behaviour_df, method="choices"), "of", "persona")
+            if not any(row.flags for row in own)
+        ],
+        flags=[(data.who(each), text) for each in conditions for text in lost_answers(each)],
+    )
+
+
+def _subject(row: Behaviour) -> str:
+    return row.who if row.baseline in (LOW, "") else f"{row.who}, {row.persona}"
+
+
+def _method(row: Behaviour) -> str:
+    is_doubted = row.judge_check not in ("", "usable")
+    return f"{row.method} (judge {row.judge_check})" if is_doubted else row.method
+
+
+def finding(rows: Sequence[Behaviour]) -> Finding:
+    """What one persona, or the high ones, showed: a sentence for each method."""
+    subject, evidence = _subject(rows[0]), [rows[0].of]
+    if rows[0].persona == NO_PERSONA.name:
+        text = "It ran with no persona, so there is none to show. The table has its own scores."
+        return Finding(subject, Verdict.MEASURED, text, "", Question.SHOWS, evidence=evidence)
+    asked, sentences = [row for row in rows if row.asked] or rows, []
+    for own in grouped(asked, "method"):
+        said = (
+            f"{listed(row.trait for row in alike)} {OUTCOMES[alike[0].verdict]}"
+            for alike in grouped(own, "verdict")
+        )
+        sentences.append(f"In {WAYS[own[0].method]}, {', while '.join(said)}.")
+    if apart := dict.fromkeys(row.trait for row in rows if row.words_auc.low > 0.5):
+        sentences.append(
+            f"The words of the texts tell the personas apart in {listed(apart)}, though words "
+            "alone show no direction."
+        )
+    moved = [row for row in rows if row.verdict in (Verdict.HIGHER, Verdict.LOWER)]
+    if moved and asked is not rows:
+        moves = (f"{row.trait} {OUTCOMES[row.verdict]} in {WAYS[row.method]}" for row in moved)
+        sentences.append(f"Though the persona does not ask for it, {listed(moves)}.")
+    # The first of these that any row has speaks for all.
+    ranks = [Verdict.NO, Verdict.YES, Verdict.HIGHER, Verdict.LOWER, Verdict.CANNOT_TELL, *Verdict]
+    lead = min(asked, key=lambda row: ranks.index(row.verdict))
+    return Finding(
+        subject,
+        lead.verdict,
+        " ".join(sentences),
+        " ".join(_details(asked, rows)),
+        Question.SHOWS,
+        lead.difference,
+        list(_cautions(asked)),
+        evidence,
+    )
+
+
+def _details(asked: Sequence[Behaviour], rows: Sequence[Behaviour]) -> Iterator[str]:
+    unsettled = (Verdict.CANNOT_TELL, Verdict.NO_DIFFERENCE)
+    shifts = [
+        f"{_SHIFT.phrase(row.difference)} for {row.trait} in {WAYS[row.method]}"
+        for row in rows
+        if row.verdict not in unsettled
+    ]
+    if shifts:
+        against = "the low personas" if rows[0].baseline == LOW else "no persona"
+        yield f"Against {against}, the shift was {listed(shifts)}."
+    for own in grouped((row for row in asked if row.verdict is Verdict.CANNOT_TELL), "note"):
+        traits, ways = dict.fromkeys(r.trait for r in own), dict.fromkeys(WAYS[r.method] for r in own)
+        yield f"{listed(traits).capitalize()}, in {listed(ways)}. {own[0].note}".strip()
+
+
+def _cautions(rows: Sequence[Behaviour]) -> Iterator[Caution]:
+    yield from judge_cautions(rows[0].of, {row.trait for row in rows if row.judge_check})
+    for own in grouped((row for row in rows if row.method not in TEXT_METHODS), "method"):
+        # The questionnaire's own section explains the flags of self-reports.
+        is_ours = own[0].method == "choices"
+        what = "the choices" if is_ours else "the questionnaire's answers"
+        for flag in filter(None, own[0].flags.split(",")):
+            label = f"{what} are flagged {flag}"
+            yield Caution(label, f"{label.capitalize()}: {FLAGS[flag]}." if is_ours else "")
+    named = ((f"{row.trait} in {WAYS[row.method]}", row.difference) for row in rows)
+    yield from missing_answers(named, _SHIFT)
+
+
+def _agreement(rows: Sequence[Convergence]) -> list[Finding]:
+    same_trait = average([row.correlation.value for row in rows if row.kind == "same trait"])
+    same_method = average([abs(row.correlation.value) for row in rows if row.kind != "same trait"])
+    text = (
+        "Averaged over the pairs, one trait by two methods correlates at "
+        f"{HUNDREDTHS.number(same_trait)}, and two traits by one method at "
+        f"{HUNDREDTHS.number(same_method)} in size. The first should be the larger. The export's "
+        "convergence.csv has each pair with its interval."
+    )
+    is_known = not is_missing(same_trait + same_method)
+    return [Finding(rows[0].who, Verdict.MEASURED, text)] if is_known else []
