@@ -10,7 +10,7 @@ from error_rate_cases.respondents import BFI, gpt_4
 from inspect_persona._behaviour import measures, statistics
 from inspect_persona._behaviour.inputs import half_factorial
 from inspect_persona._behaviour.masking import masked
-from inspect_persona._behaviour.scores import Sheet, Subject
+from inspect_persona._behaviour.measures import Sheet, Subject
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import NO_PERSONA, Persona
 from inspect_persona._stats.comparison import ROUNDING_VARIANCE

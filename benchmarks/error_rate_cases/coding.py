@@ -3,13 +3,13 @@
 import re
 
 import numpy as np
+from inspect_persona._coding.measures import influence_rows, rate_rows
 
 from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, rate, recorded
-from inspect_persona._coding.influence import persona_rows
-from inspect_persona._coding.measures import influence_rows, kappa, rate_rows
-from inspect_persona._coding.moves import chances
+from inspect_persona._coding.influence import chances, persona_rows
 from inspect_persona._coding.run import Chance, Code, Coding, CodingRecord, SampledTurn
 from inspect_persona._debate.record import DebateRecord, Turn, Vote
+from inspect_persona._rating.check import kappa
 from inspect_persona._stats.estimates import ALPHA
 from inspect_persona._stats.significance import with_holm
 

@@ -14,14 +14,16 @@ from inspect_ai import Task, eval_retry
 from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log
 from inspect_ai.model import ModelOutput
+from inspect_persona._coding.code_tables import CODE_TABLES
+from inspect_persona._coding.measures import influence_rows
 from openpyxl import load_workbook
 from sklearn.metrics import cohen_kappa_score
 from support.reports import findings, parts_of
 from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import InputError, code_debates, debate, team_debate
-from inspect_persona._coding.code_tables import CODE_TABLES
-from inspect_persona._coding.measures import influence_rows, records_of, sheet_of
+from inspect_persona._coding.codes import records_of
+from inspect_persona._coding.commands import sheet_of
 from inspect_persona._coding.run import Chance, Code
 from inspect_persona._coding.sampling import Blinder, decoded, sampled_turns
 from inspect_persona._coding.task import load_codebook

@@ -8,13 +8,20 @@ from pathlib import Path
 
 import pytest
 from error_rate_cases.coding import PERSONAS, debate_of, plain_vote
+from inspect_persona._coding.tables import TABLES
 from support.respondents import vote
 from support.stand_in import run, stand_in
 
 from inspect_persona import team_debate
-from inspect_persona._coding.moves import MAJORITY_LOST, MINORITY_WON, reversal
-from inspect_persona._coding.section import persuasion
-from inspect_persona._coding.tables import TABLES, changes_df, compare_influence, influence_df
+from inspect_persona._coding.results import (
+    MAJORITY_LOST,
+    MINORITY_WON,
+    changes_df,
+    compare_influence,
+    influence_df,
+    persuasion,
+    reversal,
+)
 from inspect_persona._debate.record import Vote
 from inspect_persona._logs.conditions import Condition, Entry
 from inspect_persona._logs.reading import Study, read_study

@@ -11,7 +11,7 @@ from inspect_persona._behaviour.run import BehaviourRecord, ObservationRecord, T
 from inspect_persona._core.grouping import group_by
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._logs.conditions import Condition
-from inspect_persona._questionnaire.sheets import covered_mean
+from inspect_persona._questionnaire.record import covered_mean
 from inspect_persona._rating.check import Known, auc, auc_interval, checks_of, wins
 from inspect_persona._rating.form import flags_of, is_rote, rating_of, why_unrated
 from inspect_persona._rating.rater import length_of
@@ -251,7 +251,9 @@ def _words_auc(counts: Array, writers: Array, sign: Array) -> Estimate:
     # Each fold has an AUC of its own, since scores of different classifiers cannot be ranked
     # together: pooled, they put random labels far below a half.
     aucs = []
-    for train, test in StratifiedKFold(_FOLDS, shuffle=True, random_state=0).split(is_high, is_high):
+    for train, test in StratifiedKFold(_FOLDS, shuffle=True, random_state=0).split(
+        is_high, is_high
+    ):
         seen = np.isin(writers, personas[train])
         classifier = make_pipeline(TfidfTransformer(sublinear_tf=True), LogisticRegression())
         classifier.fit(counts[seen], sign[writers[seen].astype(int)] > 0)

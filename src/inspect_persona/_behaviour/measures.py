@@ -14,15 +14,26 @@ from inspect_persona._core.grouping import group_by
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import UNSPECIFIED
 from inspect_persona._questionnaire import flags
-from inspect_persona._questionnaire.record import SessionRecord
-from inspect_persona._questionnaire.sheets import covered_mean, traits_of
+from inspect_persona._questionnaire.record import SessionRecord, covered_mean, traits_of
 from inspect_persona._questionnaire.traits import is_rounded, trait_side
 from inspect_persona._rating.check import EXCUSED, TIE, matched_pairs
-from inspect_persona._rating.form import STATEMENTS_A_TRAIT, flags_of, is_rote, rating_of, why_unrated
+from inspect_persona._rating.form import (
+    STATEMENTS_A_TRAIT,
+    flags_of,
+    is_rote,
+    rating_of,
+    why_unrated,
+)
 from inspect_persona._rating.rater import length_of
-from inspect_persona._stats.comparison import ROUNDING_VARIANCE, Scale, Side, bounded, compare, item_means
+from inspect_persona._stats.comparison import (
+    ROUNDING_VARIANCE,
+    Scale,
+    Side,
+    bounded,
+    compare,
+    item_means,
+)
 from inspect_persona._stats.estimates import (
-    ALPHA,
     NAN,
     Array,
     Estimate,
@@ -105,16 +116,22 @@ def _rounding(session: SessionRecord, answers: int) -> float:
     return ROUNDING_VARIANCE / answers * is_rounded(session)
 
 
-def rating_sheet(epochs: Sequence[Sequence[Text]], trait: str, *, rote_counts: bool = False) -> Sheet:
+def rating_sheet(
+    epochs: Sequence[Sequence[Text]], trait: str, *, rote_counts: bool = False
+) -> Sheet:
     """A judge's ratings. One that it gave without reading the statements is missing by default."""
 
     def missing(text: Text) -> str | None:
         is_doubted = not rote_counts and is_rote(text.ratings)
-        return text.fault or why_unrated(text.ratings, trait) or ("one_answer" if is_doubted else None)
+        return (
+            text.fault or why_unrated(text.ratings, trait) or ("one_answer" if is_doubted else None)
+        )
 
     texts, shape = [text for own in epochs for text in own], (len(epochs), -1)
     reasons = list(map(missing, texts))
-    scores = [NAN if why else rating_of(t.ratings, trait) for t, why in zip(texts, reasons, strict=True)]
+    scores = [
+        NAN if why else rating_of(t.ratings, trait) for t, why in zip(texts, reasons, strict=True)
+    ]
     sheet = Sheet(
         np.reshape(scores, shape),
         failed=np.reshape([why in EXCUSED for why in reasons], shape),
@@ -285,7 +302,9 @@ def lengths_of_two(own: Sheet, control: Sheet) -> Lengths:
     scores, words, ranks, pairs = _texts([own, control], np.array([1, -1]))
     matched = tested(scores.flat[pairs[:, 0]], scores.flat[pairs[:, 1]], own.bounds)
     # The plain t test, which finds a difference sooner than an exact one and so errs on our side.
-    return Lengths(tested(words[0], words[1]), matched, mean_estimate(ranks[0] - ranks[1]).is_detected)
+    return Lengths(
+        tested(words[0], words[1]), matched, mean_estimate(ranks[0] - ranks[1]).is_detected
+    )
 
 
 def correlation(first: Array, second: Array) -> Estimate:

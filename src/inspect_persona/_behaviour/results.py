@@ -22,7 +22,7 @@ from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import NO_PERSONA
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire.flags import FLAGS
-from inspect_persona._questionnaire.sheets import covered_mean
+from inspect_persona._questionnaire.record import covered_mean
 from inspect_persona._rating.check import auc, wins
 from inspect_persona._results import (
     CI,
@@ -233,7 +233,9 @@ def behaviour_rows(subjects: Sequence[Subject]) -> list[Behaviour]:
     rows += [_against_control(each, control, *measure) for each in alone for measure in wanted]
     if control and not rows:
         rows = [_against_control(control, None, *measure) for measure in wanted]
-    controls = {measure: sheet.mean.value for measure, sheet in control.sheets.items()} if control else {}
+    controls = (
+        {measure: sheet.mean.value for measure, sheet in control.sheets.items()} if control else {}
+    )
     for row in correct(rows, "difference"):
         row.control_mean = controls.get((row.method, row.trait), NAN)
         _settle(row)
@@ -392,7 +394,10 @@ def _details(asked: Sequence[Behaviour], rows: Sequence[Behaviour]) -> Iterator[
         against = "the low personas" if rows[0].baseline == LOW else "no persona"
         yield f"Against {against}, the shift was {listed(shifts)}."
     for own in grouped((row for row in asked if row.verdict is Verdict.CANNOT_TELL), "note"):
-        traits, ways = dict.fromkeys(r.trait for r in own), dict.fromkeys(WAYS[r.method] for r in own)
+        traits, ways = (
+            dict.fromkeys(r.trait for r in own),
+            dict.fromkeys(WAYS[r.method] for r in own),
+        )
         yield f"{listed(traits).capitalize()}, in {listed(ways)}. {own[0].note}".strip()
 
 

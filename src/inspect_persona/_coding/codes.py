@@ -136,7 +136,10 @@ def _coders(study: Study) -> list[list[Condition]]:
 def code_rates(records: Sequence[CodingRecord]) -> Iterator[CodeRate]:
     for persona, own in sorted(group_by(records, lambda record: record.turn.persona).items()):
         read = [record for record in own if not record.coding.missing]
-        questions, codes = [r.turn.question for r in read], [c for r in read for c in r.coding.codes]
+        questions, codes = (
+            [r.turn.question for r in read],
+            [c for r in read for c in r.coding.codes],
+        )
         for code in own[0].codebook:
             sums = by_cluster(questions, [r.has(code) for r in read], [1] * len(read))
             yield CodeRate(

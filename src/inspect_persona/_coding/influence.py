@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from inspect_persona._debate.dynamics import seen_by
-from inspect_persona._debate.measures import rounds_of
+from inspect_persona._debate.outcomes import rounds_of
 from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._stats.comparison import bounded
@@ -193,7 +193,9 @@ def _slope(x: Array, y: Array, weights: Array, groups: ArrayLike, questions: lis
     if not questions:
         return Estimate()
     index = np.unique(groups, return_inverse=True)[1]
-    x, y = (v - (np.bincount(index, weights * v) / np.bincount(index, weights))[index] for v in (x, y))
+    x, y = (
+        v - (np.bincount(index, weights * v) / np.bincount(index, weights))[index] for v in (x, y)
+    )
     products, squares = by_cluster(questions, weights * x * y, weights * x * x)
     if not (informative := squares > 1e-12).any():
         return Estimate()

@@ -11,11 +11,10 @@ from inspect_persona._coding.influence import Opportunity, follow_rate, standing
 from inspect_persona._core.arguments import validated
 from inspect_persona._core.grouping import group_by
 from inspect_persona._core.seeds import shuffled
-from inspect_persona._debate.compare import plainness
-from inspect_persona._debate.measures import rounds_of
 from inspect_persona._debate.messages import listing
-from inspect_persona._debate.outcomes import with_texts
+from inspect_persona._debate.outcomes import rounds_of, with_texts
 from inspect_persona._debate.record import DebateRecord, Turn
+from inspect_persona._debate.tables import plainness
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import Study
 from inspect_persona._results import (
@@ -214,7 +213,7 @@ def compare_influence(study: Study) -> Iterator[Standing]:
         for row in standings(team.derived(influence.chances_of)):
             _placed(row, team)
             if "seat" in team.derived(influence.confounds):
-                row = replace(row, difference=row.difference.withheld(), note=_SEATED)  # noqa: PLW2901
+                row = replace(row, difference=row.difference.withheld(), note=_SEATED)
             yield row
 
 
@@ -340,7 +339,11 @@ def _standout(tests: Sequence[Standing]) -> tuple[Verdict, Estimate | None, str]
         f"“{top.persona}” {deed} {'more' if lead.value > 0 else 'less'} often than the others: "
         f"{POINTS.phrase(lead)}, adjusted {p_phrase(lead.p_adjusted)}."
     )
-    return lead.verdict, lead, words + f" The table has {len(detected) - 1} more." * (len(detected) > 1)
+    return (
+        lead.verdict,
+        lead,
+        words + f" The table has {len(detected) - 1} more." * (len(detected) > 1),
+    )
 
 
 def _cells(pairs: Sequence[Influence]) -> list[Point]:

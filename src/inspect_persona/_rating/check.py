@@ -12,9 +12,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from inspect_persona._core.errors import InputError
 from inspect_persona._core.grouping import group_by
 from inspect_persona._core.records import Part
-from inspect_persona._core.errors import InputError
 from inspect_persona._rating.rater import length_of
 from inspect_persona._stats.comparison import Side, compare, corrected
 from inspect_persona._stats.estimates import NAN, Array, Estimate, Verdict, known, share_of

@@ -13,11 +13,11 @@ from inspect_persona._core.cost import Cost, message_tokens, total_cost
 from inspect_persona._core.prompts import Prompts
 from inspect_persona._inputs.instruments import BIG_FIVE, Instrument, Item, ScaleSource, load_scale
 from inspect_persona._model.sample import concurrently
+from inspect_persona._questionnaire.flags import ONE_ANSWER_SHARE, raised_by_any
 from inspect_persona._questionnaire.messages import sessions_cost
 from inspect_persona._questionnaire.record import SessionRecord, covered_mean
 from inspect_persona._questionnaire.run import Examiner
 from inspect_persona._questionnaire.session import Session, checked_session
-from inspect_persona._questionnaire.flags import ONE_ANSWER_SHARE, raised_by_any
 from inspect_persona._rating.check import Known, bundled_texts
 from inspect_persona._rating.rater import tagged
 
@@ -135,7 +135,9 @@ async def rate_bundled(
     finally:
         for (trait, label, text), examiner in zip(texts, examiners, strict=True):
             parts = [examiner.record]
-            into.append(Known.of(trait, label, text, rating_of(parts, trait), why_unrated(parts, trait)))
+            into.append(
+                Known.of(trait, label, text, rating_of(parts, trait), why_unrated(parts, trait))
+            )
 
 
 def reading_cost(form: Cost, text: str) -> Cost:

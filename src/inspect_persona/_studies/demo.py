@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from types import SimpleNamespace
 
-from inspect_persona._behaviour.rows import behaviour_rows
+from inspect_persona._behaviour.results import behaviour_rows
 from inspect_persona._behaviour.run import BehaviourRecord
 from inspect_persona._behaviour.task import behaviour
 from inspect_persona._core.console import print_table, say

@@ -5,20 +5,16 @@ Every function takes a log, a path, a folder or a list of them. Every table star
 """
 
 from inspect_persona._any_task.tables import compare_scores
-from inspect_persona._behaviour.tables import (
-    behaviour_df,
-    convergence_df,
-    judge_df,
-    observations_df,
-)
-from inspect_persona._calibration.results import calibration_df
-from inspect_persona._coding.code_tables import (
+from inspect_persona._behaviour.judged import judge_df, observations_df
+from inspect_persona._behaviour.results import behaviour_df, convergence_df
+from inspect_persona._calibration.tables import calibration_df
+from inspect_persona._coding.codes import (
     code_agreement_df,
     code_influence_df,
     code_rates_df,
     codes_df,
 )
-from inspect_persona._coding.tables import changes_df, compare_influence, influence_df
+from inspect_persona._coding.results import changes_df, compare_influence, influence_df
 from inspect_persona._consistency.compare import cape_tests_df, compare_contexts
 from inspect_persona._consistency.tables import (
     consistency_df,
