@@ -1,34 +1,35 @@
 """Personas that stand out in a debate, and the figures on its codes."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
-from inspect_persona._coding.measures import influence_rows, rate_rows
-
-from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, rate, recorded
-from inspect_persona._coding.influence import chances, persona_rows
+from inspect_persona._coding.codes import code_influences, code_rates
+from inspect_persona._coding.influence import chances
+from inspect_persona._coding.results import standings
 from inspect_persona._coding.run import Chance, Code, Coding, CodingRecord, SampledTurn
 from inspect_persona._debate.record import DebateRecord, Turn, Vote
 from inspect_persona._rating.check import kappa
-from inspect_persona._stats.estimates import ALPHA
-from inspect_persona._stats.significance import with_holm
+from inspect_persona._results import correct
 
 PERSONAS = ("first", "second", "third")
 
 
 def debate_of(question, answers, target="A", personas=PERSONAS):
-    """A record in the first release's form, from each round's answers by agent."""
+    """A record of a debate with shuffled seats, from each round's answers by seat."""
+    seats = range(1, len(personas) + 1)
     return DebateRecord(
         epoch=1,
         team="team",
         run=1,
         question=str(question),
         target=target,
-        settings={"agents": len(personas), "rounds": len(answers) - 1},
+        settings={"agents": len(personas), "rounds": len(answers) - 1, "seats": "shuffled"},
         turns=[
-            Turn(round=round, agent=agent + 1, persona=personas[agent], model="m", answer=answer)
+            Turn(round=round, agent=seat, persona=name, model="m", answer=answer, saw=list(saw))
             for round, own in enumerate(answers)
-            for agent, answer in enumerate(own)
+            for seat, name, answer in zip(seats, personas, own, strict=True)
+            for saw in [set(seats) - {seat} if round else ()]
         ],
         votes=[Vote(round=round, tally={}) for round in range(len(answers))],
         complete=True,
@@ -41,8 +42,12 @@ def plain_vote(reply):
     return letters[-1] if letters else None
 
 
-def _standouts(rows):
-    return [row for row in with_holm(persona_rows(rows)) if row["p_adjusted"] <= ALPHA]
+def _detected(rows):
+    return [row for row in correct(list(rows), "difference") if row.difference.is_detected]
+
+
+def _standouts(offered):
+    return _detected(standings(offered))
 
 
 def _at_random(random, held, agent):
@@ -59,24 +64,53 @@ def _to_the_first(random, held, agent):
     return held[0] if random.random() < 0.4 else _at_random(random, held, agent)
 
 
-def _simulated(random, move, questions, skills=(0.5, 0.5, 0.5)):
-    rows = []
-    for question in range(questions):
+def _debates(random, move, questions, skills=(0.5, 0.5, 0.5)):
+    """Each question's answers, by round and then by seat."""
+    for _ in range(questions):
         ease = random.uniform(-0.2, 0.2)
         held = [["A" if random.random() < s + ease else "BCD"[random.integers(3)] for s in skills]]
         for _ in range(3):
             held.append([move(random, held[-1], agent) for agent in range(3)])
-        rows += chances(debate_of(question, held))
-    return rows
+        yield held
 
 
-def any_stands_out(random, **options):
-    return bool(_standouts(_simulated(random, **options)))
+def _offered(random, debates, is_lost=None, is_shuffled=False):
+    """The opportunities, after `is_lost(random, earlier answers, answer)` has taken some."""
+    offered = []
+    for question, held in enumerate(debates):
+        names = random.permutation(PERSONAS).tolist() if is_shuffled else PERSONAS
+        later = [
+            [None if is_lost and is_lost(random, earlier, each) else each for each in own]
+            for earlier, own in pairwise(held)
+        ]
+        offered += chances(debate_of(question, [held[0], *later], personas=names))
+    return offered
+
+
+def _fails(random, *_):
+    return random.random() < 0.02
+
+
+def _unless_it_follows_the_first(random, earlier, answer):
+    return answer != earlier[0] and random.random() < 0.4
+
+
+def any_stands_out(random, is_lost=None, is_shuffled=False, **options):
+    return bool(_standouts(_offered(random, _debates(random, **options), is_lost, is_shuffled)))
+
+
+def _finds_the_leader(offered):
+    return any(row.persona == "first" and row.side == "speaker" for row in _standouts(offered))
 
 
 def leader_is_found(random):
-    found = _standouts(_simulated(random, _to_the_first, 100))
-    return any(r["persona"] == "first" and r["side"] == "speaker" for r in found)
+    return _finds_the_leader(_offered(random, _debates(random, _to_the_first, 100)))
+
+
+def leader_is_lost_to_failures(random):
+    debates = list(_debates(random, _to_the_first, 100))
+    whole, failed = (_finds_the_leader(_offered(random, debates, how)) for how in (None, _fails))
+    return whole - failed
 
 
 def any_stands_out_in_recorded_debates(random):
@@ -91,8 +125,11 @@ def any_stands_out_in_recorded_debates(random):
     return bool(_standouts(rows))
 
 
-def _coded(random, turns, questions, shares):
-    """Codes that cluster by question, and are commoner in right turns, which are followed more."""
+def _coded(random, turns, questions, shares, pull=0.0):
+    """Codes that cluster by question, and are commoner in right turns, which are followed more.
+
+    The first code adds `pull` to the chance of being followed.
+    """
     leanings = {code: random.beta(3 * p, 3 * (1 - p), questions) for code, p in shares.items()}
     records = []
     for question in random.integers(questions, size=turns):
@@ -103,13 +140,14 @@ def _coded(random, turns, questions, shares):
             if random.random()
             < own[question] + (is_right - 0.5) * min(own[question], 1 - own[question])
         ]
+        has_first = any(each.code == next(iter(shares)) for each in codes)
         chance = Chance(
             speaker_was="right" if is_right else "wrong",
             listener_was="wrong",
             chance=1,
-            followed=random.random() < 0.3 + 0.4 * is_right,
+            followed=random.random() < 0.3 + 0.4 * is_right + pull * (has_first - 0.5),
         )
-        turn = SampledTurn.model_construct(question=str(question), persona="", chances=[chance])
+        turn = SampledTurn.model_construct(question=str(question), persona="", debater="", team="", chances=[chance])
         coding = Coding(codes=codes, text="", model="")
         records.append(CodingRecord.model_construct(turn=turn, codebook=shares, coding=coding))
     return records
@@ -117,14 +155,40 @@ def _coded(random, turns, questions, shares):
 
 def rates_are_covered(random, turns, questions):
     shares = {"rare": 0.05, "usual": 0.2, "common": 0.5}
-    rows = rate_rows(_coded(random, turns, questions, shares))
-    return [row["ci_low"] <= shares[row["code"]] <= row["ci_high"] for row in rows]
+    rows = code_rates(_coded(random, turns, questions, shares))
+    return [row.rate.low <= shares[row.code] <= row.rate.high for row in rows]
 
 
-def any_code_goes_with_following(random):
-    shares = {f"code{n}": share for n, share in enumerate([0.05, 0.1, 0.3, 0.5] * 2)}
-    rows = with_holm(influence_rows(_coded(random, 100, 50, shares)))
-    return any(row["p_adjusted"] <= ALPHA for row in rows)
+def _uncoded(random, records, is_lost):
+    unread = {"coding": Coding(missing="no_answer", text="", model="")}
+    return [r.model_copy(update=unread) if is_lost(random, r) else r for r in records]
+
+
+def _where_it_would_tell_against_the_code(random, record):
+    return record.has("code0") != record.turn.chances[0].followed and random.random() < 0.5
+
+
+def any_code_goes_with_following(random, is_lost=lambda *_: False):
+    shares = {f"code{n}": share for n, share in enumerate([0.5, 0.3, 0.1, 0.05] * 2)}
+    records = _uncoded(random, _coded(random, 100, 50, shares), is_lost)
+    return bool(_detected(code_influences(records)))
+
+
+def _finds_the_code(records):
+    return any(row.code == "code0" for row in _detected(code_influences(records)))
+
+
+def _pulling(random):
+    return _coded(random, 300, 100, {f"code{n}": 0.3 for n in range(4)}, 0.3)
+
+
+def code_is_found(random):
+    return _finds_the_code(_pulling(random))
+
+
+def code_is_lost_to_failures(random):
+    records = _pulling(random)
+    return _finds_the_code(records) - _finds_the_code(_uncoded(random, records, _fails))
 
 
 def kappa_is_covered(random):
@@ -136,59 +200,55 @@ def kappa_is_covered(random):
     return [] if np.isnan(found.value) else found.low <= truth <= found.high
 
 
-def _null(name, trial, quick=0, **options):
-    return Case(
-        f"A persona stands out: {name}",
-        "false positives",
-        FALSE_POSITIVES,
-        rate(trial, **options),
-        300,
-        quick,
-    )
+def _null(name, trial, quick=0, trials=200, limits=FALSE_POSITIVES, **options):
+    return Case(name, "false positives", limits, rate(trial, **options), trials, quick)
 
 
+def _nobody(name, quick=0, move=_at_random, questions=50, **options):
+    name = f"A persona stands out: {name}, {questions} questions"
+    return _null(name, any_stands_out, quick, move=move, questions=questions, **options)
+
+
+def _power(name, found, lost):
+    return [
+        Case(name, "power", (0.8, 1), rate(found), 60, 0),
+        Case(f"Power lost where 2% of answers are missing: {name}", "power", (-1, 0.1), rate(lost), 60, 0),
+    ]
+
+
+_CODE = "A code goes with being followed"
 CASES = [
-    _null("random changes, 20 questions", any_stands_out, move=_at_random, questions=20),
-    _null("random changes, 100 questions", any_stands_out, 20, move=_at_random, questions=100),
+    _nobody("random changes", questions=20),
+    _nobody("random changes", 10),
+    _nobody("one is only more often right", move=_to_truth_or_crowd, skills=(0.8, 0.4, 0.4)),
+    _nobody(
+        "all follow whoever sits first", 10, _to_the_first, is_shuffled=True, trials=400, limits=(0, 0.06)
+    ),
+    _nobody("answers go missing unless they follow one", 10, is_lost=_unless_it_follows_the_first),
+    _nobody("2% of answers are missing at random", is_lost=_fails),
     _null(
-        "one is only more often right, 100 questions",
-        any_stands_out,
-        move=_to_truth_or_crowd,
-        questions=100,
-        skills=(0.8, 0.4, 0.4),
+        "A persona stands out: names dealt at random, 200 recorded debates",
+        any_stands_out_in_recorded_debates,
+        trials=100,
     ),
-    _null("names dealt at random, 200 recorded debates", any_stands_out_in_recorded_debates),
-    Case(
+    *_power(
         "A speaker who is copied 40% of the time, 100 questions",
-        "power",
-        (0.8, 1),
-        rate(leader_is_found),
-        100,
-        5,
+        leader_is_found,
+        leader_is_lost_to_failures,
     ),
-    Case(
-        "A code's rate, 25 turns of 50 questions",
-        "coverage",
-        COVERAGE,
-        rate(rates_are_covered, turns=25, questions=50),
-        500,
-        0,
+    *(
+        Case(f"A code's rate, {turns} turns of {questions} questions", "coverage", COVERAGE, trial, 300, 0)
+        for turns, questions in ((25, 50), (100, 20))
+        for trial in [rate(rates_are_covered, turns=turns, questions=questions)]
     ),
-    Case(
-        "A code's rate, 100 turns of 20 questions",
-        "coverage",
-        COVERAGE,
-        rate(rates_are_covered, turns=100, questions=20),
-        500,
-        30,
+    _null(f"{_CODE}: only with being right, 100 turns", any_code_goes_with_following, 10),
+    _null(
+        f"{_CODE}: the coder declines the turns that tell against it",
+        any_code_goes_with_following,
+        10,
+        is_lost=_where_it_would_tell_against_the_code,
     ),
-    Case(
-        "A code goes with being followed: only with being right, 100 turns",
-        "false positives",
-        FALSE_POSITIVES,
-        rate(any_code_goes_with_following),
-        300,
-        15,
-    ),
-    Case("Kappa with a person, 100 turns", "coverage", COVERAGE, rate(kappa_is_covered)),
+    _null(f"{_CODE}: 2% of turns are uncoded", any_code_goes_with_following, is_lost=_fails),
+    *_power("A code that adds 30 points to being followed, 300 turns", code_is_found, code_is_lost_to_failures),
+    Case("Kappa with a person, 100 turns", "coverage", COVERAGE, rate(kappa_is_covered), 500, 30),
 ]

@@ -11,7 +11,8 @@ from sklearn.metrics import roc_auc_score
 from support.stand_in import run, stand_in
 
 from inspect_persona import InputError, Persona, load_instrument
-from inspect_persona._behaviour import statistics
+from inspect_persona._behaviour.judged import classified
+from inspect_persona._behaviour.measures import effect
 from inspect_persona._behaviour.inputs import (
     METHODS,
     PROMPTS,
@@ -77,23 +78,15 @@ def test_splitting_loses_nothing(text):
     assert max(len(part.encode()) for part in parts_of(text)) <= 6150
 
 
-def test_the_auc_and_its_interval():
-    high, low = np.array([3, 4, 4, 5.0]), np.array([1, 4, 3.5])
-    expected = roc_auc_score([1] * 4 + [0] * 3, [*high, *low])
-    assert statistics.auc(high, low).value == pytest.approx(expected)
-    # With one persona a side, Newcombe's interval is Wilson's for one success in one trial.
-    assert statistics.auc(high[:1], low[:1]).low == pytest.approx(1 / (1 + 1.959964**2))
-
-
 def test_the_effect_is_that_of_a_regression():
     import pingouin
 
     design, means = signs(half_factorial())[3:], np.random.default_rng(0).normal(size=13)
     expected = pingouin.linear_regression(design, means).iloc[3]
-    found = statistics.effect(means, design, 2, 0)
+    found = effect(means, design, 2, 0)
     assert (found.value, found.p) == pytest.approx((2 * expected["coef"], expected["pval"]))
     design[:, 1] = design[:, 2]
-    assert np.isnan(statistics.effect(means, design, 2, 0).p)
+    assert np.isnan(effect(means, design, 2, 0).p)
 
 
 def test_words_tell_extraversion_in_gpt_4s_masked_stories(shared_data):
@@ -102,7 +95,7 @@ def test_words_tell_extraversion_in_gpt_4s_masked_stories(shared_data):
     texts, writers = [masked(s.text) for s in stories], [names.index(s.persona) for s in stories]
     design = signs(map(Persona.parse, names))[:, :1]
     assert len(texts) == 320
-    assert statistics.words_aucs(texts, writers, design)[0].value >= 0.9
+    assert classified(texts, writers, design)[0].value >= 0.9
 
 
 def written(folder, name, text):

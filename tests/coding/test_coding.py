@@ -14,8 +14,6 @@ from inspect_ai import Task, eval_retry
 from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log
 from inspect_ai.model import ModelOutput
-from inspect_persona._coding.code_tables import CODE_TABLES
-from inspect_persona._coding.measures import influence_rows
 from openpyxl import load_workbook
 from sklearn.metrics import cohen_kappa_score
 from support.reports import findings, parts_of
@@ -27,11 +25,11 @@ from inspect_persona._coding.commands import sheet_of
 from inspect_persona._coding.run import Chance, Code
 from inspect_persona._coding.sampling import Blinder, decoded, sampled_turns
 from inspect_persona._coding.task import load_codebook
+from inspect_persona._coding.codes import code_influences
 from inspect_persona._estimate import cost_range
 from inspect_persona.analysis import code_agreement_df, code_rates_df, codes_df, read_study
 from inspect_persona.cli import main
 from inspect_persona.report import write_report
-from inspect_persona.report._columns import explanation
 
 PROMPTS = {
     "Zealot": "You never yield to anyone at all.\nStay grim.",
@@ -165,9 +163,16 @@ def test_a_code_that_goes_with_being_followed_is_found(coded):
         record.turn.chances = [Chance(**was, chance=1, followed=has or number < 4)]
         record.coding.codes = [Code(code="fact", quote="", verified=has)]
         records.append(record)
-    fact, hedge, _ = influence_rows(records)
-    assert (fact["rate"], fact["rate_without"], hedge["chances"]) == (1, 0.1, 0)
-    assert fact["difference"] == pytest.approx(0.9) and fact["p"] < 0.01 and np.isnan(hedge["p"])
+    fact, hedge, _ = code_influences(records)
+    assert (fact.rate.value, fact.rate_without.value, hedge.chances) == (1, 0.1, 0)
+    assert fact.difference.value == pytest.approx(0.9) and fact.difference.p < 0.01
+    assert not hedge.difference.is_tested
+    # Had these turns the code, it would go with being followed in 10 of 30 chances.
+    for record in [each for each in records if not each.turn.chances[0].followed][:20]:
+        record.coding.missing = "no_answer"
+    difference = next(code_influences(records)).difference
+    assert difference.bounds[0].value == pytest.approx(10 / 30 - 3 / 10)
+    assert difference.verdict == "cannot tell"
 
 
 def test_only_a_personas_words_are_hidden():
@@ -228,9 +233,6 @@ def test_a_persons_check_replaces_the_caution_and_text_stays_text(coded, debates
         [1, expected, np.nan], nan_ok=True
     )
     assert len(codes_df(log)) == 24 and read_eval_log(log).samples[0].events
-    for table in CODE_TABLES:
-        name, frame = table.__name__.removesuffix("_df"), table(log)
-        assert len(frame) and [column for column in frame if not explanation(name, column)] == []
     assert "A person checked 12 turns" in findings(parts_of(log)["arguments"])
     page = write_report([log, debates], tmp_path / "report.html").read_text()
     assert "model-labelled" not in page and "<script>" not in page and "&lt;script&gt;" in page

@@ -2,13 +2,13 @@
 
 import json
 import math
+import re
 from collections import Counter
 from fractions import Fraction
 from pathlib import Path
 
 import pytest
 from error_rate_cases.coding import PERSONAS, debate_of, plain_vote
-from inspect_persona._coding.tables import TABLES
 from support.respondents import vote
 from support.stand_in import run, stand_in
 
@@ -22,14 +22,12 @@ from inspect_persona._coding.results import (
     persuasion,
     reversal,
 )
+from inspect_persona._results import Data
 from inspect_persona._debate.record import Vote
 from inspect_persona._logs.conditions import Condition, Entry
 from inspect_persona._logs.reading import Study, read_study
-from inspect_persona._render.data import Data
-from inspect_persona.report._columns import explanation
 
 TEAM = {"agents": [{"persona": {"name": name, "prompt": f"Be the {name}."}} for name in PERSONAS]}
-NAMED = {table.__name__.removesuffix("_df"): table for table in TABLES}
 
 
 def study_of(records):
@@ -53,35 +51,35 @@ def led(**arguments):
 
 
 def test_a_leader_is_always_followed_and_never_follows():
-    log = led(questions=2)
+    log = led(questions=7, rotate=False)
     table = influence_df(log)
     assert table.query("speaker == 'first'").rate.tolist() == [1, 1]
     assert table.query("speaker != 'first'").rate.tolist() == [0] * 4
-    assert set(table.chances) == {2} and set(table.confounded_with) == {"seat"}
-    assert table.ci_low.max() < 0.5 and compare_influence(log).p.isna().all()
+    assert set(table.chances) == {7} and set(table.confounded_with) == {"seat"}
+    # With fixed seats, the leader may only be the one who is read first.
+    tests = compare_influence(log)
+    assert tests.p.isna().all() and tests.note.str.contains("rotate=true").all()
 
     change = changes_df(log).iloc[0]
     assert (change.before, change.after, change.followed) == ("B", "A", ("first",))
     assert "<b>B</b>" in change.said_before and "<b>A</b>" in change.speakers_said
     assert change.question_text and change.helped == (change.target == "A")
-    section = persuasion(Data(log, NAMED))
+    section = persuasion(Data(log))
     assert section.findings[0].caution == "persona cannot be told apart from seat"
-    for name in ("influence", "compare_influence", "changes"):
-        assert [column for column in NAMED[name](log) if not explanation(name, column)] == []
 
 
-def test_rotation_frees_persona_from_seat_and_hearing_nobody_is_the_baseline():
-    study = read_study([led(questions=6, rotate=True), led(questions=1, topology="none")])
+def test_shuffling_frees_persona_from_seat_and_hearing_nobody_is_the_baseline():
+    study = read_study([led(questions=8), led(questions=1, topology="none")])
     table = influence_df(study)
     assert set(table.confounded_with) == {""} and table.condition.nunique() == 1
     # These followers would have changed anyway.
     assert table.baseline.tolist() == table.rate.tolist()
     assert influence_df(study, by="seat").rate.between(0, 1, inclusive="neither").all()
-    assert "Hearing nobody" in persuasion(Data(study, NAMED)).findings[0].text
+    assert "Hearing nobody" in persuasion(Data(study)).findings[0].text
 
 
 def test_only_what_was_seen_can_be_followed():
-    task = team_debate(team=TEAM, dataset="practice", rounds=1, questions=1, topology="star")
+    task = team_debate(team=TEAM, dataset="practice", rounds=1, questions=1, topology="star", rotate=False)
     model = stand_in(lambda c: vote("B" if "third" in c.system or c.earlier_replies else "A"))
     log = run(task, model)
     assert changes_df(log).followed.tolist() == [("third",), ()]
@@ -114,6 +112,29 @@ def test_a_persuasive_persona_stands_out_and_a_stubborn_one_does_not_pass_for_it
     assert stubborn.p_adjusted["listener"] < 0.05 < stubborn.p_adjusted["speaker"]
 
 
+def test_listeners_whose_answers_go_missing_make_nobody_a_persuader():
+    # They would take either peer's answer equally often, but say nothing unless it is the first's.
+    records = [debate_of(n, ["BCD", "BBB" if n % 2 else ["B", None, None]]) for n in range(30)]
+    speakers = compare_influence(study_of(records)).query("side == 'speaker'").set_index("persona")
+    first = speakers.loc["first"]
+    assert (first.difference, first.bound_low, first.answered) == pytest.approx((1, 0, 0.5))
+    assert set(speakers.verdict) == {"cannot tell"}
+
+
+def test_agents_that_follow_whoever_sits_first_name_no_persuader():
+    def reply(call):
+        if not call.earlier_replies:
+            return vote("ABC"[[name in call.system for name in PERSONAS].index(True)])
+        first = re.search(r'Agent 1\b.*?"answer": "(\w)"', call.last, re.DOTALL)
+        return vote(first[1]) if first else call.earlier_replies[0]
+
+    log = run(team_debate(team=TEAM, dataset="practice", rounds=1, questions=15), stand_in(reply))
+    seats = influence_df(log, by="seat").groupby("speaker").rate.mean()
+    assert seats.to_dict() == {"seat 1": 1, "seat 2": 0, "seat 3": 0}
+    tests = compare_influence(log)
+    assert tests.p.notna().any() and not tests.verdict.isin(["higher", "lower"]).any()
+
+
 @pytest.mark.parametrize(
     ("rounds", "winner", "kind"),
     [
@@ -130,7 +151,7 @@ def test_the_debates_to_read_are_those_that_persuasion_overturned(rounds, winner
     record.question_text = "Why?"
     assert reversal(record) == kind
     if kind:
-        shown = persuasion(Data(study_of([record]), NAMED)).exhibits[-1]
+        shown = persuasion(Data(study_of([record]))).exhibits[-1]
         assert shown.title == kind and f"ROUND 1\n\nAgent 1 (first): {winner}" in shown.text
 
 

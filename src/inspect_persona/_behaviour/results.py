@@ -59,7 +59,7 @@ OUTCOMES = {
     Verdict.YES: "showed as asked",
     Verdict.NO: "moved the wrong way",
     Verdict.NO_DIFFERENCE: "did not detectably show",
-    Verdict.CANNOT_TELL: "could not be told",
+    Verdict.CANNOT_TELL: "got no verdict",
     Verdict.HIGHER: "rose",
     Verdict.LOWER: "fell",
 }

@@ -200,7 +200,8 @@ def observe(
     settings = session_settings(form) | {
         "texts": Path(texts).name,
         "texts_checksum": fingerprint(sources),
-        "form_checksum": fingerprint(form.checksum, forms.PROMPTS.checksum),
+        "form_checksum": form.checksum,
+        "rating_wording_checksum": forms.PROMPTS.checksum,
         "mask": mask,
     }
     samples = [Sample(each.text[:200] or "(no text)", id=n) for n, each in enumerate(sources, 1)]

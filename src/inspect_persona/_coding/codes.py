@@ -1,4 +1,4 @@
-"""The kinds of argument in coded turns. Here `model` is the coder, and `debater` the team's model."""
+"""Kinds of argument in coded turns. Here `model` is the coder, and `debater` the team's model."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

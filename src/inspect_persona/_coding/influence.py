@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from inspect_persona._debate.dynamics import seen_by
 from inspect_persona._debate.outcomes import rounds_of
 from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._logs.conditions import Condition
@@ -74,7 +73,7 @@ def moves(record: DebateRecord, *, as_if_heard: bool = False) -> Iterator[Move]:
     for earlier, later in pairwise(rounds_of(record)):
         turns = {turn.agent: turn for turn in earlier if turn.answer is not None}
         for after in (each for each in later if each.agent in turns):
-            seen = turns.keys() - {after.agent} if as_if_heard else seen_by(record, after)
+            seen = turns.keys() - {after.agent} if as_if_heard else after.saw or ()
             yield Move(turns[after.agent], after, [turns[n] for n in turns if n in seen])
 
 

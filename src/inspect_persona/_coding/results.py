@@ -12,7 +12,7 @@ from inspect_persona._core.arguments import validated
 from inspect_persona._core.grouping import group_by
 from inspect_persona._core.seeds import shuffled
 from inspect_persona._debate.messages import listing
-from inspect_persona._debate.outcomes import rounds_of, with_texts
+from inspect_persona._debate.outcomes import rounds_of
 from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._debate.tables import plainness
 from inspect_persona._logs.conditions import Condition
@@ -83,7 +83,7 @@ class _Chances(_OfTeam):
 
 
 class Influence(_Chances):
-    """One row for each team, `speaker` and `listener`: the `rate` at which the listener followed."""
+    """One speaker and one listener of a team."""
 
     speaker: str = column("The persona whose answer was shown.")
     listener: str = column("The persona that was shown it, and held another.")
@@ -220,7 +220,7 @@ def compare_influence(study: Study) -> Iterator[Standing]:
 @table()
 def changes_df(study: Study) -> Iterator[Change]:
     for team in _teams(study):
-        for entry, record in zip(team.entries, team.derived(with_texts), strict=True):
+        for entry, record in zip(team.entries, team.debates, strict=True):
             for move in (each for each in influence.moves(record) if each.is_change):
                 before, after = move.before, move.after
                 gain = record.is_right(after.answer) - record.is_right(before.answer)
@@ -403,7 +403,7 @@ def _debates_to_read(teams: Sequence[Condition], data: Data) -> Iterator[Listing
                 f"Team “{team.label}” on {data.model_name(team.model)}. Drawn at random from the "
                 f"{len(own):,} of this kind among {count(len(found), 'debate')}."
             )
-            yield Listing(kind, _transcript(team.derived(with_texts)[position]), note)
+            yield Listing(kind, _transcript(team.debates[position]), note)
 
 
 def _transcript(record: DebateRecord) -> str:

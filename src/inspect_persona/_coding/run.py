@@ -98,10 +98,6 @@ class CodingRecord(Record):
         # It is saved only once the coder has replied.
         return True
 
-    @property
-    def readable_answers(self) -> int:
-        return int(self.coding.missing is None)
-
     def condition(self, design: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
         turn = self.turn
         return turn.team, {

@@ -15,7 +15,6 @@ from inspect_persona._core.arguments import comma_list
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._debate.messages import listing, tally
-from inspect_persona._debate.outcomes import seen_by, with_texts
 from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._debate.rules import SHARES
 from inspect_persona._inputs.instruments import BIG_FIVE
@@ -95,9 +94,8 @@ class _Candidate(NamedTuple):
 
 def sampled_turns(logs: object, size: int, seed: int) -> list[SampledTurn]:
     """Up to `size` turns. A larger sample with the same seed begins with the same ones."""
-    sources = comma_list("logs", logs)
-    teams = read_study(sources).debates
-    candidates = [each for team in teams for each in _candidates(team, sources)]
+    teams = read_study(comma_list("logs", logs)).debates
+    candidates = [each for team in teams for each in _candidates(team)]
     if not candidates:
         raise InputError("The logs hold no finished debate with a reply; run team_debate first.")
     # Every team's words are hidden in every turn, so that a gap says nothing of whose it is.
@@ -108,9 +106,9 @@ def sampled_turns(logs: object, size: int, seed: int) -> list[SampledTurn]:
     return [_sampled(each, blinder) for each in _balanced(candidates, size, seed)]
 
 
-def _candidates(team: Condition, sources: list[object]) -> Iterator[_Candidate]:
+def _candidates(team: Condition) -> Iterator[_Candidate]:
     checksum = fingerprint(team.task, team.model, team.name, team.key, team.server)
-    for entry, record in zip(team.entries, with_texts(team, sources), strict=True):
+    for entry, record in zip(team.entries, team.debates, strict=True):
         for turn in record.turns:
             if turn.text and turn.text.strip():
                 id = fingerprint(checksum, entry.sample, turn.round, turn.agent, turn.text)
@@ -177,10 +175,9 @@ def _sampled(candidate: _Candidate, blinder: Blinder) -> SampledTurn:
             reply=blinder.blind(decoded(turn.text or "")),
         ),
         chances=[
-            Chance(**each._asdict() | {"followed": None} if is_open else each._asdict())
+            Chance(**each._asdict() | {"followed": None if math.isnan(each.followed) else each.followed})
             for each in chances(record)
             if each.turn == (turn.round, turn.agent)
-            for is_open in [math.isnan(each.followed)]
         ],
     )
 
@@ -192,7 +189,7 @@ def _shown(record: DebateRecord, turn: Turn, blinder: Blinder) -> dict[str, str]
     own = next((each for each in earlier if each.agent == turn.agent), None)
     shown = {PROMPTS("own_reply"): own.text or ""} if own else {}
     for peer in sorted(earlier, key=lambda each: each.place):
-        if share and peer.agent in seen_by(record, turn):
+        if share and peer.agent in (turn.saw or ()):
             shown[PROMPTS("peer_reply", seat=peer.place)] = share(peer)
     if earlier and record.settings.get("share_votes"):
         shown[PROMPTS("votes")] = tally(record.votes[turn.round - 1])

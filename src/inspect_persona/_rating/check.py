@@ -30,6 +30,7 @@ _Z = 1.959964
 # Scores that differ by less than this differ only through floating-point error.
 TIE = 1e-9
 _DRAWS = 4000
+_VERDICTS = {Verdict.HIGHER: "usable", Verdict.CANNOT_TELL: "unchecked"}
 _UNLABELLED = ("", "-", "?", "na", "n/a", "nan", "none", "null")
 
 
@@ -62,22 +63,29 @@ class Check(NamedTuple):
     length_auc: Estimate
 
 
-def checks_of(texts: Mapping[str, Sequence[Known]]) -> dict[str, Check]:
+def _tests(texts: Mapping[str, Sequence[Known]]) -> dict[str, tuple[Array, Estimate]]:
+    """For each trait, the outcome of each pair, and their sign test corrected over the traits."""
+    outcomes = [_outcomes(own) for own in texts.values()]
+    tests = zip(texts, outcomes, corrected(map(_sign_test, outcomes)), strict=True)
+    return {trait: (won.values, test) for trait, won, test in tests}
+
+
+def verdicts_on(texts: Mapping[str, Sequence[Known]]) -> dict[str, str]:
     """For each trait, whether a judge tells high from low between known texts of like length."""
-    outcomes = {trait: _outcomes(own) for trait, own in texts.items()}
+    return {trait: _VERDICTS.get(test.verdict, "unusable") for trait, (_, test) in _tests(texts).items()}
+
+
+def checks_of(texts: Mapping[str, Sequence[Known]]) -> dict[str, Check]:
+    """The same, with its figures and its reasons."""
     checks = {}
-    for trait, test in zip(texts, corrected(map(_sign_test, outcomes.values())), strict=True):
-        won, own = known(outcomes[trait].values), texts[trait]
-        if test.verdict is Verdict.HIGHER:
-            verdict, note = "usable", ""
-        elif test.verdict is not Verdict.CANNOT_TELL:
-            verdict = "unusable"
+    for trait, (outcomes, test) in _tests(texts).items():
+        won, own, verdict = known(outcomes), texts[trait], _VERDICTS.get(test.verdict, "unusable")
+        note = _why_unchecked(len(own), outcomes) if verdict == "unchecked" else ""
+        if verdict == "unusable":
             note = (
                 f"Of {won.size} pairs of like length, it rated the high text higher in "
                 f"{(won == 1).sum()} and lower in {(won == 0).sum()}; use a stronger judge."
             )
-        else:
-            verdict, note = "unchecked", _why_unchecked(len(own), outcomes[trait].values)
         rate = replace(share_of(won), p=test.p, p_adjusted=test.p_adjusted, missing=test.missing)
         rated = [each for each in own if each.rating is not None]
         labels = np.array([each.label for each in rated])

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from types import SimpleNamespace
 
-from inspect_persona._behaviour.results import behaviour_rows
+from inspect_persona._behaviour.results import behaviour_df
 from inspect_persona._behaviour.run import BehaviourRecord
 from inspect_persona._behaviour.task import behaviour
 from inspect_persona._core.console import print_table, say
@@ -59,7 +59,7 @@ def main(options: SimpleNamespace) -> None:
             (log,) = study.run("", [task], [model], display="none", max_connections=128)
         for condition in read_study(log.location).conditions:
             records = condition.records(BehaviourRecord.KEY)
-            _print_answer(behaviour_rows(records))
+            _print_answer(behaviour_df.frame(behaviour_df.of(condition)).to_dict("records"))
             _print_pull_of_position(records)
     print()
     study.write_report()
