@@ -107,7 +107,9 @@ def extraversion_is_shown(random, personas, method, effect, quirk=0.0, change=_a
 
 def lost_to_failures(random, personas, method, effect, quirk=0.0):
     whole = _played(random, personas, [method], effect, quirk)
-    return behaviour_rows(whole)[0].shown - behaviour_rows(_changed(random, whole, _failing))[0].shown
+    return (
+        behaviour_rows(whole)[0].shown - behaviour_rows(_changed(random, whole, _failing))[0].shown
+    )
 
 
 def _reporting(persona, answers):
@@ -145,13 +147,17 @@ def _on_bundled(random, skill=0.0, options=(1, 5)):
 
 def _usable(texts, is_lost=lambda known: False, reason="failed"):
     gap = {"rating": None, "missing": reason}
-    kept = {t: [k.model_copy(update=gap) if is_lost(k) else k for k in own] for t, own in texts.items()}
+    kept = {
+        t: [k.model_copy(update=gap) if is_lost(k) else k for k in own] for t, own in texts.items()
+    }
     return np.array([check == "usable" for check in verdicts_on(kept).values()])
 
 
 def random_judge_is_usable(random, options=(1, 5), failures=0.0):
     # A rating takes two requests.
-    return _usable(_on_bundled(random, 0, options), lambda _: random.random(2).min() < failures).any()
+    return _usable(
+        _on_bundled(random, 0, options), lambda _: random.random(2).min() < failures
+    ).any()
 
 
 def declining_judge_is_usable(random):
@@ -197,7 +203,9 @@ def _on_recorded(random, judge):
 def word_counter_is_usable(random):
     """It even knows on which traits the high replies are the shorter ones."""
     longer = ("empathetic", "polite")
-    return _usable(_on_recorded(random, lambda t, words, _: words * (1 if t in longer else -1))).any()
+    return _usable(
+        _on_recorded(random, lambda t, words, _: words * (1 if t in longer else -1))
+    ).any()
 
 
 def recorded_judge_is_usable(random):
@@ -275,8 +283,12 @@ CASES = [
     _null("A judge is usable: it rates at random", random_judge_is_usable, 300, 20),
     _null("A judge is usable: at random, with two options", random_judge_is_usable, options=(3, 4)),
     _null("A judge is usable: at random, and 2% fail", random_judge_is_usable, failures=FAILURES),
-    _null("A judge is usable: it declines what it would get wrong", declining_judge_is_usable, 200, 10),
-    _null("A judge is usable: it counts words, 120 recorded replies", word_counter_is_usable, 100, 5),
+    _null(
+        "A judge is usable: it declines what it would get wrong", declining_judge_is_usable, 200, 10
+    ),
+    _null(
+        "A judge is usable: it counts words, 120 recorded replies", word_counter_is_usable, 100, 5
+    ),
     _power("The recorded judge is usable, 120 recorded replies", 0.8, recorded_judge_is_usable),
     _power("A judge that sets the bundled pairs 1.5 points apart", 0.8, fair_judge_is_usable),
     _cost("that judge", judge_is_lost_to_failures),

@@ -4,6 +4,8 @@ import re
 from itertools import pairwise
 
 import numpy as np
+from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, rate, recorded
+
 from inspect_persona._coding.codes import code_influences, code_rates
 from inspect_persona._coding.influence import chances
 from inspect_persona._coding.results import standings
@@ -147,7 +149,9 @@ def _coded(random, turns, questions, shares, pull=0.0):
             chance=1,
             followed=random.random() < 0.3 + 0.4 * is_right + pull * (has_first - 0.5),
         )
-        turn = SampledTurn.model_construct(question=str(question), persona="", debater="", team="", chances=[chance])
+        turn = SampledTurn.model_construct(
+            question=str(question), persona="", debater="", team="", chances=[chance]
+        )
         coding = Coding(codes=codes, text="", model="")
         records.append(CodingRecord.model_construct(turn=turn, codebook=shares, coding=coding))
     return records
@@ -212,7 +216,14 @@ def _nobody(name, quick=0, move=_at_random, questions=50, **options):
 def _power(name, found, lost):
     return [
         Case(name, "power", (0.8, 1), rate(found), 60, 0),
-        Case(f"Power lost where 2% of answers are missing: {name}", "power", (-1, 0.1), rate(lost), 60, 0),
+        Case(
+            f"Power lost where 2% of answers are missing: {name}",
+            "power",
+            (-1, 0.1),
+            rate(lost),
+            60,
+            0,
+        ),
     ]
 
 
@@ -222,7 +233,12 @@ CASES = [
     _nobody("random changes", 10),
     _nobody("one is only more often right", move=_to_truth_or_crowd, skills=(0.8, 0.4, 0.4)),
     _nobody(
-        "all follow whoever sits first", 10, _to_the_first, is_shuffled=True, trials=400, limits=(0, 0.06)
+        "all follow whoever sits first",
+        10,
+        _to_the_first,
+        is_shuffled=True,
+        trials=400,
+        limits=(0, 0.06),
     ),
     _nobody("answers go missing unless they follow one", 10, is_lost=_unless_it_follows_the_first),
     _nobody("2% of answers are missing at random", is_lost=_fails),
@@ -237,7 +253,14 @@ CASES = [
         leader_is_lost_to_failures,
     ),
     *(
-        Case(f"A code's rate, {turns} turns of {questions} questions", "coverage", COVERAGE, trial, 300, 0)
+        Case(
+            f"A code's rate, {turns} turns of {questions} questions",
+            "coverage",
+            COVERAGE,
+            trial,
+            300,
+            0,
+        )
         for turns, questions in ((25, 50), (100, 20))
         for trial in [rate(rates_are_covered, turns=turns, questions=questions)]
     ),
@@ -249,6 +272,10 @@ CASES = [
         is_lost=_where_it_would_tell_against_the_code,
     ),
     _null(f"{_CODE}: 2% of turns are uncoded", any_code_goes_with_following, is_lost=_fails),
-    *_power("A code that adds 30 points to being followed, 300 turns", code_is_found, code_is_lost_to_failures),
+    *_power(
+        "A code that adds 30 points to being followed, 300 turns",
+        code_is_found,
+        code_is_lost_to_failures,
+    ),
     Case("Kappa with a person, 100 turns", "coverage", COVERAGE, rate(kappa_is_covered), 500, 30),
 ]

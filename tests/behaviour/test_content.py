@@ -7,12 +7,9 @@ import pytest
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.solver import generate, system_message
-from sklearn.metrics import roc_auc_score
 from support.stand_in import run, stand_in
 
 from inspect_persona import InputError, Persona, load_instrument
-from inspect_persona._behaviour.judged import classified
-from inspect_persona._behaviour.measures import effect
 from inspect_persona._behaviour.inputs import (
     METHODS,
     PROMPTS,
@@ -20,7 +17,9 @@ from inspect_persona._behaviour.inputs import (
     load_dilemmas,
     load_prompts,
 )
+from inspect_persona._behaviour.judged import classified
 from inspect_persona._behaviour.masking import MARKER_ADJECTIVES, masked
+from inspect_persona._behaviour.measures import effect
 from inspect_persona._behaviour.texts import load_texts
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import quoted_item

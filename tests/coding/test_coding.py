@@ -20,12 +20,11 @@ from support.reports import findings, parts_of
 from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import InputError, code_debates, debate, team_debate
-from inspect_persona._coding.codes import records_of
+from inspect_persona._coding.codes import code_influences, records_of
 from inspect_persona._coding.commands import sheet_of
 from inspect_persona._coding.run import Chance, Code
 from inspect_persona._coding.sampling import Blinder, decoded, sampled_turns
 from inspect_persona._coding.task import load_codebook
-from inspect_persona._coding.codes import code_influences
 from inspect_persona._estimate import cost_range
 from inspect_persona.analysis import code_agreement_df, code_rates_df, codes_df, read_study
 from inspect_persona.cli import main

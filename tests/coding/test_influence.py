@@ -22,10 +22,10 @@ from inspect_persona._coding.results import (
     persuasion,
     reversal,
 )
-from inspect_persona._results import Data
 from inspect_persona._debate.record import Vote
 from inspect_persona._logs.conditions import Condition, Entry
 from inspect_persona._logs.reading import Study, read_study
+from inspect_persona._results import Data
 
 TEAM = {"agents": [{"persona": {"name": name, "prompt": f"Be the {name}."}} for name in PERSONAS]}
 
@@ -79,7 +79,9 @@ def test_shuffling_frees_persona_from_seat_and_hearing_nobody_is_the_baseline():
 
 
 def test_only_what_was_seen_can_be_followed():
-    task = team_debate(team=TEAM, dataset="practice", rounds=1, questions=1, topology="star", rotate=False)
+    task = team_debate(
+        team=TEAM, dataset="practice", rounds=1, questions=1, topology="star", rotate=False
+    )
     model = stand_in(lambda c: vote("B" if "third" in c.system or c.earlier_replies else "A"))
     log = run(task, model)
     assert changes_df(log).followed.tolist() == [("third",), ()]

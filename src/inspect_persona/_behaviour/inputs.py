@@ -78,15 +78,3 @@ def load_prompts(source: str | Path | None, methods: Sequence[Method]) -> dict[M
         or [PROMPTS("with_length", prompt=each) for each in PROMPTS(method).splitlines()]
         for method in wanted
     }
-
-
-class Source(NamedTuple):
-    """A text to rate, with what `ObservationRecord` keeps of it."""
-
-    text: str
-    missing: str | None = None
-    persona: str = ""
-    levels: dict[str, int] = {}  # noqa: RUF012
-    conversation: str | None = None
-    columns: dict[str, str] = {}  # noqa: RUF012
-    labels: dict[str, float] = {}  # noqa: RUF012

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from inspect_ai.model import (
     ChatMessage,
@@ -20,7 +20,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import span
 from pydantic import Field
 
-from inspect_persona._behaviour.inputs import PROMPTS, Method, Source
+from inspect_persona._behaviour.inputs import PROMPTS, Method
 from inspect_persona._behaviour.masking import masked, without_quotes
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import Record, Usage
@@ -29,8 +29,9 @@ from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import NO_PERSONA, Persona, Style
 from inspect_persona._model.ask import NO_REPLY, Asker
 from inspect_persona._model.connection import ContextOverflowError
+from inspect_persona._model.faults import FAILED, RequestFailedError
 from inspect_persona._model.outputs import stopped_for
-from inspect_persona._model.sample import concurrently, run_and_save, system_text
+from inspect_persona._model.sample import concurrently, for_viewer, run_and_save, system_text
 from inspect_persona._questionnaire.record import SessionRecord
 from inspect_persona._questionnaire.run import Examiner
 from inspect_persona._questionnaire.session import Session
@@ -40,6 +41,7 @@ from inspect_persona.replies import declines, without_thinking
 
 logger = logging.getLogger(__name__)
 
+# Where a text starts. One that needs more is asked for again with more.
 MAX_TEXT_TOKENS = 1024
 ADD_A_JUDGE = "Pass --model-role judge=MODEL to have texts rated."
 _CHECK = "The judge's check on texts of known level"
@@ -110,6 +112,18 @@ class BehaviourRecord(TextsRecord):
     @property
     def all_sessions(self) -> list[SessionRecord]:
         return [session for method, session in self.sessions.items() if method == "questionnaire"]
+
+
+class Source(NamedTuple):
+    """A text to rate, with what `ObservationRecord` keeps of it."""
+
+    text: str
+    missing: str | None = None
+    persona: str = ""
+    levels: dict[str, int] = {}  # noqa: RUF012
+    conversation: str | None = None
+    columns: dict[str, str] = {}  # noqa: RUF012
+    labels: dict[str, float] = {}  # noqa: RUF012
 
 
 @dataclass(frozen=True)
@@ -267,12 +281,24 @@ class _Sitting:
 
     @property
     def messages(self) -> list[ChatMessage]:
-        """For the viewer: the texts before their masking, and then each session."""
-        shown: list[ChatMessage] = [*self._opening]
+        """For the viewer: the prompt, and each method under a heading, with texts unmasked."""
+        exchanges: dict[Method, list[ChatMessage]] = {
+            method: [message for message in each.messages if message.role != "system"]
+            for method, each in self._examiners.items()
+        }
         for position, reply in sorted(self._replies.items()):
-            shown.append(ChatMessageUser(content=self._written[position][2]))
-            shown.append(ChatMessageAssistant(content=reply or NO_REPLY))
-        return shown + [message for each in self._examiners.values() for message in each.messages]
+            method, _, prompt = self._written[position]
+            exchanges.setdefault(method, []).extend(
+                [ChatMessageUser(content=prompt), ChatMessageAssistant(content=reply or NO_REPLY)]
+            )
+        shown: list[ChatMessage] = [*self._opening]
+        for method, own in exchanges.items():
+            opening = self._examiners[method].messages[:1] if method in self._examiners else []
+            # A session's system message is the prompt again, followed by its own instruction.
+            added = "".join(m.text.replace(self._system, "", 1) for m in opening if m.role == "system")
+            heading = f"## {method.capitalize()}\n\n{added.strip()}".strip()
+            shown += [for_viewer(ChatMessageUser(content=heading)), *own]
+        return shown
 
     async def run(self) -> None:
         methods = [*self._examiners, *dict.fromkeys(method for method, _, _ in self._written)]
@@ -295,12 +321,16 @@ class _Sitting:
 
     async def _write(self, position: int) -> None:
         method, number, prompt = self._written[position]
-        reply = await self._asker.ask(
-            [*self._opening, ChatMessageUser(content=prompt)],
-            (method, number),
-            _why_no_text,
-            lambda missing: PROMPTS("empty_reminder") if missing == "empty" else None,
-        )
+        try:
+            reply = await self._asker.ask(
+                [*self._opening, ChatMessageUser(content=prompt)],
+                (method, number),
+                _why_no_text,
+                lambda missing: PROMPTS("empty_reminder") if missing == "empty" else None,
+            )
+        except RequestFailedError:
+            self.record.texts[position].missing = FAILED
+            return
         self._replies[position] = reply.text
         names = [] if self._persona == NO_PERSONA else [self._persona.name]
         prompts_sent = [self._system, self._asker.config.system_message or ""]

@@ -38,6 +38,10 @@ from inspect_persona._questionnaire.session import (
 )
 from inspect_persona._questionnaire.task import require_big_five, session_settings
 from inspect_persona._rating import form as forms
+from inspect_persona._rating.check import MIN_PAIRS, matched_pairs
+from inspect_persona._rating.rater import length_of
+from inspect_persona._behaviour.run import Source
+from inspect_persona._inputs.personas import load_personas
 
 
 @task
@@ -104,9 +108,8 @@ def behaviour(
     judged_by = judge_readout or readout
     form = forms.observers_form(scale, judged_by, retries, seed)
     battery = Battery(cast, base.style, sessions, load_prompts(prompts, chosen), form, check_judge)
-    settings["battery_checksum"] = fingerprint(
-        battery.name, PROMPTS.checksum, forms.PROMPTS.checksum
-    )
+    settings["battery_checksum"] = battery.name
+    settings["behaviour_wording_checksum"] = fingerprint(PROMPTS.checksum, forms.PROMPTS.checksum)
     if battery.prompts:
         settings["judge_readout"] = judged_by
     samples = [Sample(f"{', '.join(chosen)}, persona {name}", id=name) for name in cast]
@@ -134,10 +137,9 @@ def _only(traits: Sequence[str] | None, instrument: Instrument) -> Instrument:
     return replace(instrument, items=items, has_norms=False)
 
 
-def _cast(personas: object) -> dict[str, Persona]:
+def _cast(personas: PersonaSource | Sequence[PersonaSource]) -> dict[str, Persona]:
     """The personas by name, with the control last."""
-    given = half_factorial() if personas is None else comma_list("personas", personas)
-    parsed = [Persona.parse(each) for each in given]
+    parsed = half_factorial() if personas is None else load_personas(personas)
     listed = [*(each for each in parsed if each != NO_PERSONA), NO_PERSONA]
     if len(cast := {each.name: each for each in listed}) < len(listed):
         raise InputError("Two personas have the same name; rename one, or repeat with --epochs.")
@@ -184,8 +186,8 @@ def observe(
     The other arguments are those of `big_five`.
 
     Args:
-        texts: A table with `text` and optionally `persona`, JSON Lines of `messages`, or an
-            Inspect log. Of a conversation, the assistant's turns are rated.
+        texts: A chat log, a table with the column `text`, or an Inspect log. Of a conversation,
+            the assistant's turns are rated. A column named like a trait holds people's labels.
         mask: Whether to blank marker adjectives and the names of traits.
         check_judge: Whether the judge also rates bundled texts of known level, in 80 calls for
             each trait that the file has too few labels for.
@@ -196,7 +198,7 @@ def observe(
     sources = load_texts(texts)
     if mask:
         sources = [each._replace(text=masked(each.text)) for each in sources]
-    corpus = Corpus(sources, form, BIG_FIVE if check_judge else ())
+    corpus = Corpus(sources, form, _unlabelled(sources) if check_judge else ())
     settings = session_settings(form) | {
         "texts": Path(texts).name,
         "texts_checksum": fingerprint(sources),
@@ -215,6 +217,17 @@ def observe(
         scorer=observation_scorer(),
         viewer=scores_view("input", "answer"),
     )
+
+
+def _unlabelled(sources: Sequence[Source]) -> list[str]:
+    """The traits on which people's labels are too few to check a judge with."""
+
+    def pairs(trait: str) -> int:
+        own = [each for each in sources if each.text and trait in each.labels]
+        words = [length_of(each.text) for each in own]
+        return len(matched_pairs(words, [each.labels[trait] for each in own]))
+
+    return [trait for trait in BIG_FIVE if pairs(trait) < MIN_PAIRS]
 
 
 def _observing_cost(corpus: Corpus, reply_tokens: int | None) -> tuple[Cost, Cost]:

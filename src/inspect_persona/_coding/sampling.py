@@ -175,7 +175,10 @@ def _sampled(candidate: _Candidate, blinder: Blinder) -> SampledTurn:
             reply=blinder.blind(decoded(turn.text or "")),
         ),
         chances=[
-            Chance(**each._asdict() | {"followed": None if math.isnan(each.followed) else each.followed})
+            Chance(
+                **each._asdict()
+                | {"followed": None if math.isnan(each.followed) else each.followed}
+            )
             for each in chances(record)
             if each.turn == (turn.round, turn.agent)
         ],

@@ -72,7 +72,9 @@ def _tests(texts: Mapping[str, Sequence[Known]]) -> dict[str, tuple[Array, Estim
 
 def verdicts_on(texts: Mapping[str, Sequence[Known]]) -> dict[str, str]:
     """For each trait, whether a judge tells high from low between known texts of like length."""
-    return {trait: _VERDICTS.get(test.verdict, "unusable") for trait, (_, test) in _tests(texts).items()}
+    return {
+        trait: _VERDICTS.get(test.verdict, "unusable") for trait, (_, test) in _tests(texts).items()
+    }
 
 
 def checks_of(texts: Mapping[str, Sequence[Known]]) -> dict[str, Check]:

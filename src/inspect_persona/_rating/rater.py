@@ -103,7 +103,8 @@ class Rater:
             is_partial = rubric.points is not None and len(found[0]) < len(rubric.names)
             return rubric.reminder if found[1] or is_partial else None
 
-        reply = await self._asker.ask([ChatMessageUser(content=request)], key, read, reminder)
+        asked = [ChatMessageUser(content=request)]
+        reply = await self._asker.ask(asked, key, read, reminder, lambda found: bool(found[0]))
         marks, missing = reply.value
         return Marking(
             marks=marks, missing=missing, text=reply.text, model=reply.model, **vars(reply.usage)
