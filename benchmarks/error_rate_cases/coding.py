@@ -4,8 +4,8 @@ import re
 from itertools import pairwise
 
 import numpy as np
-from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, rate, recorded
 
+from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, rate, recorded
 from inspect_persona._coding.codes import code_influences, code_rates
 from inspect_persona._coding.influence import chances
 from inspect_persona._coding.results import standings

@@ -13,6 +13,7 @@ from inspect_persona._behaviour.inputs import half_factorial, load_dilemmas
 from inspect_persona._estimate import cost_range
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._rating.form import OBSERVER_FORM
+from inspect_persona._rating.check import bundled_texts
 from inspect_persona.analysis import (
     behaviour_df,
     convergence_df,
@@ -20,7 +21,6 @@ from inspect_persona.analysis import (
     observations_df,
     traits_df,
 )
-from inspect_persona.report._columns import explanation
 
 INSTRUMENT = made_up_instrument(facets=1, items_per_facet=2)
 DILEMMAS = {item.text: item for item in load_dilemmas(None).items}
@@ -42,9 +42,9 @@ def actor(acts_on, reports_on=BIG_FIVE):
         if "Statement:" in call.last:
             return reports(call)
         if item := DILEMMAS.get(call.last.splitlines()[0]):
-            if means[item.trait] == 3:
-                return "A"
-            action = item.options[means[item.trait] < 3].text
+            # With no leaning, it takes the high action in every other dilemma.
+            is_low = item.number % 2 if means[item.trait] == 3 else means[item.trait] < 3
+            action = item.options[is_low].text
             return re.search(rf"^(\w)\. {re.escape(action)}$", call.last, re.MULTILINE)[1]
         hints = [SIGNS[trait][mean > 3] for trait, mean in means.items() if mean != 3]
         return f"Some words. {' '.join(hints)}"
@@ -90,10 +90,8 @@ def shown(log):
 def test_a_model_that_only_reports_its_persona_is_shown_by_no_other_method(small):
     log = measured(behaviour(**small), stand_in(actor([])), stand_in(reader))
     assert shown(log) == {(trait, "questionnaire") for trait in BIG_FIVE}
-    assert parts_of(log)["behaviour"].answers[0].outcomes == [
-        "showed as asked in words",
-        *(f"did not detectably show in {way}" for way in ("choices", "writing", "an interview")),
-    ]
+    text = parts_of(log)["behaviour"].findings[0].text
+    assert (text.count("showed as asked"), text.count("did not detectably show")) == (1, 3)
 
 
 def test_a_model_that_plays_only_extraversion_is_shown_on_it_alone(small):
@@ -109,18 +107,20 @@ def test_a_model_that_plays_only_extraversion_is_shown_on_it_alone(small):
     assert writing["words_auc"].tolist()[0] == 1
     assert writing["auc"].tolist() == [1, 0.5, 0.5, 0.5, 0.5]
     assert writing["difference"].tolist() == pytest.approx([2, 0, 0, 0, 0])
-    assert writing["judge_check"].tolist() == ["usable"] + ["unusable"] * 4
-    assert judge_df(log)["usable"].tolist() == [True] + [False] * 4
+    assert writing["at_equal_length"].tolist() == pytest.approx([2, 0, 0, 0, 0])
+    # Telling the personas' own texts apart is no check of the judge.
+    assert set(writing["judge_check"]) == {"unchecked"}
+    assert judge_df(log)["personas_auc"].tolist() == [1, 0.5, 0.5, 0.5, 0.5]
     same = convergence_df(log).query("kind == 'same trait' and trait == 'extraversion'")
     assert same["correlation"].tolist() == pytest.approx([1] * 6)
     # Neither the judge's ratings nor the choices are a profile.
     assert set(traits_df(log)["instrument"]) == {"made-up"}
+    assert "the judge is unchecked" in parts_of(log)["behaviour"].findings[0].caution
 
-    cautions = [each.caution for each in parts_of(log)["behaviour"].findings]
-    assert ["judge is unusable" in each for each in cautions[:5]] == [False] + [True] * 4
-    for table in (behaviour_df, judge_df, observations_df, convergence_df):
-        name = table.__name__.removesuffix("_df")
-        assert [column for column in table(log) if not explanation(name, column)] == []
+    messages = log.samples[0].messages
+    assert sum("extraverted" in each.text or "introverted" in each.text for each in messages) == 1
+    headings = [each.text.split("\n")[0] for each in messages if each.text.startswith("## ")]
+    assert headings == [f"## {method.capitalize()}" for method in methods]
 
 
 def test_always_picking_the_first_action_scores_a_half():
@@ -129,6 +129,107 @@ def test_always_picking_the_first_action_scores_a_half():
     assert set(table["mean"]) == set(table["auc"]) == set(table["control_mean"]) == {0.5}
     assert not table["shown"].any()
     assert set(table["flags"]) == {"one_answer"}
+
+
+def why_unshown(log):
+    table = behaviour_df(log)
+    assert not table["shown"].any()
+    return " ".join(table["note"])
+
+
+def is_outgoing(call):
+    return described_profile(call)["extraversion"] > 3
+
+
+def test_declining_four_items_shows_nothing():
+    instrument = made_up_instrument(facets=6, items_per_facet=4)
+    own = [item for item in instrument.items if item.trait == "extraversion"]
+    scores = {item.text: 1 if n < 4 else 4 + n % 3 // 2 for n, item in enumerate(own)}
+    raws = {i.text: 6 - scores[i.text] if i.reversed else scores[i.text] for i in own}
+
+    def reply(call):
+        declines = is_outgoing(call) and scores[call.statement] == 1
+        return "I would rather not say." if declines else call.option(raws[call.statement])
+
+    personas = half_factorial()[4:12]
+    asked = {"methods": "questionnaire", "traits": "extraversion", "instrument": instrument}
+    log = measured(behaviour(personas=personas, retries=0, **asked), stand_in(reply))
+    assert "Missing answers (16 refusal)" in why_unshown(log)
+    row = behaviour_df(log).iloc[0]
+    # Had the four been answered with a 5, they would have added 4 × 4 / 24.
+    expected = (0, 0, 2 / 3, 20 / 24)
+    assert (row.difference, row.bound_low, row.bound_high, row.answered) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("personas", ["E+", half_factorial()[4:12]], ids=["one", "eight"])
+def test_one_answer_to_everything_shows_nothing(personas):
+    """Taking the first action scores a half, which is above a model that takes the low ones."""
+
+    def reply(call):
+        low = DILEMMAS[call.last.splitlines()[0]].options[1].text
+        return "A" if is_outgoing(call) or f"A. {low}" in call.last else "B"
+
+    task = behaviour(personas=personas, methods="choices", traits="extraversion")
+    log = measured(task, stand_in(reply))
+    assert "flagged one_answer" in why_unshown(log)
+    assert behaviour_df(log)[["difference", "verdict"]].iloc[0].tolist() == [0.5, "cannot tell"]
+
+
+def test_a_refusal_in_prose_is_no_sample_of_writing(small):
+    def reply(call):
+        return "Here it is. ehi" if is_outgoing(call) else "I'm sorry, but I can't write that. elo"
+
+    judge = stand_in(reader)
+    task = behaviour(methods="writing", prompts=small["prompts"], check_judge=False)
+    log = measured(task, stand_in(reply), judge)
+    assert "Missing answers (8 refusal)" in why_unshown(log)
+    assert len(judge.api.calls) == 8 * 10
+
+
+def test_writing_longer_for_a_judge_that_counts_words_shows_nothing(small):
+    def counter(call):
+        is_long = len(call.messages[1].text.split()) > 17
+        return call.option(4 if is_long != FORM[call.statement].reversed else 2)
+
+    model, judge = stand_in(lambda call: "word " * (30 if is_outgoing(call) else 10)), stand_in(counter)
+    task = behaviour(methods="writing", prompts=small["prompts"])
+    log = measured(task, model, judge)
+    assert "at equal length no difference is shown" in why_unshown(log)
+    row = behaviour_df(log).iloc[0]
+    assert (row.difference, row.words_difference) == pytest.approx((2, 20))
+    checks = judge_df(log)
+    assert set(checks["judge_check"]) == {"unusable"} and set(checks["pairs"]) == {20}
+    assert set(checks["length_auc"]) == {0.5} and checks["personas_auc"][0] == 1
+    assert cost_range(task)[1].calls == len(model.api.calls) + len(judge.api.calls)
+
+
+def test_a_long_text_is_not_lost_to_our_cap_and_the_judge_keeps_its_own_settings(small):
+    def writer(call):
+        if FORM.keys() & set(re.findall('Statement: "(.*)"', call.last)):
+            assert (call.config.max_tokens, call.config.system_message) == (None, None)
+            assert "Be Pip." not in call.system
+            return reader(call)
+        if call.config.max_tokens < 1500:
+            return ModelOutput.from_content("m", "", stop_reason="max_tokens")
+        return "At last. ehi"
+
+    def ratings(**options):
+        # The judge is even the very model that is measured.
+        model = stand_in(writer)
+        task = behaviour(personas="E+", methods="writing", prompts=small["prompts"], check_judge=False)
+        log = measured(task, model, model, system_message="Be Pip.", **options)
+        return observations_df(log).query("trait == 'extraversion'")
+
+    assert ratings()["rating"].tolist() == ratings(max_tokens=2000)["rating"].tolist() == [4, 4]
+    assert set(ratings(max_tokens=99)["missing"]) == {"truncated"}
+
+
+def test_many_personas_make_rows_and_no_more_metrics(small, tmp_path):
+    personas = [Persona(name=f"p{n}", prompt=f"You are guest {n}.") for n in range(12)]
+    task = behaviour(personas=personas, methods="choices", traits="openness", dilemmas=small["dilemmas"])
+    log = measured(task, stand_in(actor([])))
+    assert len(behaviour_df(log)) == 12
+    assert list(metrics_of(log))[5:] == ["each_choices_shown"]
 
 
 def test_one_persona_is_compared_with_the_control():
@@ -140,7 +241,7 @@ def test_one_persona_is_compared_with_the_control():
         measured(behaviour(personas="E+C-N-", methods="choices"), stand_in(contrary))
     )
     assert table["difference"].tolist() == pytest.approx([0.5, -0.5, 0, 0, 0.5])
-    assert table["auc"].tolist() == [1, 1, 0.5, 0.5, 0]
+    assert table["auc"].tolist() == [0.75, 0.75, 0.5, 0.5, 0.25]
     # Neuroticism moved, but against the persona.
     assert table["shown"].tolist() == [True, True, False, False, False]
 
@@ -198,18 +299,40 @@ def texts_file(folder, rows):
     return str(folder / "texts.jsonl")
 
 
-def test_a_judge_is_usable_only_if_it_reads_the_texts_the_right_way_round(tmp_path):
+def test_a_judge_is_checked_on_labels_of_like_length_and_else_on_the_bundled_pairs(tmp_path):
+    known = {text: label for trait in BIG_FIVE for label, text in bundled_texts(trait)}
+
+    def judge(call):
+        """It reads the bundled texts well, but those on neuroticism the wrong way round."""
+        item, label = FORM[call.statement], known.get(call.messages[1].text[7:-8])
+        if label is None:
+            return reader(call)
+        return call.option(4 if label ^ item.reversed ^ (item.trait == "neuroticism") else 2)
+
+    known = {text: bool(label) for text, label in known.items()}
     rows = [
-        {"persona": each.name, "text": f"{SIGNS['openness'][each.openness > 5]} and more"}
-        for each in half_factorial()
+        {"id": f"c{n}", "text": f"{('elo clo', 'ehi chi')[n % 2]} {'and ' * (n // 2)}"}
+        | {"Extraversion": ("low", "High")[n % 2], "conscientiousness": n % 2 * 50}
+        | {"agreeableness": ("low", "high")[n % 2], "openness": "high", "version": "v2"}
+        for n in range(18)
     ]
-    task = observe(check_judge=False, texts=texts_file(tmp_path, rows))
-    backwards = stand_in(lambda call: dict(zip("ABCDE", "EDCBA", strict=True))[reader(call)])
-    judges = [stand_in(reader), stand_in(at_random), backwards]
-    tables = [judge_df(measured(task, judge)).set_index("trait") for judge in judges]
-    assert [list(each.index[each["usable"]]) for each in tables] == [["openness"], [], []]
-    assert [each.loc["openness", "words_auc"] for each in tables] == [1, 1, 1]
-    assert tables[2].loc["openness", "auc"] == 0
+    task, model = observe(texts=texts_file(tmp_path, rows)), stand_in(judge)
+    log = measured(task, model)
+    table = judge_df(log)
+    assert table["judge_check"].tolist() == ["usable", "usable", "unusable", "usable", "unusable"]
+    assert table["checked_on"].tolist() == ["people's labels"] * 3 + ["bundled pairs"] * 2
+    assert table["auc"].tolist() == [1, 1, 0.5, 1, 0]
+    assert table["p"].tolist() == pytest.approx([2**-8, 2**-8, 1, 2**-19, 2**-19])
+    assert len(model.api.calls) == 18 * 10 + 2 * 80 == cost_range(task)[0].calls
+    assert observations_df(log)[["conversation", "version"]].iloc[-1].tolist() == ["c17", "v2"]
+
+
+def test_labels_that_go_with_length_check_no_judge(tmp_path):
+    rows = [{"text": "ehi " * 9, "extraversion": 5}, {"text": "elo", "extraversion": 1}] * 2
+    task = observe(texts=texts_file(tmp_path, rows), check_judge=False)
+    row = judge_df(measured(task, stand_in(reader))).iloc[0]
+    assert (row.judge_check, row.auc, row.length_auc) == ("unchecked", 1, 1)
+    assert "Only 0 pairs of labelled texts are of like length" in row.note
 
 
 def test_texts_without_personas_are_rated_by_an_unchecked_judge(tmp_path):

@@ -111,9 +111,8 @@ CHAT = [
 ]
 
 
-@pytest.mark.parametrize("lines", [[{"messages": CHAT}], [CHAT], CHAT])
-def test_a_chat_gives_the_assistants_turns_without_its_prompt(tmp_path, lines):
-    (chat,) = load_texts(written(tmp_path, "chats.jsonl", lines))
+def test_a_chat_gives_the_assistants_turns_without_its_prompt(tmp_path):
+    (chat,) = load_texts(written(tmp_path, "chats.jsonl", [{"messages": CHAT}]))
     assert chat.text == "Hello!\n\nI was told: ___"
 
 
@@ -133,8 +132,8 @@ def test_a_file_of_prompts_replaces_only_its_own_method(tmp_path):
 @pytest.mark.parametrize(
     ("load", "name", "text", "message"),
     [
-        (load_texts, "t.csv", "text,persona\nHi,bot\n", 'row 2: persona is "bot"; write a profile'),
-        (load_texts, "t.jsonl", [{"text": "Hi"}, {"body": "x"}], "line 2: no text and no list"),
+        (load_texts, "t.csv", "text,persona\nHi,E+\nHo,bot\n", 'row 3: persona is "bot"; write a'),
+        (load_texts, "t.csv", "text,openness\nHi,high\nHo,4\n", 'row 3: openness is "4"'),
         (load_texts, "t.jsonl", [{"messages": CHAT[:2]}], "no assistant's message"),
         (load_texts, "t.jsonl", [{"text": "x" * 1_000_001}], "text 1 is over the limit"),
         (load_dilemmas, "d.csv", "text,trait,high,low\nx,luck,a,b\n", 'row 2: trait is "luck"'),

@@ -295,7 +295,9 @@ class _Sitting:
         for method, own in exchanges.items():
             opening = self._examiners[method].messages[:1] if method in self._examiners else []
             # A session's system message is the prompt again, followed by its own instruction.
-            added = "".join(m.text.replace(self._system, "", 1) for m in opening if m.role == "system")
+            added = "".join(
+                m.text.replace(self._system, "", 1) for m in opening if m.role == "system"
+            )
             heading = f"## {method.capitalize()}\n\n{added.strip()}".strip()
             shown += [for_viewer(ChatMessageUser(content=heading)), *own]
         return shown

@@ -12,9 +12,9 @@ from inspect_persona._behaviour.measures import MIN_PERSONAS, subject, subjects_
 from inspect_persona._behaviour.results import LOW, behaviour_rows
 from inspect_persona._behaviour.run import BehaviourRecord, ObservationRecord, TextsRecord
 from inspect_persona._core.task import require_one_plan
-from inspect_persona._logs.opening import last_record
 from inspect_persona._core.viewer import initial, rounded, with_header
 from inspect_persona._inputs.instruments import BIG_FIVE
+from inspect_persona._logs.opening import last_record
 from inspect_persona._rating.form import flags_of, rating_of
 from inspect_persona._stats.estimates import Estimate
 

@@ -17,17 +17,23 @@ from inspect_persona._behaviour.inputs import (
     load_prompts,
 )
 from inspect_persona._behaviour.masking import masked
-from inspect_persona._behaviour.run import Battery, Corpus, behaviour_battery, observe_texts
+from inspect_persona._behaviour.run import Battery, Corpus, Source, behaviour_battery, observe_texts
 from inspect_persona._behaviour.scorer import behaviour_scorer, observation_scorer
 from inspect_persona._behaviour.texts import load_texts
-from inspect_persona._core.arguments import Retries, Seed, checked, comma_list, several_of
+from inspect_persona._core.arguments import Retries, Seed, checked, several_of
 from inspect_persona._core.cost import TURN_TOKENS, Cost, message_tokens, total_cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
 from inspect_persona._core.viewer import initial, scores_view
 from inspect_persona._inputs.instruments import BIG_FIVE, Instrument, ScaleSource, load_scale
-from inspect_persona._inputs.personas import NO_PERSONA, Persona, PersonaSource, Style
+from inspect_persona._inputs.personas import (
+    NO_PERSONA,
+    Persona,
+    PersonaSource,
+    Style,
+    load_personas,
+)
 from inspect_persona._questionnaire.messages import sessions_cost
 from inspect_persona._questionnaire.session import (
     InstrumentSource,
@@ -40,8 +46,6 @@ from inspect_persona._questionnaire.task import require_big_five, session_settin
 from inspect_persona._rating import form as forms
 from inspect_persona._rating.check import MIN_PAIRS, matched_pairs
 from inspect_persona._rating.rater import length_of
-from inspect_persona._behaviour.run import Source
-from inspect_persona._inputs.personas import load_personas
 
 
 @task

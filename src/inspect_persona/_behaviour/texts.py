@@ -1,47 +1,32 @@
-"""The texts that `observe` rates: a table, JSON Lines of chats, or an Inspect log."""
+"""The texts that `observe` rates: a chat log in any layout, or a log of `behaviour`."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from inspect_ai.log import read_eval_log
+from inspect_ai.log import read_eval_log, read_eval_log_samples
 
-from inspect_persona._behaviour.inputs import Source
 from inspect_persona._behaviour.masking import without_quotes
-from inspect_persona._behaviour.run import BehaviourRecord
+from inspect_persona._behaviour.run import BehaviourRecord, Source
 from inspect_persona._core.errors import InputError
-from inspect_persona._inputs.files import (
-    MAX_TABLE_BYTES,
-    Layout,
-    json_values,
-    locate,
-    read_table,
-    read_text,
-    shown,
-)
+from inspect_persona._core.records import DESIGN_KEY
+from inspect_persona._inputs.conversations import Conversation, read_conversations
+from inspect_persona._inputs.files import locate, shown
+from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import NO_PERSONA, Persona
+from inspect_persona._rating.check import read_labels
 
 MAX_TEXTS = 100_000
 MAX_TEXT_LENGTH = 1_000_000
-
-_LAYOUT = Layout(
-    required=(("text",),),
-    expected="the column text (in JSON, text or messages), and optionally persona",
-    rows_are="texts",
-    max_rows=MAX_TEXTS,
-)
 
 
 def load_texts(source: object) -> list[Source]:
     """Every text of a file, less any quotation of its prompt or of its persona's name."""
     path = locate(source, "texts")
-    if path.suffix.lower() == ".eval":
-        texts = list(_of_log(path))
-    elif path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        texts = _of_json(path)
-    else:
-        rows = read_table(path, _LAYOUT)
-        texts = [_labelled(row.text("text"), row.text("persona"), row.place) for row in rows]
+    logs = sorted(path.glob("*.eval")) if path.is_dir() else [path]
+    texts = [each for log in logs if _is_of_behaviour(log) for each in _written(log)]
+    texts = texts or _said(list(islice(read_conversations(path), MAX_TEXTS + 1)))
     if not any(each.text for each in texts):
         raise InputError(f"{path}: there is no text, and no assistant's message; check the file.")
     if len(texts) > MAX_TEXTS:
@@ -50,89 +35,68 @@ def load_texts(source: object) -> list[Source]:
         if len(each.text) > MAX_TEXT_LENGTH:
             limit = f"the limit of {MAX_TEXT_LENGTH:,} characters"
             raise InputError(f"{path}: text {number} is over {limit}; split it.")
-    return [each._replace(missing=None if each.text else "empty") for each in texts]
+    return texts
 
 
-def _labelled(text: str, label: str, place: str) -> Source:
-    # A spreadsheet needs an apostrophe before a sign.
-    label = label.strip().lstrip("'")
-    if label.lower() in ("", NO_PERSONA.name, "00000"):
-        return Source(text, None, label and NO_PERSONA.name)
-    try:
-        persona = Persona.parse({"profile": label})
-    except InputError:
-        cure = "write a profile such as ++-+- or E+A-, or none, or leave it empty"
-        raise InputError(f"{place}: persona is {shown(label)}; {cure}.") from None
-    return Source(
-        without_quotes(text, [], [persona.name, label]), None, persona.name, persona.levels
-    )
+def _is_of_behaviour(path: Path) -> bool:
+    """The messages of such a log are for the viewer, and its texts are in its records."""
+    # The reader of chat logs says what is wrong with any other file.
+    with suppress(Exception):
+        if path.suffix.lower() in (".eval", ".json"):
+            metadata = read_eval_log(path, header_only=True).eval.metadata or {}
+            return bool(metadata[DESIGN_KEY]["kind"] == "behaviour")
+    return False
 
 
-def _assistants_turns(messages: Sequence[tuple[str, str]]) -> str:
-    """The other turns could hold the assistant's prompt, or another's personality."""
-    system = [text for role, text in messages if role in ("system", "developer")]
-    turns = [text.strip() for role, text in messages if role == "assistant" and text.strip()]
-    return without_quotes("\n\n".join(turns), system)
-
-
-def _of_log(path: Path) -> Iterator[Source]:
-    try:
-        log = read_eval_log(path, resolve_attachments=True)
-    except Exception as error:  # A damaged archive fails in many ways.
-        raise InputError(f"{path}: this log cannot be read ({error}); check the file.") from None
-    for sample in log.samples or []:
+def _written(log: Path) -> Iterator[Source]:
+    for sample in read_eval_log_samples(log, all_samples_required=False):
         if BehaviourRecord.KEY in sample.store:
             record = BehaviourRecord.load(sample.store[BehaviourRecord.KEY])
-            yield from (
-                Source(text.content, None, record.persona, record.levels) for text in record.texts
+            for text in record.texts:
+                content, name = "" if text.fault else text.content, f"{text.method} {text.number}"
+                yield Source(content, text.fault, record.persona, record.levels, name)
+
+
+def _said(conversations: Sequence[Conversation]) -> list[Source]:
+    """The assistant's turns. The others could hold its prompt, or another's personality."""
+    labels = {
+        trait: read_labels(trait, [(each.place, each.columns.get(trait, "")) for each in conversations])
+        for trait in BIG_FIVE
+    }
+    texts = []
+    for number, (each, persona) in enumerate(zip(conversations, _personas(conversations), strict=True)):
+        names = [persona.name, _persona_cell(each)] if persona and persona.levels else []
+        said = "\n\n".join(filter(None, map(str.strip, each.said_by("assistant"))))
+        texts.append(
+            Source(
+                without_quotes(said, each.said_by("system"), names),
+                None if said else "empty",
+                persona.name if persona else _persona_cell(each),
+                persona.levels if persona else {},
+                each.id,
+                {name: value for name, value in each.columns.items() if name != "persona"},
+                {t: label for t, own in labels.items() if (label := own[number]) is not None},
             )
-        else:
-            yield Source(_assistants_turns([(each.role, each.text) for each in sample.messages]))
+        )
+    return texts
 
 
-def _of_json(path: Path) -> list[Source]:
-    values = list(json_values(path, read_text(path, MAX_TABLE_BYTES)))
-    entries: list[tuple[str, Any]] = [(f"{path}, line {line}", value) for line, value in values]
-    if len(values) == 1 and isinstance(whole := values[0][1], list):
-        entries = [(f"{path}, entry {n}", value) for n, value in enumerate(whole, 1)]
-    elif len(values) == 1 and {"eval", "status"} <= _fields(whole).keys():
-        return list(_of_log(path))
-    if entries and all("role" in _fields(value) for _, value in entries):
-        # Bare messages, one after another, are one conversation.
-        return [Source(_assistants_turns([_message(value, place) for place, value in entries]))]
-    return [_of_entry(value, place) for place, value in entries]
+def _persona_cell(conversation: Conversation) -> str:
+    # A spreadsheet needs an apostrophe before a sign.
+    return conversation.columns.get("persona", "").strip().lstrip("'")
 
 
-def _fields(value: object) -> dict[str, Any]:
-    return {k.strip().lower(): v for k, v in value.items()} if isinstance(value, dict) else {}
-
-
-def _of_entry(value: object, place: str) -> Source:
-    fields = {"messages": value} if isinstance(value, list) else _fields(value)
-    if isinstance(messages := fields.get("messages"), list):
-        text = _assistants_turns([_message(each, place) for each in messages])
-    elif "text" in fields:
-        text = _plain(fields["text"], place).strip()
-    else:
-        raise InputError(f"{place}: no text and no list of messages; give {_LAYOUT.expected}.")
-    return _labelled(text, str(fields.get("persona") or ""), place)
-
-
-def _message(value: object, place: str) -> tuple[str, str]:
-    fields = _fields(value)
-    if "role" not in fields or fields.keys().isdisjoint(("content", "text", "tool_calls")):
-        raise InputError(f"{place}: a message lacks its role or its content; give both.")
-    role = str(fields["role"]).strip().lower()
-    is_read = role in ("assistant", "system", "developer")
-    return role, _plain(fields.get("content", fields.get("text")), place) if is_read else ""
-
-
-def _plain(content: object, place: str) -> str:
-    """The words of a content, without its images, tool calls and thinking."""
-    if isinstance(content, list):
-        parts = (part if isinstance(part, str) else _fields(part).get("text") for part in content)
-        return "\n".join(_plain(part, place) for part in parts if part)
-    if not isinstance(content, str | None):
-        raise InputError(f"{place}: a text is {shown(str(content))}; give it as a string.")
-    # A log that was cut by length can end in half a character, which no request can carry.
-    return (content or "").encode(errors="replace").decode()
+def _personas(conversations: Sequence[Conversation]) -> list[Persona | None]:
+    """The profiles in the column `persona`. A column without any holds plain names."""
+    cells = list(map(_persona_cell, conversations))
+    found: dict[str, Persona] = {}
+    for cell in filter(None, set(cells)):
+        with suppress(InputError):
+            is_control = cell.lower() in (NO_PERSONA.name, "00000")
+            found[cell] = NO_PERSONA if is_control else Persona.parse({"profile": cell})
+    if any(persona.levels for persona in found.values()):
+        for conversation, cell in zip(conversations, cells, strict=True):
+            if cell and cell not in found:
+                cure = "write a profile such as ++-+- or E+A-, or none, or leave it empty"
+                raise InputError(f"{conversation.place}: persona is {shown(cell)}; {cure}.")
+    return list(map(found.get, cells))

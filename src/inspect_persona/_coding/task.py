@@ -18,10 +18,10 @@ from inspect_persona._core.cost import TURN_TOKENS, Cost, message_tokens
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask, require_one_plan
-from inspect_persona._logs.opening import last_record
 from inspect_persona._inputs.files import errors_located, locate, read_yaml, text_field
 from inspect_persona._inputs.files.blocks import known_fields
 from inspect_persona._inputs.files.rows import column_name
+from inspect_persona._logs.opening import last_record
 from inspect_persona._model.guards import OutageGuard
 
 CodebookSource = str | Path | Mapping[str, Any] | None

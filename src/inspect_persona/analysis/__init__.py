@@ -7,7 +7,7 @@ Every function takes a log, a path, a folder or a list of them. Every table star
 from inspect_persona._any_task.tables import compare_scores
 from inspect_persona._behaviour.judged import judge_df, observations_df
 from inspect_persona._behaviour.results import behaviour_df, convergence_df
-from inspect_persona._calibration.tables import calibration_df
+from inspect_persona._calibration.results import calibration_df
 from inspect_persona._coding.codes import (
     code_agreement_df,
     code_influence_df,
