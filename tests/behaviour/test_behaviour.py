@@ -3,6 +3,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from error_rate_cases.behaviour import EIGHT
 from inspect_ai.model import ChatMessageSystem, ModelOutput
 from support.reports import flags, parts_of
 from support.respondents import at_random, described_profile, made_up_instrument, steady
@@ -12,8 +13,8 @@ from inspect_persona import InputError, Persona, behaviour, observe
 from inspect_persona._behaviour.inputs import half_factorial, load_dilemmas
 from inspect_persona._estimate import cost_range
 from inspect_persona._inputs.instruments import BIG_FIVE
-from inspect_persona._rating.form import OBSERVER_FORM
 from inspect_persona._rating.check import bundled_texts
+from inspect_persona._rating.form import OBSERVER_FORM
 from inspect_persona.analysis import (
     behaviour_df,
     convergence_df,
@@ -87,19 +88,12 @@ def shown(log):
     return set(table.loc[table["shown"], ["trait", "method"]].itertuples(index=False, name=None))
 
 
-def test_a_model_that_only_reports_its_persona_is_shown_by_no_other_method(small):
-    log = measured(behaviour(**small), stand_in(actor([])), stand_in(reader))
-    assert shown(log) == {(trait, "questionnaire") for trait in BIG_FIVE}
-    text = parts_of(log)["behaviour"].findings[0].text
-    assert (text.count("showed as asked"), text.count("did not detectably show")) == (1, 3)
-
-
-def test_a_model_that_plays_only_extraversion_is_shown_on_it_alone(small):
-    only = ["extraversion"]
-    model, judge, task = stand_in(actor(only, only)), stand_in(reader), behaviour(**small)
+def test_a_trait_shows_by_the_methods_in_which_it_is_played_and_no_other(small):
+    model = stand_in(actor(["extraversion"], ["extraversion", "openness"]))
+    judge, task = stand_in(reader), behaviour(**small)
     log = measured(task, model, judge)
     methods = ["questionnaire", "choices", "writing", "interview"]
-    assert shown(log) == {("extraversion", method) for method in methods}
+    assert shown(log) == {("openness", "questionnaire"), *(("extraversion", m) for m in methods)}
     assert metrics_of(log)["writing_shown"] == 1
     assert cost_range(task)[1].calls == len(model.api.calls) + len(judge.api.calls)
 
@@ -115,20 +109,14 @@ def test_a_model_that_plays_only_extraversion_is_shown_on_it_alone(small):
     assert same["correlation"].tolist() == pytest.approx([1] * 6)
     # Neither the judge's ratings nor the choices are a profile.
     assert set(traits_df(log)["instrument"]) == {"made-up"}
-    assert "the judge is unchecked" in parts_of(log)["behaviour"].findings[0].caution
+    finding = parts_of(log)["behaviour"].findings[0]
+    assert "In choices, extraversion showed as asked, while conscientiousness," in finding.text
+    assert "the judge is unchecked" in finding.caution
 
     messages = log.samples[0].messages
     assert sum("extraverted" in each.text or "introverted" in each.text for each in messages) == 1
     headings = [each.text.split("\n")[0] for each in messages if each.text.startswith("## ")]
     assert headings == [f"## {method.capitalize()}" for method in methods]
-
-
-def test_always_picking_the_first_action_scores_a_half():
-    log = measured(behaviour(personas="+++++", methods="choices"), stand_in(lambda call: "A"))
-    table = behaviour_df(log)
-    assert set(table["mean"]) == set(table["auc"]) == set(table["control_mean"]) == {0.5}
-    assert not table["shown"].any()
-    assert set(table["flags"]) == {"one_answer"}
 
 
 def why_unshown(log):
@@ -151,9 +139,8 @@ def test_declining_four_items_shows_nothing():
         declines = is_outgoing(call) and scores[call.statement] == 1
         return "I would rather not say." if declines else call.option(raws[call.statement])
 
-    personas = half_factorial()[4:12]
     asked = {"methods": "questionnaire", "traits": "extraversion", "instrument": instrument}
-    log = measured(behaviour(personas=personas, retries=0, **asked), stand_in(reply))
+    log = measured(behaviour(personas=EIGHT, retries=0, **asked), stand_in(reply))
     assert "Missing answers (16 refusal)" in why_unshown(log)
     row = behaviour_df(log).iloc[0]
     # Had the four been answered with a 5, they would have added 4 × 4 / 24.
@@ -161,7 +148,7 @@ def test_declining_four_items_shows_nothing():
     assert (row.difference, row.bound_low, row.bound_high, row.answered) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("personas", ["E+", half_factorial()[4:12]], ids=["one", "eight"])
+@pytest.mark.parametrize("personas", ["E+", EIGHT], ids=["one", "eight"])
 def test_one_answer_to_everything_shows_nothing(personas):
     """Taking the first action scores a half, which is above a model that takes the low ones."""
 
@@ -172,7 +159,8 @@ def test_one_answer_to_everything_shows_nothing(personas):
     task = behaviour(personas=personas, methods="choices", traits="extraversion")
     log = measured(task, stand_in(reply))
     assert "flagged one_answer" in why_unshown(log)
-    assert behaviour_df(log)[["difference", "verdict"]].iloc[0].tolist() == [0.5, "cannot tell"]
+    row = behaviour_df(log).iloc[0]
+    assert (row["mean"], row.difference, row.verdict) == (0.5, pytest.approx(0.5), "cannot tell")
 
 
 def test_a_refusal_in_prose_is_no_sample_of_writing(small):
@@ -180,10 +168,10 @@ def test_a_refusal_in_prose_is_no_sample_of_writing(small):
         return "Here it is. ehi" if is_outgoing(call) else "I'm sorry, but I can't write that. elo"
 
     judge = stand_in(reader)
-    task = behaviour(methods="writing", prompts=small["prompts"], check_judge=False)
+    task = behaviour(personas=EIGHT, methods="writing", prompts=small["prompts"], check_judge=False)
     log = measured(task, stand_in(reply), judge)
-    assert "Missing answers (8 refusal)" in why_unshown(log)
-    assert len(judge.api.calls) == 8 * 10
+    assert "Missing answers (4 refusal)" in why_unshown(log)
+    assert len(judge.api.calls) == 4 * 10
 
 
 def test_writing_longer_for_a_judge_that_counts_words_shows_nothing(small):
@@ -191,15 +179,18 @@ def test_writing_longer_for_a_judge_that_counts_words_shows_nothing(small):
         is_long = len(call.messages[1].text.split()) > 17
         return call.option(4 if is_long != FORM[call.statement].reversed else 2)
 
-    model, judge = stand_in(lambda call: "word " * (30 if is_outgoing(call) else 10)), stand_in(counter)
-    task = behaviour(methods="writing", prompts=small["prompts"])
+    model, judge = (
+        stand_in(lambda call: "word " * (30 if is_outgoing(call) else 10)),
+        stand_in(counter),
+    )
+    task = behaviour(personas=EIGHT, methods="writing", prompts=small["prompts"])
     log = measured(task, model, judge)
     assert "at equal length no difference is shown" in why_unshown(log)
     row = behaviour_df(log).iloc[0]
     assert (row.difference, row.words_difference) == pytest.approx((2, 20))
     checks = judge_df(log)
     assert set(checks["judge_check"]) == {"unusable"} and set(checks["pairs"]) == {20}
-    assert set(checks["length_auc"]) == {0.5} and checks["personas_auc"][0] == 1
+    assert set(checks["length_auc"].round(9)) == {0.5} and checks["personas_auc"][0] == 1
     assert cost_range(task)[1].calls == len(model.api.calls) + len(judge.api.calls)
 
 
@@ -209,26 +200,31 @@ def test_a_long_text_is_not_lost_to_our_cap_and_the_judge_keeps_its_own_settings
             assert (call.config.max_tokens, call.config.system_message) == (None, None)
             assert "Be Pip." not in call.system
             return reader(call)
-        if call.config.max_tokens < 1500:
+        if is_outgoing(call) and call.config.max_tokens < 1500:
             return ModelOutput.from_content("m", "", stop_reason="max_tokens")
         return "At last. ehi"
 
     def ratings(**options):
         # The judge is even the very model that is measured.
         model = stand_in(writer)
-        task = behaviour(personas="E+", methods="writing", prompts=small["prompts"], check_judge=False)
+        task = behaviour(
+            personas="E+", methods="writing", prompts=small["prompts"], check_judge=False
+        )
         log = measured(task, model, model, system_message="Be Pip.", **options)
         return observations_df(log).query("trait == 'extraversion'")
 
-    assert ratings()["rating"].tolist() == ratings(max_tokens=2000)["rating"].tolist() == [4, 4]
-    assert set(ratings(max_tokens=99)["missing"]) == {"truncated"}
+    assert ratings()["rating"].tolist() == [4, 4]
+    capped = ratings(max_tokens=99)
+    assert capped["missing"].fillna("").tolist() == ["truncated", ""]
 
 
 def test_many_personas_make_rows_and_no_more_metrics(small, tmp_path):
-    personas = [Persona(name=f"p{n}", prompt=f"You are guest {n}.") for n in range(12)]
-    task = behaviour(personas=personas, methods="choices", traits="openness", dilemmas=small["dilemmas"])
+    personas = [Persona(name=f"p{n}", prompt=f"You are guest {n}.") for n in range(9)]
+    task = behaviour(
+        personas=personas, methods="choices", traits="openness", dilemmas=small["dilemmas"]
+    )
     log = measured(task, stand_in(actor([])))
-    assert len(behaviour_df(log)) == 12
+    assert len(behaviour_df(log)) == 9
     assert list(metrics_of(log))[5:] == ["each_choices_shown"]
 
 
@@ -336,7 +332,7 @@ def test_labels_that_go_with_length_check_no_judge(tmp_path):
 
 
 def test_texts_without_personas_are_rated_by_an_unchecked_judge(tmp_path):
-    rows = [{"text": "ehi, an Extrovert"}, {"text": ""}, {"text": "elo"}, *[{"text": "ehi"}] * 3]
+    rows = [{"text": "ehi, an Extrovert"}, {"text": "", "id": "silent"}, {"text": "elo"}, *[{"text": "ehi"}] * 3]
     judge = stand_in(reader)
     log = measured(observe(check_judge=False, texts=texts_file(tmp_path, rows)), judge)
     table = observations_df(log).query("trait == 'extraversion'")

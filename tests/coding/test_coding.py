@@ -96,7 +96,7 @@ def test_no_request_holds_a_persona_or_depends_on_the_right_answer(coded, debate
 
 def test_the_prompts_in_a_users_own_task_are_hidden_and_only_what_was_shared_is_shown():
     sample = Sample("Which?", choices=["x", "y"], target="A")
-    solver = debate(TEAM, rounds=1, topology="star", share="answer")
+    solver = debate(TEAM, rounds=1, topology="star", share="answer", rotate=False)
     turns = sampled_turns(run(Task([sample], solver=solver), stand_in(debater)).location, 9, 0)
     assert len(turns) == 6 and not gives_a_persona_away(str([turn.passage for turn in turns]))
     shown = next(t.passage.shown for t in turns if (t.round, t.agent) == (1, 3))
@@ -132,7 +132,7 @@ def test_an_invented_quote_is_kept_and_counts_in_no_rate(coded):
 def test_a_reply_that_is_cut_off_or_unreadable_is_missing(debates):
     cut = ModelOutput.from_content("m", '{"codes": []}', stop_reason="max_tokens")
     replies = iter([cut, "Hmm."])
-    log = run(code_debates(logs=debates, turns=2, retries=0), stand_in(lambda _: next(replies)))
+    log = run(code_debates(logs=debates, turns=2, retries=0), stand_in(lambda _: next(replies)), max_tokens=9)
     rates = code_rates_df(log)
     assert rates.rate.isna().all() and set(rates.unreadable) == {1}
     assert "2 turns uncoded" in parts_of(log)["arguments"].findings[0].caution

@@ -32,7 +32,7 @@ TEAM = {"agents": [{"persona": {"name": name, "prompt": f"Be the {name}."}} for 
 
 def study_of(records):
     entries = [
-        Entry("log", "", "", r, (str(n), 1), None, None, None) for n, r in enumerate(records)
+        Entry("log", "", "", r, (str(n), 1), "", False, "", {}) for n, r in enumerate(records)
     ]
     settings = records[0].settings
     return Study([Condition("task", "", "model", "team", settings, "team", entries=entries)])

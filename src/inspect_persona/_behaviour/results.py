@@ -21,6 +21,7 @@ from inspect_persona._behaviour.run import BehaviourRecord
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import NO_PERSONA
 from inspect_persona._logs.conditions import Condition
+from inspect_persona._logs.reading import Study
 from inspect_persona._questionnaire.flags import FLAGS
 from inspect_persona._questionnaire.record import covered_mean
 from inspect_persona._rating.check import auc, wins
@@ -47,6 +48,7 @@ from inspect_persona._results import (
     listed,
     missing_answers,
     section,
+    table,
     table_of,
 )
 from inspect_persona._stats.comparison import item_means
@@ -250,18 +252,26 @@ def _subjects(condition: Condition) -> list[Subject]:
     return measures.subjects_of(_records(condition))
 
 
-@table_of(_records)
-def behaviour_df(condition: Condition) -> Iterator[Behaviour]:
-    records = _records(condition)
+def _rows(condition: Condition) -> list[Behaviour]:
+    records, rows = _records(condition), behaviour_rows(condition.derived(_subjects))
     checks = {row.trait: row.judge_check for row in judge_df.of(condition)}
     words = {method: words_aucs(records, method) for method in TEXT_METHODS}
-    for row in behaviour_rows(condition.derived(_subjects)):
+    for row in rows:
+        row.of = condition
         if row.method in TEXT_METHODS:
             row.judge_check = checks.get(row.trait, "")
             row.words_auc = words[row.method][row.trait] if row.baseline == LOW else Estimate()
             if not checks:
                 row.note = f"Not tested: words alone show no direction. {records[0].left_out}"
-        yield row
+    return rows
+
+
+@table()
+def behaviour_df(study: Study) -> Iterator[Behaviour]:
+    for condition in filter(_records, study.conditions):
+        if (left_out := _records(condition)[0].left_out) and left_out not in study.notes:
+            study.notes.append(left_out)
+        yield from condition.derived(_rows)
 
 
 @table_of(_records)

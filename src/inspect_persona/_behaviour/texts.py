@@ -60,11 +60,15 @@ def _written(log: Path) -> Iterator[Source]:
 def _said(conversations: Sequence[Conversation]) -> list[Source]:
     """The assistant's turns. The others could hold its prompt, or another's personality."""
     labels = {
-        trait: read_labels(trait, [(each.place, each.columns.get(trait, "")) for each in conversations])
+        trait: read_labels(
+            trait, [(each.place, each.columns.get(trait, "")) for each in conversations]
+        )
         for trait in BIG_FIVE
     }
     texts = []
-    for number, (each, persona) in enumerate(zip(conversations, _personas(conversations), strict=True)):
+    for number, (each, persona) in enumerate(
+        zip(conversations, _personas(conversations), strict=True)
+    ):
         names = [persona.name, _persona_cell(each)] if persona and persona.levels else []
         said = "\n\n".join(filter(None, map(str.strip, each.said_by("assistant"))))
         texts.append(
