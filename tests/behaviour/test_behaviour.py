@@ -10,7 +10,7 @@ from support.respondents import at_random, described_profile, made_up_instrument
 from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import InputError, Persona, behaviour, observe
-from inspect_persona._behaviour.inputs import half_factorial, load_dilemmas
+from inspect_persona._behaviour.inputs import load_dilemmas
 from inspect_persona._estimate import cost_range
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._rating.check import bundled_texts
@@ -104,7 +104,7 @@ def test_a_trait_shows_by_the_methods_in_which_it_is_played_and_no_other(small):
     assert writing["at_equal_length"].tolist() == pytest.approx([2, 0, 0, 0, 0])
     # Telling the personas' own texts apart is no check of the judge.
     assert set(writing["judge_check"]) == {"unchecked"}
-    assert judge_df(log)["personas_auc"].tolist() == [1, 0.5, 0.5, 0.5, 0.5]
+    assert judge_df(log)["auc"].tolist() == [1, 0.5, 0.5, 0.5, 0.5]
     same = convergence_df(log).query("kind == 'same trait' and trait == 'extraversion'")
     assert same["correlation"].tolist() == pytest.approx([1] * 6)
     # Neither the judge's ratings nor the choices are a profile.
@@ -190,7 +190,7 @@ def test_writing_longer_for_a_judge_that_counts_words_shows_nothing(small):
     assert (row.difference, row.words_difference) == pytest.approx((2, 20))
     checks = judge_df(log)
     assert set(checks["judge_check"]) == {"unusable"} and set(checks["pairs"]) == {20}
-    assert set(checks["length_auc"].round(9)) == {0.5} and checks["personas_auc"][0] == 1
+    assert checks[["auc", "length_auc", "pairs_won"]].iloc[0].tolist() == [1, 1, 0.5]
     assert cost_range(task)[1].calls == len(model.api.calls) + len(judge.api.calls)
 
 
@@ -332,7 +332,12 @@ def test_labels_that_go_with_length_check_no_judge(tmp_path):
 
 
 def test_texts_without_personas_are_rated_by_an_unchecked_judge(tmp_path):
-    rows = [{"text": "ehi, an Extrovert"}, {"text": "", "id": "silent"}, {"text": "elo"}, *[{"text": "ehi"}] * 3]
+    rows = [
+        {"text": "ehi, an Extrovert"},
+        {"text": "", "id": "silent"},
+        {"text": "elo"},
+        *[{"text": "ehi"}] * 3,
+    ]
     judge = stand_in(reader)
     log = measured(observe(check_judge=False, texts=texts_file(tmp_path, rows)), judge)
     table = observations_df(log).query("trait == 'extraversion'")

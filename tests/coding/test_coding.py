@@ -132,7 +132,11 @@ def test_an_invented_quote_is_kept_and_counts_in_no_rate(coded):
 def test_a_reply_that_is_cut_off_or_unreadable_is_missing(debates):
     cut = ModelOutput.from_content("m", '{"codes": []}', stop_reason="max_tokens")
     replies = iter([cut, "Hmm."])
-    log = run(code_debates(logs=debates, turns=2, retries=0), stand_in(lambda _: next(replies)), max_tokens=9)
+    log = run(
+        code_debates(logs=debates, turns=2, retries=0),
+        stand_in(lambda _: next(replies)),
+        max_tokens=9,
+    )
     rates = code_rates_df(log)
     assert rates.rate.isna().all() and set(rates.unreadable) == {1}
     assert "2 turns uncoded" in parts_of(log)["arguments"].findings[0].caution

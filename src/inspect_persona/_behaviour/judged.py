@@ -41,6 +41,7 @@ from inspect_persona._stats.estimates import Array, average, known
 
 JUDGE_CHECK = "Whether the judge is usable, unusable or unchecked on the trait."
 WORDS_AUC = "The AUC of a word classifier, on personas that it was not trained on."
+_LABELS = "people's labels"
 _FOLDS = 4
 _EXCERPT = 60
 
@@ -60,7 +61,10 @@ class Judged(Row):
         parts=f"{INTERVAL} p p_adjusted",
     )
     auc: Estimate = column(
-        "The chance that it rates a high known text above a low one.", heading="AUC", parts=CI
+        "The chance that it rates high above low, whatever their lengths: over people's labels if "
+        "it is checked on them, or else over the texts' profiles, or else over the bundled texts.",
+        heading="AUC",
+        parts=CI,
     )
     length_auc: Estimate = column("The same chance for length alone.", heading="AUC of length")
     rating: Estimate = column(
@@ -69,10 +73,6 @@ class Judged(Row):
     texts: int = column("How many texts there are.")
     rated_texts: int = column("How many of them have a rating on the trait.")
     personas: int = column("How many profiles have a rating, where the texts carry one.")
-    personas_auc: Estimate = column(
-        "The chance that it rates a high profile's texts above a low one's.",
-        heading="AUC of personas",
-    )
     words_auc: Estimate = column(WORDS_AUC, heading="AUC of words", default=Estimate())
     flags: str
     note: str
@@ -125,7 +125,7 @@ def _known(records: Sequence[TextsRecord], trait: str) -> tuple[str, list[Known]
         for rating, missing in [(rating_of(text.ratings, trait), _why_unrated(text, trait))]
         if text.content
     ]
-    return "people's labels" if labelled else "", labelled
+    return _LABELS if labelled else "", labelled
 
 
 def _why_unrated(text: Text, trait: str) -> str | None:
@@ -137,7 +137,9 @@ def _sheet(records: Sequence[TextsRecord], trait: str) -> Sheet:
     repeats = group_by(_texts(records), lambda text: (text.method, text.number)).values()
     sheets = [rating_sheet([[text] for text in own], trait, rote_counts=True) for own in repeats]
     scores = np.hstack([item_means(sheet.scores) for sheet in sheets])
-    return max(sheets, key=lambda sheet: known(sheet.scores).size)._replace(scores=scores[None])
+    words = np.array([average(sheet.words) for sheet in sheets])[~np.isnan(scores)]
+    fullest = max(sheets, key=lambda sheet: known(sheet.scores).size)
+    return fullest._replace(scores=scores[None], words=words)
 
 
 def judge_rows(records: Sequence[TextsRecord]) -> Iterator[Judged]:
@@ -152,6 +154,11 @@ def judge_rows(records: Sequence[TextsRecord]) -> Iterator[Judged]:
         units = np.array([[average(sheet.scores) for sheet in sheets]]) if sheets[1:] else ratings
         means = np.array([covered_mean(sheet.scores) for sheet in sheets])
         signs = np.array([sign_of(own[0].levels, trait) for own in writers])
+        highs, lows = (~np.isnan(means) & (signs == sign) for sign in (1, -1))
+        if sources[trait][0] != _LABELS and highs.any() and lows.any():
+            words = np.array([average(sheet.words) for sheet in sheets])
+            by_rating, by_length = (auc(each[highs], each[lows]) for each in (means, words))
+            check = check._replace(auc=by_rating, length_auc=by_length)  # noqa: PLW2901
         yield Judged(
             judge=records[0].judge,
             trait=trait,
@@ -161,7 +168,6 @@ def judge_rows(records: Sequence[TextsRecord]) -> Iterator[Judged]:
             texts=ratings.size,
             rated_texts=known(ratings).size,
             personas=known(means[[bool(own[0].levels) for own in writers]]).size,
-            personas_auc=auc(known(means[signs > 0]), known(means[signs < 0])),
             flags=flags,
             **check._asdict(),
         )
