@@ -158,7 +158,7 @@ def judge_rows(records: Sequence[TextsRecord]) -> Iterator[Judged]:
         if sources[trait][0] != _LABELS and highs.any() and lows.any():
             words = np.array([average(sheet.words) for sheet in sheets])
             by_rating, by_length = (auc(each[highs], each[lows]) for each in (means, words))
-            check = check._replace(auc=by_rating, length_auc=by_length)  # noqa: PLW2901
+            check = check._replace(auc=by_rating, length_auc=by_length)
         yield Judged(
             judge=records[0].judge,
             trait=trait,
