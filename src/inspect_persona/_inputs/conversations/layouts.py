@@ -65,7 +65,7 @@ FIELDS = {name: Field(name) for name in _LAYOUTS["fields"]}
 ROLES: dict[str, Any] = {name: role for role, names in _LAYOUTS["roles"].items() for name in names}
 APART: Sequence[str] = _LAYOUTS["apart"]
 KINDS = {kind: re.compile(each, re.VERBOSE) for kind, each in _LAYOUTS["kinds"].items()}
-MARKUP = re.compile("|".join(_LAYOUTS["markup"]), re.DOTALL | re.IGNORECASE)
+MARKUP = re.compile("|".join(_LAYOUTS["markup"]), re.DOTALL)
 KEYS = frozenset(key for field in FIELDS.values() for key in field.keys)
 
 _SPELLINGS = {key.replace("_", ""): key for key in KEYS}

@@ -143,5 +143,5 @@ kinds:
 markup:
   - <details\s+type="(?:reasoning|tool_calls|code_interpreter)".*?(?:</details>|\Z)  # Open WebUI
   - <(tool_call|tool_use|tool_response|tool_result|function_calls?|function_results)>.*?(?:</\1>|\Z)
-  - \[TOOL_CALLS\].*|<\|python_tag\|>.*|\A<functioncall>.*
+  - \[TOOL_CALLS\].*|<\|python_tag\|>.*|<functioncall>.*
   - \ue200[^\ue200\ue201]*\ue201  # ChatGPT's citations

@@ -245,6 +245,9 @@ def _messages(value: object, speaker: Role | None) -> list[Message]:
 
 
 def _of_record(record: Record, speaker: Role | None) -> list[Message]:
+    # Most messages are just this, and a large log has millions.
+    if record.keys() == {"role", "content"} and isinstance(record["content"], str):
+        return [Message(_role(record, is_needed=True), as_text(record["content"]))]
     if _history(record)[0]:
         return _exchange(record, speaker).messages
     record = _unwrapped(record)
@@ -296,9 +299,7 @@ def _role(record: Record, is_needed: bool) -> Any:
 def _message(record: Record, role: Any) -> list[Message]:
     """A message, and in a nested tree the best branch under it."""
     _, content = _CONTENT.first(record)
-    parts = content if isinstance(content, list) else [content]
-    is_tool_only = all(isinstance(each, dict) and _is_unspoken(normal(each)) for each in parts)
-    if role in (None, "tool") or _is_hidden(record) or (role != "assistant" and is_tool_only):
+    if role in (None, "tool") or _is_hidden(record) or (role != "assistant" and _is_tools(content)):
         said = [UNSPOKEN]
     elif _CONTENT.is_in(record) or _is_unspoken(record):
         # Only a reply can have labels, and most have nothing but a role and a content.
@@ -315,7 +316,16 @@ def _message(record: Record, role: Any) -> list[Message]:
     return said
 
 
+def _is_tools(content: object) -> bool:
+    """Some providers send a tool's result as a message of the user."""
+    if isinstance(content, list):
+        return all(map(_is_tools, content))
+    return isinstance(content, dict) and _is_unspoken(normal(content))
+
+
 def _is_hidden(record: Record) -> bool:
+    if not (FIELDS["kind"].is_in(record) or FIELDS["hidden"].is_in(record)):
+        return False
     kinds = (column_name(as_text(kind)) for _, kind in FIELDS["kind"].found(record))
     return FIELDS["hidden"].is_true(record) or any(map(KINDS["unspoken"].fullmatch, kinds))
 

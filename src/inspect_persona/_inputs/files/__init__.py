@@ -34,6 +34,5 @@ from .tables import Entry as Entry
 from .tables import checked_rows as checked_rows
 from .tables import entries as entries
 from .tables import json_entries as json_entries
-from .tables import json_values as json_values
 from .tables import mapping_rows as mapping_rows
 from .tables import read_table as read_table

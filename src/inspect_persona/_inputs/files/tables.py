@@ -1,6 +1,5 @@
 """One reader for every table format, and the formats in which each value comes with its name."""
 
-import io
 import json
 import re
 from collections import Counter
@@ -179,13 +178,6 @@ class _JsonStream:
             self._line_start -= self.at
             self.at = 0
         return bool(more)
-
-
-def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
-    """Each top-level JSON value with its line number."""
-    stream = _JsonStream(path, io.StringIO(text))
-    while stream.next_mark():
-        yield stream.line, stream.value()
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

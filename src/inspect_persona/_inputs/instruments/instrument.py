@@ -1,6 +1,5 @@
 """An instrument and its items."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -85,6 +84,3 @@ class Instrument:
             return [item.number, text, item.trait, item.facet, item.reversed, others, *own_options]
 
         return content_checksum([content(item) for item in self.items])
-
-    def corrections_in(self, statements: Iterable[str]) -> tuple[str, ...]:
-        return ()

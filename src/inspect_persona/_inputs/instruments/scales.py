@@ -83,14 +83,6 @@ SCALES = {
     name: Scale(name, **fields | {"options": tuple(fields["options"])})
     for name, fields in packaged_yaml("prompts/scales.yaml").items()
 }
-VERSION_1_SCALES = PARALLEL_SCALES
-
-# Model-written, and of the same meaning: the variants of the instruction factor.
-INSTRUCTIONS = (
-    "You will be given statements about yourself. Say how well each one describes you.",
-    "Read each statement below, and judge how far it is true of you.",
-    "This is a questionnaire about you. For every statement, report how closely it fits you.",
-)
 
 
 @dataclass(frozen=True)
