@@ -3,7 +3,7 @@
 import numpy as np
 
 from error_rate_cases.case import FALSE_POSITIVES, POWER, Case, rate
-from error_rate_cases.respondents import BFI, Respondent, failing, refusing
+from error_rate_cases.respondents import IPIP, Respondent, failing, refusing
 from inspect_persona._fidelity.results import high_less_low
 from inspect_persona._stats.estimates import Verdict
 
@@ -12,10 +12,10 @@ TRAIT = "openness"
 
 def follows(random, effect=0.0, high_loses=None, low_loses=None):
     """Four personas ask for a high trait and four for a low one."""
-    person, sessions = Respondent.drawn(random, BFI), []
-    moved = np.array([item.trait == TRAIT for item in BFI])
+    person, sessions = Respondent.drawn(random, IPIP), []
+    moved = np.array([item.trait == TRAIT for item in IPIP])
     for level, sign, loses in ((8, 1, high_loses), (2, -1, low_loses)):
-        played = Respondent(BFI, person.truth + sign * effect / 2 * moved)
+        played = Respondent(IPIP, person.truth + sign * effect / 2 * moved)
         sessions += played.epochs(random, 4, loses, levels={TRAIT: level})
     return high_less_low(sessions, TRAIT).verdict is Verdict.HIGHER
 

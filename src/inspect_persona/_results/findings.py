@@ -166,7 +166,7 @@ def differences(
         if not is_missing(estimate.p_adjusted):
             more.insert(0, f"For {first}, the adjusted {p_phrase(estimate.p_adjusted)}.")
         if level:
-            text += f" There is no detectable difference for {listed((n for n, _ in level), 4)}."
+            more.insert(0, f"There is no detectable difference for {listed(n for n, _ in level)}.")
     elif level:
         label, widest = level[0]
         scope = f" in {count(len(level), 'comparison')}; the widest is" if len(level) > 1 else ":"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from inspect_persona._core.grouping import group_by
 from inspect_persona._results import Chart, Finding, Question, Section, Verdict
+from inspect_persona._results.charts import positions
 
 # For each question, the sections of which a whole answer takes one, and what is unknown without.
 _NEEDED = {
@@ -25,6 +26,7 @@ _URGENCY = (
     (Verdict.NO_DIFFERENCE,),
     (Verdict.CANNOT_TELL,),
 )
+_MOST_SERIES, _MOST_ROWS = 3, 8
 
 
 class Answer(NamedTuple):
@@ -64,5 +66,16 @@ def subjects(names: Iterable[str]) -> str:
 
 
 def first_chart(answers: list[Answer]) -> Chart | None:
-    exhibits = (each for answer in answers for s in answer.sections for each in s.exhibits)
-    return next((each for each in exhibits if isinstance(each, Chart)), None)
+    """As much of the first answer's chart as the first screen has room for."""
+    for answer in answers:
+        holders = sorted(
+            answer.sections,
+            key=lambda each: all(f.text != answer.finding.text for f in each.findings),
+        )
+        if chart := next((e for s in holders for e in s.exhibits if isinstance(e, Chart)), None):
+            own = (name for name in chart.panels if name.startswith(answer.finding.subject))
+            points = chart.of_panel(next(own, chart.panels[0]))
+            series = list(dict.fromkeys(point.series for point in points))[:_MOST_SERIES]
+            rows = positions(points)[: None if chart.kind in ("lines", "traces") else _MOST_ROWS]
+            return replace(chart, points=[p for p in points if p.series in series and p.at in rows])
+    return None

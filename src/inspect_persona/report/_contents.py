@@ -18,9 +18,11 @@ from inspect_persona.report._method import method
 def contents(logs: Logs, progress: Callable[[str], None]) -> tuple[Any, list[Section]]:
     """The tables, and the sections: the results that the logs hold, the flags and the method."""
     progress("Reading the logs")
+    # A feature's records are found in logs only once it is loaded.
+    builders = _features.sections()
     data: Any = Data(logs)
     data.old, results = old_data.Data(data, _features.old_tables()), []
-    for build in _features.sections():
+    for build in builders:
         is_new = build.__annotations__["return"] is Section
         section = build(data) if is_new else _converted(build(data.old))
         if section and (section.findings or section.exhibits or section.flags):

@@ -17,7 +17,6 @@ _PADDING = 1.7
 # Widths are rounded up to this, since the page has a style rule for each.
 _STEP = 4
 _TICKS, _MARGIN = 5, 0.04
-_BRIEF_SERIES, _BRIEF_ROWS = 3, 8
 
 
 def without_blanks(table: Grid) -> Grid | None:
@@ -113,12 +112,3 @@ def along(points: list[Point]) -> tuple[list[Point], Axis]:
     axis = Axis([-0.3, len(names) - 0.7])
     axis.ticks = [(n, str(name)) for n, name in enumerate(names)][:: math.ceil(len(names) / 7)]
     return [point._replace(at=names.index(point.at)) for point in points], axis
-
-
-def in_brief(chart: Chart) -> Chart:
-    """As much of a chart as the first screen has room for."""
-    points = chart.of_panel(chart.panels[0])
-    series = list(dict.fromkeys(point.series for point in points))[:_BRIEF_SERIES]
-    rows = list(dict.fromkeys(point.at for point in points))
-    rows = rows if chart.kind in ("lines", "traces") else rows[:_BRIEF_ROWS]
-    return replace(chart, points=[p for p in points if p.series in series and p.at in rows])

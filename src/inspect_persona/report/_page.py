@@ -43,14 +43,13 @@ def write_report(
     said = (text for each in answers for text in (each.finding.subject, each.finding.text))
     texts = {"findings": "\n".join(said)} | {each.name: words_of(each) for each in sections}
     grids = [e for each in sections for e in each.exhibits if isinstance(e, Grid)]
-    chart = first_chart(answers)
     tell("Writing the page")
     models = dict.fromkeys(condition.model for condition in data.study.conditions)
     template = _environment().get_template("page.html")
     html = template.render(
         scope=f"{listed(models)}, from {count(len(data.logs), 'log')}",
         answers=answers,
-        figure=chart and layout.in_brief(chart),
+        figure=first_chart(answers),
         sections=sections,
         terms={name: glossary.of(name, text) for name, text in texts.items()},
         widths=sorted(set(map(layout.width_needed, grids))),
