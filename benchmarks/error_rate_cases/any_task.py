@@ -3,7 +3,7 @@
 import numpy as np
 
 from error_rate_cases.case import FALSE_POSITIVES, Case, rate
-from inspect_persona._any_task.measures import score_difference
+from inspect_persona._any_task.results import score_difference
 
 
 def right_or_wrong(random, samples, epochs=1, ease=0.5, gain=0.0):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from inspect_persona import _features
 
 if TYPE_CHECKING:
-    from inspect_persona._any_task.solver import as_persona
+    from inspect_persona._any_task.run import as_persona
     from inspect_persona._any_task.task import with_persona
     from inspect_persona._behaviour.task import behaviour, observe
     from inspect_persona._calibration.task import calibrate
@@ -66,7 +66,7 @@ __all__ = [
 _MODULES = {
     "InputError": "_core.errors",
     "Persona": "_inputs.personas",
-    "as_persona": "_any_task.solver",
+    "as_persona": "_any_task.run",
     "debate": "_debate.run",
     "debate_scorer": "_debate.task",
     "load_instrument": "_inputs.instruments",

@@ -8,23 +8,28 @@ from inspect_persona._core.console import LazyGroup, plain_errors, say, status_l
 
 __all__ = ["main"]
 
-# A feature's commands live in its own `commands.py`. Each has a line here, with its summary.
+# The commands that live elsewhere, each with its summary.
 _COMMANDS = {
     "code-agreement": ("_coding.commands:code_agreement", "Read a coded sheet back, for kappa."),
     "code-sheet": ("_coding.commands:code_sheet", "Write a blind sheet of turns to code by hand."),
     "check": ("_gate.commands:check", "Fail a build if a trait moved from its baseline."),
+    "compare": ("_studies.compare:main", "Whether personas change the scores of any task."),
     "plan": ("_studies.teams:plan", "The questions or epochs that a study needs."),
     "search": ("_studies.teams:search", "Find the team of personas that debates best."),
+    "view": ("report._evidence:view", "Open one sample in Inspect's viewer."),
 }
 _STUDIES = {
     "audit": ("_studies.audit:main", "Start here: a model's profile, and whether to trust it."),
-    "cape": ("_studies.cape:main", "CAPE: consistency with and without history."),
+    "cape": ("_studies.papers:cape", "CAPE: consistency with and without history."),
     "demo": (
         "_studies.demo:main",
         "Does a persona show, in words and in choices? It needs no key.",
     ),
-    "persona_debate": ("_studies.persona_debate:main", "Calibrate personas, and debate in teams."),
-    "persona_fidelity": ("_studies.persona_fidelity:main", "Whether scores follow the personas."),
+    "persona_debate": (
+        "_studies.papers:persona_debate",
+        "Calibrate personas, and debate in teams.",
+    ),
+    "persona_fidelity": ("_studies.papers:persona_fidelity", "Whether scores follow the personas."),
 }
 
 _logs = click.argument("logs", nargs=-1, required=True)

@@ -5,20 +5,29 @@ import re
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from inspect_ai import Task, eval_retry, eval_set, score, task
 from inspect_ai.agent import react
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ChatMessageSystem, ChatMessageUser, ModelOutput, get_model
-from inspect_ai.scorer import Score, includes, mean, scorer
+from inspect_ai.model import (
+    ChatMessageSystem,
+    ChatMessageUser,
+    GenerateConfig,
+    ModelOutput,
+    get_model,
+)
+from inspect_ai.scorer import Score, includes, match, mean, scorer
 from inspect_ai.solver import Plan, generate, solver, system_message
 from inspect_ai.tool import tool
 from scipy import stats
 from support.reports import findings, parts_of
+from support.server import Server, error
 from support.stand_in import run, stand_in
 
 from inspect_persona import InputError, Persona, as_persona, big_five, with_persona
-from inspect_persona._any_task.measures import as_numbers, score_difference
+from inspect_persona._any_task.results import as_numbers
 from inspect_persona.analysis import AnalysisWarning, compare_scores
+from inspect_persona.cli import main
 
 BRACES = Persona(name="braces", prompt='Reply like {"mood": "{calm}"} and {0}.')
 
@@ -128,13 +137,12 @@ def test_scores_are_paired_by_sample_and_epochs_add_no_samples():
     high, low = table.loc["C+"], table.loc["C-"]
     assert (high.persona_score, high.baseline_score) == pytest.approx((10 / 12, 4 / 12))
     assert (high.difference, high.samples, high.baseline, high.note) == (0.5, 12, "none", "")
-    # Six differences of 1 and six of 0 have squares that sum to 3, and a step adds a half.
-    p = 2 * stats.t.sf(0.5 / math.sqrt(3.5 / 11 / 12), 11)
+    p = stats.binomtest(6, 6).pvalue
     assert (high.p, high.p_adjusted) == pytest.approx((p, 2 * p))
     assert low.ci_low < low.difference == 0 < low.ci_high and low.p == 1
     assert len(compare_scores([log.location for log in logs])) == 3
     text = findings(parts_of(logs)["any-task"])
-    assert "2 of 3 comparisons" in text and "C+ minus none on includes, was +0.500" in text
+    assert "no detectable difference in the score includes in 3 comparisons" in text
     with pytest.raises(InputError, match=r"use one of: C\+"):
         compare_scores(logs, baseline="E+")
 
@@ -174,10 +182,103 @@ def test_a_solver_that_drops_the_persona_gives_no_difference():
     assert math.isnan(row.difference) and "never saw its persona" in row.note
 
 
-def test_samples_that_share_only_an_id_are_not_paired():
-    model, orders = stand_in(diligent), {"C+": samples(3), "none": samples(3)[::-1]}
-    tasks = [with_persona(Task(order, scorer=includes()), p) for p, order in orders.items()]
-    assert compare_scores([run(each, model) for each in tasks]).samples.tolist() == [1]
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (
+            {"scorer": includes(ignore_case=False)},
+            "the argument ignore_case of the scorer includes",
+        ),
+        ({"scorer": match()}, "scorers"),
+        ({"dataset": [Sample(str(n), target="wrong") for n in (1, 2, 3)]}, "targets of 3 samples"),
+        ({"dataset": samples(3)[::-1]}, "the inputs of 2 samples"),
+        ({"dataset": samples(2)}, "samples"),
+        ({"config": GenerateConfig(temperature=1)}, "--temperature"),
+    ],
+)
+def test_runs_that_differ_in_more_than_the_persona_are_not_compared(change, named):
+    model, same = stand_in(diligent), {"dataset": samples(3), "scorer": includes()}
+    tasks = [with_persona(Task(**same), "none"), with_persona(Task(**same | change), "C+")]
+    logs = [run(each, model) for each in tasks]
+    with pytest.warns(AnalysisWarning, match=f"also differs in (the )?{named}"):
+        assert compare_scores(logs).empty
+
+
+def test_ungraded_refusals_are_no_proof_that_nothing_differs():
+    @scorer(metrics=[mean()])
+    def unless_refused():
+        async def grade(state, target):
+            return Score(value=math.nan if "cannot" in state.output.completion else "C")
+
+        return grade
+
+    model = stand_in(lambda call: "I cannot." if call.system and int(call.last) % 3 else "right")
+    original = Task(samples(18), scorer=unless_refused())
+    logs = [run(with_persona(original, persona), model) for persona in ("A-", "none")]
+    row = compare_scores(logs).iloc[0]
+    assert (row.difference, row.verdict, row.bound_high) == (0, "cannot tell", 0)
+    assert (row.bound_low, row.answered, row.baseline_answered) == pytest.approx((-2 / 3, 1 / 3, 1))
+    assert "no score for 12" in row.note
+    assert parts_of(logs)["any-task"].findings[0].verdict == row.verdict
+
+
+def test_15_of_20_against_10_of_20_gets_the_exact_test():
+    model = stand_in(lambda call: "right" if int(call.last) <= (15 if call.system else 10) else "")
+    row = compare_scores([run(with_persona(counting(20), p), model) for p in ("C+", "none")]).iloc[
+        0
+    ]
+    assert (row.difference, row.p) == pytest.approx((0.25, 2 / 2**5))
+    assert row.verdict == "no detectable difference" and -1 < row.ci_low <= 0 < row.ci_high < 1
+
+
+@pytest.mark.parametrize(("status", "lowest"), [(500, 0), (400, -1 / 4)])
+def test_only_the_providers_own_failure_leaves_the_comparison(status, lowest):
+    def reply(request):
+        return error(status, "No.") if request.system and request.last == "1" else "right"
+
+    with Server(reply) as server:
+        model = server.model("openai-api/loopback/model", {}, max_retries=0)
+        tasks = [with_persona(counting(4), persona) for persona in ("C+", "none")]
+        logs = [run(each, model, fail_on_error=False) for each in tasks]
+    row = compare_scores(logs).iloc[0]
+    assert (row.samples, row.answered, row.bound_low) == (3, 3 / 4, lowest)
+
+
+def test_a_run_that_broke_off_has_missing_answers():
+    def breaks(call):
+        if call.system and call.last == "3":
+            raise RuntimeError("Down")
+        return "right"
+
+    model = stand_in(breaks)
+    logs = [run(with_persona(counting(), p), model, max_samples=1) for p in ("C+", "none")]
+    with pytest.warns(AnalysisWarning, match="never ran"):
+        row = compare_scores(logs).iloc[0]
+    assert (row.answered, row.verdict) == (2 / 12, "cannot tell")
+
+
+def test_the_persona_in_place_of_the_tasks_solver_is_refused():
+    log = run(counting(2), model := stand_in(diligent), solver=as_persona("C+"))
+    assert "inspect-persona compare" in log.error.message and not model.api.calls
+
+
+def test_one_command_compares_several_personas_on_a_task_in_a_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("inspect_persona.report.write_report", lambda logs, path, **_: path)
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(
+        "from inspect_ai import Task, task\n"
+        "from inspect_ai.dataset import Sample\n"
+        "from inspect_ai.scorer import includes\n"
+        "@task\n"
+        "def mine(size=1):\n"
+        "    return Task([Sample(str(n), target='right') for n in range(size)], scorer=includes())"
+    )
+    model = stand_in(lambda call: "right" if " organized" in call.system else "wrong")
+    command = f"compare mine.py -T size=9 --limit 8 --personas C+,C- --model {model} --top-p 0.5"
+    text = CliRunner().invoke(main, command, catch_exceptions=False).stdout
+    assert re.search(r"C\+ +includes +1\.000 +0\.000 +\+1\.000 \(.* to \+1\.000\) +higher", text)
+    assert re.search(r"C- .* no detectable difference", text)
+    assert [call.config.top_p for call in model.api.calls] == [0.5] * 24
 
 
 def test_the_solver_compares_in_a_task_that_takes_the_persona_as_an_argument():
@@ -193,8 +294,7 @@ def test_the_solver_compares_in_a_task_that_takes_the_persona_as_an_argument():
 def test_an_empty_comparison_says_why():
     model = stand_in(diligent)
     plain, high = run(counting(1), model), run(with_persona(counting(1), "C+"), model)
-    warm = run(with_persona(counting(1), "none"), model, temperature=1)
-    cases = [([plain], "no log has a persona"), ([high], "no other"), ([high, warm], "temperature")]
+    cases = [([plain], "no log has a persona"), ([high], "no other")]
     for logs, cause in cases:
         with pytest.warns(AnalysisWarning):
             table = compare_scores(logs)
@@ -224,10 +324,6 @@ def test_the_manuals_example_runs():
 
 def test_only_grades_and_numbers_count_as_scores():
     values = {"a": "C", "b": "P", "c": "0.2", "d": True, "e": "No", "f": "unsure", "g": None}
-    numbers = as_numbers({"s": Score(value=values), "list": Score(value=[1])})
+    numbers = as_numbers({"s": values, "list": [1]})
     assert list(numbers.values())[:5] == [1, 0.5, 0.2, 1, 0]
     assert all(math.isnan(numbers[name]) for name in ("s/f", "s/g", "list"))
-
-
-def test_three_samples_that_all_agree_are_no_certainty():
-    assert score_difference([[1.0]] * 3, [[0.0]] * 3).p > 0.05

@@ -12,7 +12,7 @@ from support.tiny import write_instrument
 
 from inspect_persona import calibrate, mmlu_debate
 from inspect_persona._estimate import cost_range
-from inspect_persona._studies import persona_debate
+from inspect_persona._studies import papers
 from inspect_persona.cli import main
 
 FORTY = made_up_instrument(facets=1, items_per_facet=8)
@@ -89,12 +89,12 @@ def test_the_thesiss_estimate_is_the_sum_of_its_tasks_and_reads_the_questions_on
     options = SimpleNamespace(**size, subjects=None, rounds=2, seed=0, max_steps=0)
     built = []
     monkeypatch.setattr(
-        persona_debate, "mmlu_debate", lambda **given: built.append(given) or mmlu_debate(**given)
+        papers, "mmlu_debate", lambda **given: built.append(given) or mmlu_debate(**given)
     )
-    least, _ = persona_debate._cost_of_debates(options, calibrate(style="levels"))
+    least, _ = papers._cost_of_debates(options, calibrate(style="levels"))
     assert sum(not isinstance(given["dataset"], Path) for given in built) == 1
     teams = [{"team": team} for team in ("none", "different")] + [
-        {"team": [persona] * 3} for persona in persona_debate.load_team("different").personas
+        {"team": [persona] * 3} for persona in papers.load_team("different").personas
     ]
     teams.append({"team": "none", "rounds": 0, "agents": 9})
     costs = [cost_range(mmlu_debate(style="levels", **size, **{"rounds": 2} | t))[0] for t in teams]

@@ -46,5 +46,5 @@ def test_the_thesiss_study_prints_its_calibration_and_each_team(study):
 def test_fidelity_prints_only_the_figures_that_were_measured(study):
     command = "persona_fidelity --sweeps levels --traits openness"
     header, row = study(command, steady(TEN, described_profile)).splitlines()[-3:-1]
-    assert header.split(None, 1) == ["Trait", "Correlation with the level asked for"]
+    assert re.split("  +", header) == ["Trait", "Correlation with the level asked for", "Flags"]
     assert re.match(r"openness.* 0\.9\d \(", row)

@@ -8,7 +8,7 @@ from inspect_ai import Task, task_with
 from inspect_ai.dataset import MemoryDataset
 from inspect_ai.solver import TaskState
 
-from inspect_persona._any_task.solver import as_persona, record_delivery
+from inspect_persona._any_task.run import as_persona, record_delivery
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.task import PersonaTask
 from inspect_persona._inputs.personas import Persona, PersonaSource, Style

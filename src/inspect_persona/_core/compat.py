@@ -9,6 +9,8 @@ from uuid import uuid4
 from zipfile import ZipFile
 
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelInfo
+from inspect_ai import Task
+from inspect_ai.model import ChatMessage, GenerateConfig
 from inspect_ai.solver import TaskState
 
 
@@ -57,6 +59,15 @@ def known_model(name: str) -> ModelInfo | None:
         name
     )
     return info
+def last_solver() -> str | None:
+    """The name of the last step in the plan of the running sample."""
+    sample = _private("inspect_ai.log._samples", "sample_active")()
+    return str(sample.agent_name) if sample else None
+
+
+def load_tasks(name: str, arguments: dict[str, Any]) -> list[Task]:
+    """The tasks that `inspect eval` would run for a name, a file or a folder."""
+    return list(_private("inspect_ai._eval.loader", "load_tasks")([name], arguments))
 
 
 def parse_cli_args(arguments: Sequence[str]) -> dict[str, Any]:

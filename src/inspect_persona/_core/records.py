@@ -13,7 +13,6 @@ from inspect_ai.solver import TaskState
 from pydantic import BaseModel, ConfigDict
 
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.wordings import ORIGINAL
 
 FORMAT_VERSION = 3
 # In the metadata of our tasks' samples: their `kind` of task, `settings` and `plan`. A log's header
@@ -22,6 +21,7 @@ DESIGN_KEY = "inspect_persona"
 # In a sample's store: the address of the model's server, or "" for its provider's own. A log's
 # header lacks an address that came from an environment variable.
 ADDRESS_KEY = "inspect_persona:address"
+_PROVIDERS_OWN = ("api.openai.com/v1", "api.anthropic.com")
 # The two kinds of record that several features share.
 SESSION_KEY, DEBATE_KEY = "inspect_persona:session", "inspect_persona:debate"
 
@@ -41,8 +41,6 @@ class Record(Part):
 
     version: int = FORMAT_VERSION
     epoch: int
-    wording: str = ORIGINAL
-    """The corrections to built-in wordings that were in the text that was sent."""
 
     def __init_subclass__(cls) -> None:
         if "KEY" in vars(cls):
@@ -90,13 +88,20 @@ class Record(Part):
 
 
 def address_of(model: Model) -> str:
-    """Its server's, without the login and the query, which may hold a key."""
+    """Where a model's server is, or "" if it is its provider's own or Inspect has started it."""
     # Where Inspect starts these servers itself, each run gets another port.
-    may_be_new = str(model).startswith(("vllm", "sglang"))
-    url = urlsplit(model.api.base_url or "")
-    if may_be_new and url.hostname == "localhost" and not model.explicit_base_url:
-        return ""
-    return url.netloc.rpartition("@")[2] + url.path
+    may_be_new = str(model).startswith(("vllm", "sglang")) and not model.explicit_base_url
+    is_new = may_be_new and urlsplit(model.api.base_url or "").hostname == "localhost"
+    # For OpenAI and Anthropic, only the client knows an address that a variable gave.
+    of_client = getattr(getattr(model.api, "client", None), "base_url", "")
+    address = address_in(model.api.base_url or str(of_client))
+    return "" if is_new or address in _PROVIDERS_OWN else address
+
+
+def address_in(url: str | None) -> str:
+    """Without the login and the query, which may hold a key."""
+    parts = urlsplit(url or "")
+    return parts.netloc.rpartition("@")[2] + parts.path.rstrip("/")
 
 
 class Usage(Part):

@@ -6,7 +6,8 @@ from importlib.metadata import version
 from typing import Any
 
 from inspect_ai import Task
-from inspect_ai.scorer import SampleScore
+from inspect_ai.scorer import SampleScore, ScoreReducer, mean_score
+from inspect_ai.util import registry_info
 
 from inspect_persona._core.cost import Cost
 from inspect_persona._core.errors import InputError
@@ -65,6 +66,23 @@ class PersonaTask(Task):
                 **(metadata or {}),
             },
             **options,
+        )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Inspect hands a task the user's --epochs-reducer by setting this, before any call.
+        if name == "epochs_reducer":
+            _refuse_reducers(value or [])
+        super().__setattr__(name, value)
+
+
+def _refuse_reducers(reducers: list[ScoreReducer]) -> None:
+    """Our metrics read every epoch, so any other reducer would give the mean under its own name."""
+    for name in {registry_info(each).name for each in reducers} - {
+        registry_info(mean_score()).name
+    }:
+        raise InputError(
+            f"The epochs reducer {name.rpartition('/')[2]} would be ignored, since this task pools "
+            "its epochs itself; give --epochs alone. Its tables have a row for each epoch."
         )
 
 

@@ -15,6 +15,7 @@ from inspect_persona._core.seeds import fingerprint
 from inspect_persona._logs.opening import Sample
 from inspect_persona._logs.secrets import public
 from inspect_persona._logs.upgrades import comparable
+from inspect_persona._model.sample import FAILED_KEY
 from inspect_persona._model.settings import DELIVERY
 from inspect_persona._stats.estimates import Row
 
@@ -39,7 +40,9 @@ class Entry(NamedTuple):
     Attributes:
         sample: The sample's id and epoch.
         address: The server's address, if the sample noted it.
-        failed: Whether an error ended the sample, such as a failed request. A limit is none.
+        has_error: Whether an error ended the sample. A limit is none.
+        failed: Whether that was a request which failed for the provider's own reasons, and so says
+            nothing about the model.
         scores: The value that each of the task's scorers gave the sample.
     """
 
@@ -49,12 +52,16 @@ class Entry(NamedTuple):
     record: Record
     sample: tuple[str, int]
     address: str | None
+    has_error: bool
     failed: bool
     target: str | list[str]
+    choices: list[str] | None
     scores: dict[str, Any]
 
     @classmethod
     def of(cls, log: EvalLog, sample: Sample, record: Record) -> "Entry":
+        # In someone else's task, the only sign is the class of error that ends Inspect's retries.
+        gave_up = sample.error is not None and sample.error.message.startswith("RetryError(")
         return cls(
             log=log.location,
             created=log.eval.created,
@@ -62,8 +69,10 @@ class Entry(NamedTuple):
             record=record,
             sample=(str(sample.id), sample.epoch),
             address=sample.store.get(ADDRESS_KEY),
-            failed=sample.error is not None,
+            has_error=sample.error is not None,
+            failed=gave_up or FAILED_KEY in sample.store,
             target=sample.target,
+            choices=sample.choices,
             scores={name: score.value for name, score in (sample.scores or {}).items()},
         )
 

@@ -10,7 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from inspect_ai.log import EvalLog, EvalLogInfo, EvalSample, list_eval_logs, read_eval_log
+from inspect_ai.log import (
+    EvalError,
+    EvalLog,
+    EvalLogInfo,
+    EvalSample,
+    list_eval_logs,
+    read_eval_log,
+)
 from inspect_ai.solver import TaskState
 from pydantic import ConfigDict, Field, ValidationError
 
@@ -41,12 +48,13 @@ class Sample(Part):
     id: int | str
     epoch: int
     target: str | list[str] = ""
+    choices: list[str] | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)
     store: dict[str, Any] = Field(default_factory=dict)
     scores: dict[str, Mark] | None = None
     started_at: str | None = None
     completed_at: str | None = None
-    error: Any = None
+    error: EvalError | None = None
     invalidation: Any = None
 
 

@@ -238,8 +238,8 @@ def _filled(blank: Condition, shares: list[Share], left_out: Counter[tuple[str, 
     return condition
 
 
-def _merit(entry: Entry) -> tuple[bool, bool, str, str]:
-    return entry.finished, not entry.failed, entry.ended, entry.created
+def _merit(entry: Entry) -> tuple[bool, bool, str, str, int]:
+    return entry.finished, not entry.has_error, entry.ended, entry.created, len(entry.scores)
 
 
 def _note_gaps(run: Run, study: Study) -> None:

@@ -63,12 +63,7 @@ class Run:
     @property
     def planned(self) -> set[tuple[str, int]]:
         """The id and epoch of every sample that it was to run."""
-        return {
-            (str(id), epoch)
-            for log in self.headers.values()
-            for id in log.eval.dataset.sample_ids or []
-            for epoch in range(1, (log.eval.config.epochs or 1) + 1)
-        }
+        return planned_in(self.headers.values())
 
     @property
     def commands(self) -> set[object]:
@@ -80,6 +75,15 @@ class Run:
     def __str__(self) -> str:
         name, model = short_name(self.latest.location), self.latest.eval.model
         return f"{name} ({model}, started {self.started:%Y-%m-%d %H:%M:%S %Z})"
+
+
+def planned_in(logs: Iterable[EvalLog]) -> set[tuple[str, int]]:
+    return {
+        (str(id), epoch)
+        for log in logs
+        for id in log.eval.dataset.sample_ids or []
+        for epoch in range(1, (log.eval.config.epochs or 1) + 1)
+    }
 
 
 def run_key(log: EvalLog) -> str:
@@ -107,7 +111,7 @@ class Share(NamedTuple):
 
     @property
     def has_finished_any(self) -> bool:
-        return any(entry.finished for entry in self.entries)
+        return any(entry.finished and not entry.has_error for entry in self.entries)
 
 
 def shares_of(entries: Mapping[Run, list[Entry]]) -> list[Share]:

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import click
+from inspect_ai.log import read_eval_log
 
 from inspect_persona._behaviour.task import behaviour
 from inspect_persona._consistency.task import consistency
@@ -43,9 +44,10 @@ def main(options: SimpleNamespace) -> None:
     ]
     study.print_estimate(*tasks)
     logs = study.run("sessions", tasks, options.model)
+    models = {log: read_eval_log(log, header_only=True).eval.model for log in logs}
     # Imported late, so that an estimate need not wait for pandas.
     from inspect_persona._studies.audit_summary import print_summary
 
-    for model in dict.fromkeys(log.eval.model for log in logs):
-        print_summary(model, [log.location for log in logs if log.eval.model == model], prompt)
+    for model in dict.fromkeys(models.values()):
+        print_summary(model, [log for log in logs if models[log] == model], prompt)
     study.write_report()

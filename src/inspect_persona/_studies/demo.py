@@ -57,7 +57,7 @@ def main(options: SimpleNamespace) -> None:
         )
         with _signs_of_life():
             (log,) = study.run("", [task], [model], display="none", max_connections=128)
-        for condition in read_study(log.location).conditions:
+        for condition in read_study(log).conditions:
             records = condition.records(BehaviourRecord.KEY)
             _print_answer(behaviour_df.frame(behaviour_df.of(condition)).to_dict("records"))
             _print_pull_of_position(records)

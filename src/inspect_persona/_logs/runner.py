@@ -1,0 +1,133 @@
+"""Running the tasks of a study or a search in one log folder, from which they resume."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import inspect_ai
+from inspect_ai.log import EvalLog, read_eval_log_sample_summaries
+from inspect_ai.model import Model, get_model
+
+from inspect_persona._core.errors import InputError
+from inspect_persona._core.records import ADDRESS_KEY, address_in, address_of
+from inspect_persona._logs.opening import from_file, logs_under
+from inspect_persona._model.reply_cache import replies_cached_in
+
+# Inspect would keep five raw requests in every sample. It still keeps those that fail.
+_LEAN_LOGS = {"log_realtime": False, "log_model_api": False}
+# These have no address, and load their weights as soon as they are made.
+_LOADED_AT_ONCE = ("hf/", "transformer_lens/", "nnterp/")
+
+Addresses = set[tuple[str, str]]
+
+
+class Runner:
+    """Runs tasks with one cache, so that nothing in its folder is paid for twice.
+
+    Args:
+        log_dir: A local folder.
+        models: Those to evaluate.
+        options: Of Inspect's `eval`.
+        same_model: Whether a model may have moved to another server since the folder was last used.
+    """
+
+    def __init__(
+        self,
+        log_dir: str | Path,
+        models: Sequence[str | Model],
+        options: Mapping[str, Any],
+        *,
+        same_model: bool = False,
+    ) -> None:
+        self.folder, self.models, self.options = local_folder(log_dir), list(models), dict(options)
+        if not same_model and self.folder.is_dir():
+            self._require_same_servers()
+
+    def eval(self, task: inspect_ai.Task, subfolder: str, **changes: Any) -> list[EvalLog]:
+        """Run a task afresh, with some changes to the options."""
+        with replies_cached_in(self.folder / ".cache"):
+            return inspect_ai.eval(task, **self._arguments(subfolder, changes))
+
+    def eval_set(self, task: inspect_ai.Task, subfolder: str, **changes: Any) -> list[EvalLog]:
+        """Run only what the subfolder's logs of a task leave unfinished."""
+        arguments = self._arguments(subfolder, changes)
+        with replies_cached_in(self.folder / ".cache"):
+            # The folder also holds the other tasks, and perhaps runs of another size.
+            _, logs = inspect_ai.eval_set(
+                task, retry_attempts=1, log_dir_allow_dirty=True, **arguments
+            )
+        return logs
+
+    def _arguments(self, subfolder: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+        place = {"model": self.models, "log_dir": str(self.folder / subfolder)}
+        return _LEAN_LOGS | self.options | place | dict(changes)
+
+    def _require_same_servers(self) -> None:
+        """Inspect knows a model by its name alone, and would reuse another server's answers."""
+        earlier = {pair for log in logs_under(str(self.folder)) for pair in _answered_at(log)}
+        for name, address in self._addresses({name for name, _ in earlier}):
+            if (name, address) not in earlier:
+                before = sorted(_in_words(old) for model, old in earlier if model == name)
+                raise InputError(
+                    f"{self.folder} holds answers that {name} gave at {' and '.join(before)}, and "
+                    f"it is now at {_in_words(address)}. If that is another model, use another "
+                    "--log-dir. If it is the same, pass --same-model (same_model=True in Python)."
+                )
+
+    def _addresses(self, known: set[str]) -> Iterator[tuple[str, str]]:
+        """Where the models are now. Only a provider knows which variable holds its address."""
+        arguments = self.options.get("model_args")
+        given = dict(arguments if isinstance(arguments, Mapping) else {})
+        given["base_url"] = self.options.get("model_base_url")
+        models: list[tuple[str, Any, dict[str, Any]]] = [("", each, given) for each in self.models]
+        for role, cast in (self.options.get("model_roles") or {}).items():
+            models += [(role, each, {}) for each in (cast if isinstance(cast, list) else [cast])]
+        for role, model, options in models:
+            name = _named(str(model), role)
+            if name in known and not name.startswith(_LOADED_AT_ONCE):
+                made = get_model(model, memoize=False, **options)
+                yield name, _of_role(name, made.api.base_url) if role else address_of(made)
+
+
+def local_folder(log_dir: str | Path) -> Path:
+    # A Path has made one slash of a URL's two.
+    if "".join(Path(log_dir).parts[:1]).endswith(":"):
+        raise InputError(f"{log_dir} must be a local folder, since it also holds the cache.")
+    return Path(log_dir).expanduser().resolve()
+
+
+def _answered_at(location: str) -> Addresses:
+    """Where a log's models were. A server that finished no sample left nothing to reuse."""
+    try:
+        log, samples = from_file(location)
+    except Exception:  # A kill can leave half an archive, which is not resumed either.
+        return set()
+    stores = [each.store for each in samples if ADDRESS_KEY in each.store and not each.error]
+    found = {(log.eval.model, store[ADDRESS_KEY].rstrip("/")) for store in stores}
+    for role, cast in (log.eval.model_roles or {}).items() if stores else ():
+        for each in cast if isinstance(cast, list) else [cast]:
+            found.add((_named(each.model, role), _of_role(each.model, each.base_url)))
+    return found
+
+
+def _of_role(model: str, url: str | None) -> str:
+    """Only a log's header has it. A server that Inspect starts gets another port in each run."""
+    address = address_in(url)
+    is_started = model.startswith(("vllm", "sglang")) and address.startswith("localhost")
+    return "" if is_started else address
+
+
+def _named(model: str, role: str) -> str:
+    return f"{model} (the role {role})" if role else model
+
+
+def _in_words(address: str) -> str:
+    return address or "its provider's own address"
+
+
+def cause_of(log: EvalLog) -> str:
+    """Why a log, or the first of its samples that failed, has no result."""
+    errors = [each.error for each in read_eval_log_sample_summaries(log.location) if each.error]
+    otherwise = "a limit cut it short" if log.status == "success" else f"it was {log.status}"
+    cause = log.error.message if log.error else errors[0] if errors else f"{otherwise}."
+    return " ".join(cause.split())[-500:]
