@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 from zipfile import ZipFile
 
-from inspect_ai.model import ChatMessage, GenerateConfig, ModelInfo
 from inspect_ai import Task
-from inspect_ai.model import ChatMessage, GenerateConfig
+from inspect_ai.model import ChatMessage, GenerateConfig, ModelInfo
 from inspect_ai.solver import TaskState
 
 
@@ -59,6 +58,8 @@ def known_model(name: str) -> ModelInfo | None:
         name
     )
     return info
+
+
 def last_solver() -> str | None:
     """The name of the last step in the plan of the running sample."""
     sample = _private("inspect_ai.log._samples", "sample_active")()
