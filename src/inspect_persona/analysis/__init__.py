@@ -4,7 +4,7 @@ Every function takes a log, a path, a folder or a list of them. Every table star
 `model`, `task` and `condition`, and rows of different conditions must not be pooled.
 """
 
-from inspect_persona._any_task.tables import compare_scores
+from inspect_persona._any_task.results import compare_scores
 from inspect_persona._behaviour.judged import judge_df, observations_df
 from inspect_persona._behaviour.results import behaviour_df, convergence_df
 from inspect_persona._calibration.results import calibration_df
