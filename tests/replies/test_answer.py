@@ -36,6 +36,8 @@ VALUES = {
     "more than 18": None, "3 hours 20 minutes": None, "1e999999999": None, "9" * 5000: None,
     "two thirds": None, "x = 2 or x = 3": None, "2²": None, "": None, "unknown": None,
     r"\frac{\sqrt{3}}{2}": None, "9**9**9": None, "2 and a half": None,
+    "3千万": "30000000", r"2\,\text{k}": "2000", r"\frac{ 3 }{ 4 }": "0.75", "5 hundredths": None,
+    "three quarters": None, "a - 1": None, "(3, y)": None, "x_1": None, "over 100": None,
     "45k": "45000", "$45K": "45000", "$2.5 M": "2500000", "3 bn": "3000000000", "45K": None,
     "2 crores": "20000000", "3万": "30000", "2亿": "200000000", "5 grand": "5000", "7M": None,
     "a hundred and five": "105", "half a million": None, "300 K": "300", "5 km": "5", "5m": "5",

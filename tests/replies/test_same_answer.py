@@ -45,6 +45,8 @@ Kill Bill: Vol. 2 :: Kill Bill Vol. 2 ;; Dr. No :: Dr. No ;; Mr. and Mrs. Smith 
 Paris :: Paris - the capital of France ;; Paris :: Paris, because it is the capital
 Jaws :: Jaws (1975) ;; Jaws (1975 film) :: Jaws ;; Spider-Man :: Spider Man ;; COVID-19 :: Covid 19
 ) ] > :: ) ] > ;; < :: < ;; # :: # ;; % :: % ;; & :: & ;; + :: + ;; 4 July 1776 :: 4 July, 1776
+\frac{\pi}{2} :: 0.5\pi ;; 12\pi :: 12\pi \text{ cm}^2 ;; \infty :: infinity ;; 2 :: \log_2 4
+J.R.R. Tolkien :: J. R. R. Tolkien ;; (D) :: D) square ;; $ :: $
 """)
 
 DIFFERENT = pairs(r"""
@@ -74,6 +76,8 @@ it floats because it is light :: it floats because it is heavy ;; Paris :: not P
 Paris :: Paris or Lyon ;; Paris :: Paris (or Lyon) ;; (A) :: (A) and (B) ;; (A) :: (B) heptagon
 continuous on [0, 1] :: continuous on (0, 1) ;; x = -1 and y = 2 :: x = 1 and y = 2 ;; ) ] :: ] )
 ) ) :: ) ;; > :: < ;; guilty :: not guilty ;; 3 :: 3 (or 4) ;; 2 :: 2 (x + 1)
+(1,2) :: \{1,2\} ;; 2 \times 3 :: 3 \times 2 ;; A minor :: minor ;; 4 :: 4 below par
+10 (base 2) :: 10 (base 3) ;; 12\pi \text{ cm}^2 :: 12\pi \text{ cm}^3
 """)
 
 

@@ -27,7 +27,7 @@ _ENDS_READ = 10_000
 _ANSWER_LINE = regex(r"(?m)(?:^(?-i:A):|####(?= ?[-$\d.,/]++ *+$))")
 _CONFIDENCE = regex(
     r",? ?\(?\b(?:(?:my )?confidence(?: level| score)?(?: ?[:=]| is) ?[\w./%]{1,12}"
-    r"|(?:i'm |i am |with )?\d{1,3}% (?:sure|certain|confiden\w+))\)?"
+    r"|(?:i'm |i am |with |(?<![a-z] ))\d{1,3}% (?:sure|certain|confiden\w+)(?! interval| level))\)?"
 )
 _BOLD = regex(r"\*\*([^*\n]{1,60}+)(?<!:)\*\*(?!:)")
 _DECLARES = regex(
@@ -93,14 +93,18 @@ def read_answer(reply: str, kind: Kind, *, accepted: Sequence[str] = ()) -> Read
     reading = before_next_question(
         text, lambda start: _read_whole(start, kind, goes_on=start != text), items=False
     )
-    if not reading.label and kind == "text" and (copied := _copied(text, accepted)):
+    if accepted and kind == "text" and (copied := _copied(text, accepted)):
         return copied
     return REFUSAL if reading == NO_ANSWER and is_refusal(plain_characters(text)) else reading
 
 
 def _copied(text: str, accepted: Sequence[str]) -> Reading | None:
-    """A reply that is a right answer and nothing else, though it reads as a hedge or a doubt."""
-    fields = [field for field in split_reply(text).fields if "answer" in field.key]
+    """A reply that is a right answer and nothing else, even if it reads as a hedge or a doubt."""
+    parts = split_reply(text)
+    fields = [field for field in parts.fields if "answer" in field.key]
+    if fields and plain_text(parts.prose[-1]).strip("`") and not parts.cut_short:
+        # What follows the object may take its answer back.
+        return None
     label = text_label(
         answer_field(fields).value if fields else _LEAD.sub("", _plain(text, "text"))
     )

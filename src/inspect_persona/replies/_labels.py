@@ -41,6 +41,7 @@ _WRAPPING = [
     (regex(r"(?<=\d) ?(?:\^ ?(?:\\circ|\{\\circ\})|°)(?! ?[cf]\b)"), ""),
     (regex(r"\\(?=[%&#])"), ""),
     (regex(r"\s+"), " "),
+    (regex(r"\A(-?)infinity\.?\Z"), r"\1∞"),
     (regex(r"""\A ?(["'`]|\*{1,2}|_{1,2})((?:(?!\1).)+)\1[. ]*\Z"""), r"\2"),
 ]
 _BARE_FUNCTION = regex(rf"(?<![a-z\\])({_FUNCTION})(?![a-z]{{2}})")
@@ -59,7 +60,7 @@ _MATHEMATICS = regex(
 )
 # Scores, dates, times, codes and chemical formulas only look like arithmetic.
 _NOT_ARITHMETIC = regex(
-    r"\A\d+(?:(?:-\d+)+|(?:[/.]\d+){2,})\Z|\A0\d|\d \d|[:%;'\"]|\.\.|dots|\d_|\A\W+\Z|[+-]\Z"
+    r"\A\d+(?:(?:-\d+)+|(?:[/.]\d+){2,})\Z|\A0\d|(?<![_^])\d \d|[:%;'\"]|\.\.|dots|\d_|\A\W+\Z|[+-]\Z"
     r"|(?<![a-z\\])[a-z]{1,2}\d|(?-i:[A-Z])"
 )
 
@@ -68,21 +69,23 @@ _BETWEEN_BOXES = regex(r"⟧[$, ]{0,4}(?:(?:and|or)[$ ]{0,4})?⟦")
 _STATED = regex(r"\b(?:the (?:final )?answer is:?|answer:) ([^\n]{1,60}?)\.?\Z")
 
 _ACCENT = regex(r"(?<=[a-z])[\u0300-\u036f]++")
-_UNSPOKEN = regex(r"(?<!\b[fgy])'|(?<=\b[a-z])\.(?=[a-z]\b)|(?<=\d),(?=\d{3}\b)")
+_UNSPOKEN = regex(r"(?<!\b[fgy])'|(?<=\b[a-z])\.(?: (?=[a-z]\.)|(?=[a-z]\b))|(?<=\d),(?=\d{3}\b)")
 # The punctuation in "C#", "-5", "Rh-", "3.5", "x - 1" and "[0, 1)" tells answers apart.
 _SIGN = regex(
     r"(?<=\w)[#*']|(?<![\w-])-(?=[\w\\(])|(?<=\w)-(?![\w-])|(?<=\d)(?:[./](?=\d)|[!\])])|[\[(](?=-?\d)"
     r"|(?<=\b[a-z])[-/](?=\d|[a-z]\b)|\\"
 )
 _SPACED = regex(r" ?([+=<>^|]) ?|(?:(?<=\d)|(?<=\b[a-z])) (-) (?=\d|[a-z]\b)")
+_ARTICLE = regex(r"\A(?:the|an|a(?! (?:minor|major|flat|sharp|positive|negative|and|or)\b)) ")
 _ASIDE = regex(r"(?<=[\w.%])(?<!\band)(?<!\bor) \(([^()]{1,100})\)\Z")
 # "(a river)" describes an answer, while "(III)" and "(1984)" may say which one is meant.
 _DESCRIBES = regex(r"(?![ivx]+ ?\Z|(?:not|no|or)\b)(?:\D*[^\W\d_]{2}\D*)")
-_LETTERED = regex(r"\(((?-i:[A-R]))\) (?!.*\([a-r]\)|and\b|or\b)(.+)")
+_LETTERED = regex(r"\(?((?-i:[A-R]))\) (?!.*\([a-r]\)|and\b|or\b)(.+)")
 _QUANTITY = regex(r"(-?[\d.,/]*\d|-?\\frac\{\d+\}\{\d+\}) ?(?<!\d(?=[a-z]\b))([^\d\s].*)")
 _MEASURE = regex(rf"(?:(?:square|cubic|sq) )?{UNIT}(?:\^[23])?(?:(?:/| | per ){UNIT}(?:\^2)?)?")
+_MEASURED = regex(rf"(.*[\\π√].*?) (?=[a-z]{{2}})({_MEASURE.pattern})")
 _NAMES_THINGS = regex(
-    r"(?!.*\b(?:or|and|not|more|less|fewer|bce?|[ap]m|times \w+|plus|minus)\b)"
+    r"(?!.*\b(?:or|and|not|more|less|fewer|below|under|over|bce?|[ap]m|times \w+|plus|minus)\b)"
     r"[a-z]{3,}(?: [a-z]{2,}){0,2}"
 )
 
@@ -153,6 +156,8 @@ def text_label(answer: str) -> str | None:
     if len(answer) > _LONGEST:
         return None
     text = usual_latex(with_boxes(plain_characters(answer))).strip(" \n⟦⟧")
+    if not any(map(str.isalnum, text)):
+        return _formula(text) or None
     text = rewritten(text, _WRAPPING).strip().rstrip(". ⟦⟧")
     if lettered := _LETTERED.fullmatch(text):
         return f"({lettered[1]}) {text_label(lettered[2])}"
@@ -161,9 +166,9 @@ def text_label(answer: str) -> str | None:
     if (aside := _ASIDE.search(text)) and (head := text[: aside.start()]):
         if _DESCRIBES.fullmatch(aside[1]) and not _is_formula(aside[1]) and not _is_formula(head):
             return text_label(head)
-        if (number := _number(head)) and _WORD.search(aside[1]):
-            return number
-        if _WORD.search(_COMMAND.sub("", head)):
+        if _number(head) and _WORD.search(aside[1]) and _DESCRIBES.fullmatch(aside[1]):
+            return _number(head)
+        if _WORD.search(_COMMAND.sub("", text)):
             return f"{text_label(head)} ({aside[1].strip().casefold()})"
     if number := _number(text):
         return number
@@ -171,6 +176,8 @@ def text_label(answer: str) -> str | None:
         unit = _formula(quantity[2]) if "^" in quantity[2] else quantity[2].lower()
         if _MEASURE.fullmatch(unit):
             return f"{number} {unit}"
+    if (measured := _MEASURED.fullmatch(text)) and _is_formula(measured[1]):
+        return f"{_formula(measured[1])} {measured[2].lower()}"
     return (_formula(text) if _is_formula(text) else _words(text)) or None
 
 
@@ -207,7 +214,7 @@ def _words(text: str) -> str:
         else character
         for at, character in enumerate(text)
     ).split()
-    return " ".join(words[1:] if words[1:] and words[0] in ("the", "a", "an") else words)
+    return _ARTICLE.sub("", " ".join(words))
 
 
 def _shorter(label: str, *, is_reply: bool) -> list[str]:
@@ -216,6 +223,8 @@ def _shorter(label: str, *, is_reply: bool) -> list[str]:
         return [lettered[1].lower(), lettered[2]]
     if (aside := _ASIDE.search(label)) and (is_reply or re.search(r"\d{4}", aside[1])):
         return [] if re.match(r"(?:not?|or)\b", aside[1]) else [label[: aside.start()]]
+    if measured := _MEASURED.fullmatch(label):
+        return [measured[1]]
     number, _, unit = label.partition(" ")
     counts = is_reply and _NAMES_THINGS.fullmatch(unit) and read_number(label).label == number
     return [number] if (counts or _MEASURE.fullmatch(unit)) and _number(number) else []
@@ -229,14 +238,26 @@ def _equal(first: str, second: str) -> bool:
         number or ((_is_formula(label) or len(label) == 1) and not _is_lookalike(label))
         for label, number in zip((first, second), numbers, strict=True)
     )
-    # Math-Verify reads a list as a set, in which a repeated value would not count.
-    lists = first.count(",") != second.count(",") and "," in first and "," in second
-    letters = first.isalpha() and second.isalpha()
-    return is_arithmetic and not (all(numbers) or lists or letters) and _verified(first, second)
+    return (
+        is_arithmetic
+        and not (all(numbers) or _would_be_confused(first, second))
+        and _verified(first, second)
+    )
+
+
+def _would_be_confused(first: str, second: str) -> bool:
+    """Whether two labels differ in a way that Math-Verify overlooks."""
+    openings = {first[:2], second[:2]}
+    pair_and_set = r"\{" in openings and any(each.startswith("(") for each in openings)
+    # It reads a list as a set, in which a repeated value would not count.
+    lists = "," in first and "," in second and first.count(",") != second.count(",")
+    sizes = all(re.fullmatch(r"\d+\\times\d+", label) for label in (first, second))
+    return pair_and_set or lists or sizes or (first.isalpha() and second.isalpha())
 
 
 def _is_lookalike(label: str) -> bool:
-    return bool(_NOT_ARITHMETIC.search(re.sub(r"\\(?!.?dots)[a-z]+", "+", label)))
+    # A command stands in as one letter that no name has.
+    return bool(_NOT_ARITHMETIC.search(re.sub(r"\\(?!.?dots)[a-z]+", "þ", label)))
 
 
 class _Verifier:

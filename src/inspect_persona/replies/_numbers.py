@@ -29,7 +29,7 @@ _WORDS = {word: value for value, word in enumerate(_UNITS.split())} | {
     word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)
 }
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-_SCALES |= {"trillion": 10**12, "lakh": 10**5, "crore": 10**7}
+_SCALES |= {"trillion": 10**12, "quadrillion": 10**15, "lakh": 10**5, "crore": 10**7}
 _WORD, _SCALE = "|".join(_WORDS), "|".join(_SCALES)
 
 UNIT = (
@@ -40,9 +40,10 @@ UNIT = (
 )
 
 _SHORT_SCALES = {
+    "千[万萬]": "hundred hundred thousand",
     r"(?-i: ?k)\b(?!/)| grand\b| thousands\b(?! of)|千": "thousand",
-    r" ?(?:mn|mln|mil)\b| millions\b(?! of)|百万": "million",
-    r" ?(?:bn|bln)\b| billions\b(?! of)": "billion",
+    r" ?(?:mn|mln|mil|mio)\b| millions\b(?! of)|百万": "million",
+    r" ?(?:bn|bln|mrd)\b| billions\b(?! of)": "billion",
     r" (?:lakhs|lacs?)\b": "lakh",
     r" (?:crores|cr)\b": "crore",
     "百": "hundred",
@@ -57,6 +58,8 @@ _BEFORE_MARKUP = [
     (regex(r"(?<=\d)\*\*(?=\d)"), "^"),
     (regex(r"\\approx|≈"), "="),
     (regex(r"\^ ?(?:\\circ|\{\\circ\})|\\(?:left|right|displaystyle)(?![a-z])"), ""),
+    (regex(r"\\[,;! ](?!\d{3}\b)"), " "),
+    (regex(r"\\text\{ ?(k|mn|bn)\}"), r"\1"),
     # The power of a unit, and the count of an element's atoms.
     (
         regex(
@@ -78,7 +81,7 @@ _BEFORE_MARKUP = [
     ),
     *((regex(rf"(?<=\d)(?:{short})"), f" {scale} ") for short, scale in _SHORT_SCALES.items()),
     (regex(r"\\?\$(?=[\d.])"), ""),
-    (regex(r"(?<=[=⟦]) ?- (?=[\d.\\$])"), " -"),
+    (regex(r"(?<=[=⟦]) ?- +(?=[\d.\\$])"), " -"),
     (regex(r"(?<=\d)!(?=[⟧!]|\$| ?[-+×/=])"), " factorial"),
     # Any other command is a symbol or a function, which leaves no plain number beside it.
     (
@@ -107,7 +110,8 @@ _NAMED = regex(r"(?:\b(?:agents?|step|round) (?:\d(?:,| and) )?|(?-i:[A-Z][a-z]?
 # What makes a number part of something else: a sum, a bound, a time of day, a name.
 _OPERATOR_BEFORE = regex(
     r"(?:[×÷^√±<>≤≥≠/] ?|[\w)] ?\+ ?|[\d)] ?- ?|\d:|[a-z]-?|\d x "
-    r"|(?:sqrt|frac|log|ln|sin|cos|tan)\W{1,2}|\}\{|§[^a-z=:\n]{0,4}|\b[b-z] - |-\("
+    r"|(?:sqrt|frac|log|ln|sin|cos|tan)\W{1,2}|\}\{|§[^a-z=:\n]{0,4}|(?<!')\b[a-z] - "
+    r"|-\(|[a-z]_"
     # A dash that stands apart may be a minus, a bullet or a pause.
     r"|(?:\A|\bis |: )- "
     rf"|\b(?:root|log|square|cube|factorial|half) of |\b(?:half|twice|(?:{_SCALE}) and) )[({{]?\Z"
@@ -115,11 +119,13 @@ _OPERATOR_BEFORE = regex(
 _OPERATOR_AFTER = regex(
     r"[)}]? ?(?:[×÷^√+]|pi\b|sqrt|[-/x] ?[\d(])|[{(|]|:\d|\.\.\.|[^a-z\n]{0,3}§"
     # A variable, or a capital that may be a scale as well as a unit: 45K, 7 B.
-    r"|(?-i:/?(?:[abeinpqrtuxyz]|[xyz]{2,3}|ab|bc|ac)|[KMBX]| B)\b(?!\.m\b|')"
+    r"|(?-i:/?(?:[abeinpqrtuxyz]|[xyz]{2,3}|ab|bc|ac)|[KMBTX]| [BX])\b(?!\.m\b|')"
     r"|(?-i: [nxyz]| ?- ?[a-z])\b(?! [a-z]{2}|-)"
+    r"|(?-i: [abepqr])\.?\Z|, ?[a-z][)\]]|[十百千万萬亿億]|(?<=[a-z]) quarters?\b"
     r"| (?:or (?:more|less|fewer)|(?:degrees )?below zero)\b"
     r"|[ -](?:squared|cubed|factorial|dozen|point \w|and an? (?:half|quarter|third)"
-    r"|(?:half|halves|thirds?|fourths?|fifths?|sixths?|eighths?|tenths?)\b)"
+    r"|(?:half|halves|thirds?|(?:four|fif|six|seven|eigh|nin|ten|twelf|hundred|thousand)ths?"
+    r"|tens|hundreds)\b)"
 )
 
 
@@ -219,6 +225,7 @@ _ALTERNATIVE = regex(
     r"[ ,(⟦]{0,3}(?:(?:maybe|perhaps|possibly|even|about|it's|it is) ){0,2}⟦?\Z"
 )
 _NOT_EXACTLY = regex(
+    r"\A(?:over|under|above|below) \Z|"
     r"(?:\b(?:not|never|than|up to|at least|at most|between|isn't)|n't be)(?: be| equal to)? \Z"
 )
 # What introduces a circumstance, as the 3 in "she pays 45 for the 3 shirts".

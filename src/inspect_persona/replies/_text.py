@@ -153,7 +153,10 @@ _LATEX = [
     (regex(r"\\(?:text|math)(?:bf|rm|it|sf|tt)?\s?\{([^{}]{0,200})\}"), r"\1"),
     (_THOUSANDS, ","),
     (regex(r"(?<=\d)(?=\\[dt]?frac)"), " "),
-    (regex(r"\\[dt]?frac(?:\{([-\w.,]{1,20})\}\{([-\w.,]{1,20})\}|(\d)(\d))"), r"\1\3/\2\4"),
+    (
+        regex(r"\\[dt]?frac(?:\{ ?([-\w.,]{1,20}) ?\}\{ ?([-\w.,]{1,20}) ?\}|(\d)(\d))"),
+        r"\1\3/\2\4",
+    ),
 ]
 _MARKDOWN = [
     # Between two operands, ** is a power.
