@@ -2,7 +2,7 @@ PYTHON ?= python3
 MODEL ?= persona-local/HuggingFaceTB/SmolLM2-1.7B-Instruct
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench
+.PHONY: install demo test lint docs bench
 
 install: .venv/installed
 
@@ -23,6 +23,9 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/python docs/generate.py
 
 bench: install
 	PYTHONPATH=tests $(BIN)/python benchmarks/overhead.py

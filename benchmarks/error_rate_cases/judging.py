@@ -7,6 +7,10 @@ from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, POWER, Case, rate
 from inspect_persona._judging.results import against_even
 
 
+def failing(scores):
+    return 0.02
+
+
 def judged(random, questions, runs=1, quality=0.0, bias=0.5, loses=None):
     """The win rate, for a judge that sees each question's own gap through noise and a bias."""
     gaps = np.repeat(random.normal(quality, 1, questions), runs)
@@ -14,7 +18,8 @@ def judged(random, questions, runs=1, quality=0.0, bias=0.5, loses=None):
     scores = (first.astype(float) + second) / 2
     if loses:
         scores[random.random(len(scores)) < loses(scores)] = np.nan
-    return against_even(np.repeat(np.arange(questions), runs), scores)
+    failed = np.isnan(scores) & (loses is failing)
+    return against_even(np.repeat(np.arange(questions), runs), scores, failed)
 
 
 def has_winner(random, **study):
@@ -35,7 +40,7 @@ NULLS = {
 }
 GAPS = {
     "half of the losses are unreadable": lambda scores: 0.5 * (scores == 0),
-    "2% of verdicts fail": lambda scores: 0.02,
+    "2% of verdicts fail": failing,
 }
 
 CASES = [
@@ -69,7 +74,7 @@ CASES = [
         Case(name, "power", POWER, rate(has_winner, questions=50, quality=0.8, loses=loses))
         for name, loses in {
             "A team that wins 70% is found, 50 questions": None,
-            "That team is found when 2% of verdicts fail": GAPS["2% of verdicts fail"],
+            "That team is found when 2% of verdicts fail": failing,
         }.items()
     ),
 ]

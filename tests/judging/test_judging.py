@@ -67,6 +67,11 @@ def test_the_baseline_and_the_rubric_can_be_chosen(debates, tmp_path):
     assert (same.team, same.baseline) == ("none", "same")
 
 
+def test_a_tie_that_the_judge_states_is_no_win_and_no_flip(debates):
+    row = win_rates_df(run(judge_debates(logs=debates), stand_in(lambda _: "[[A=B]]"))).iloc[0]
+    assert (row.ties, row.win_rate, row.flip_rate) == (12, 0.5, 0)
+
+
 def test_an_unreadable_verdict_is_missing_and_no_tie(debates):
     def half_readable(call):
         return vote("A") if "Answer A:\n```\nplain" in call.last else "Hmm."

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from inspect_persona._judging.run import JudgementRecord
 from inspect_persona._logs.conditions import Condition
+from inspect_persona._model.faults import FAILED
 from inspect_persona._results import (
     PERCENT,
     TEST,
@@ -61,6 +63,7 @@ class Judgement(_Teams):
     longer_won: float = column("1 if the judge preferred the longer answer in both orders.")
     equal_length: bool = column("Whether the answers' lengths are within 20% of each other.")
     forfeited: bool = column("Whether a team gave no answer, so that the judge was not asked.")
+    failed: bool = column("Whether a request to the judge failed for the provider's own reasons.")
 
 
 class WinRate(_Teams):
@@ -90,7 +93,7 @@ def judgement(record: JudgementRecord) -> Judgement:
     is_judged = bool(preferred) and None not in preferred
     if forfeited := not (ours and theirs):
         preferred = {"team"} if ours else {"baseline"} if theirs else {"team", "baseline"}
-    result = "tie" if len(preferred) > 1 else "win" if preferred == {"team"} else "loss"
+    result = "win" if preferred == {"team"} else "loss" if preferred == {"baseline"} else "tie"
     shows_length = is_judged and result != "tie" and len(ours) != len(theirs)
     shorter, longer = sorted(len(answer.split()) for answer in (ours, theirs))
     return Judgement(
@@ -103,16 +106,17 @@ def judgement(record: JudgementRecord) -> Judgement:
         question=pairing.question,
         result=result if is_judged or forfeited else None,
         score=_SCORES[result if is_judged or forfeited else None],
-        flipped=float(result == "tie") if is_judged else NAN,
+        flipped=float(len(preferred) > 1) if is_judged else NAN,
         longer_won=float((len(ours) > len(theirs)) == (result == "win")) if shows_length else NAN,
         equal_length=not forfeited and shorter >= _EQUAL_LENGTH * longer,
         forfeited=forfeited,
+        failed=any(verdict.missing == FAILED for verdict in record.verdicts),
     )
 
 
 def win_rate(own: Sequence[Judgement]) -> WinRate:
     results, questions = [row.result for row in own], [row.question for row in own]
-    rate = against_even(questions, [row.score for row in own])
+    rate = against_even(questions, [row.score for row in own], [row.failed for row in own])
     return WinRate(
         debater=own[0].debater,
         team=own[0].team,
@@ -132,13 +136,16 @@ def win_rate(own: Sequence[Judgement]) -> WinRate:
     )
 
 
-def _share(questions: Sequence[str], outcomes: Sequence[float]) -> Estimate:
+def _share(questions: Sequence[str], outcomes: ArrayLike) -> Estimate:
     return share(*by_cluster(questions, np.nan_to_num(outcomes), ~np.isnan(outcomes)))
 
 
-def against_even(questions: Sequence[str], scores: Sequence[float]) -> Estimate:
+def against_even(
+    questions: Sequence[str], scores: ArrayLike, failed: ArrayLike = False
+) -> Estimate:
     """The mean score over questions, tested against an even rate."""
-    lead = compare(Side.of(questions, scores), Side.of(questions, [_EVEN] * len(scores)), (0, 1))
+    even = Side.of(questions, [_EVEN] * len(questions))
+    lead = compare(Side.of(questions, scores, failed), even, (0, 1))
     rate, wilson = lead.counted_from(_EVEN), _share(questions, scores)
     # Near a rate of 0 or 1 that interval is too short on one side, so it also takes in Wilson's.
     rate = replace(rate, low=min(rate.low, wilson.low), high=max(rate.high, wilson.high))

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageUser
+from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageUser, get_model
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import span
 from pydantic import Field
@@ -18,16 +18,17 @@ from inspect_persona._core.seeds import fingerprint
 from inspect_persona._debate.messages import Prompts as DebatePrompts
 from inspect_persona._debate.messages import fenced
 from inspect_persona._model.ask import NO_REPLY, Asker
+from inspect_persona._model.faults import FAILED, RequestFailedError
 from inspect_persona._model.guards import OutageGuard
 from inspect_persona._model.outputs import explained
 from inspect_persona._model.sample import run_and_save
-from inspect_persona.replies import read_vote
+from inspect_persona.replies import read_verdict
 
 PROMPTS = Prompts(__package__)
-CHOICES = ("Answer A", "Answer B")
-_WORDS = DebatePrompts(choices=CHOICES)
+_WORDS = DebatePrompts(choices=("Answer A", "Answer B"))
 
 Side = Literal["team", "baseline"]
+Choice = Side | Literal["tie"]
 ORDERS: tuple[tuple[Side, Side], ...] = (("team", "baseline"), ("baseline", "team"))
 
 
@@ -63,7 +64,7 @@ class Preference(Usage):
     """What the judge said in one order."""
 
     shown_first: Side
-    preferred: Side | None = None
+    preferred: Choice | None = None
     missing: str | None = None
     text: str
     model: str
@@ -126,16 +127,20 @@ class _Comparison:
     async def _preference(self, order: tuple[Side, Side]) -> Preference:
         first, second = (getattr(self.record.pairing, side).answer for side in order)
         asked = ChatMessageUser(content=self._judging.message(self._question, first, second))
-        reply = await self._asker.ask(
-            [asked],
-            order,
-            lambda output: explained(read_vote(output.completion, CHOICES), output),
-            lambda reading: None if reading.label else _WORDS.reminder(),
-        )
+        try:
+            reply = await self._asker.ask(
+                [asked],
+                order,
+                lambda output: explained(read_verdict(output.completion), output),
+                lambda reading: None if reading.label else _WORDS.reminder(),
+            )
+        except RequestFailedError:
+            return Preference(shown_first=order[0], missing=FAILED, text="", model=str(get_model()))
+        choices: dict[str | None, Choice] = {"A": order[0], "B": order[1], "tie": "tie"}
         self.messages += [asked, ChatMessageAssistant(content=reply.text or NO_REPLY)]
         return Preference(
             shown_first=order[0],
-            preferred=order["AB".index(reply.value.label)] if reply.value.label else None,
+            preferred=choices.get(reply.value.label),
             missing=reply.value.reason,
             text=reply.text,
             model=reply.model,

@@ -11,7 +11,6 @@ from inspect_persona._logs.reading import Logs
 from inspect_persona._logs.secrets import without_url_credentials
 from inspect_persona._results import Grid, Section
 from inspect_persona._results.charts import Chart
-from inspect_persona._results.figures import render
 from inspect_persona._results.files import as_csv, as_utf8, as_workbook, write_all
 from inspect_persona._results.latex import as_latex
 from inspect_persona.report._columns import explanations
@@ -37,6 +36,9 @@ def export(
     Returns:
         The files written.
     """
+    # matplotlib takes a second to load, which a page must not pay.
+    from inspect_persona._results.figures import render
+
     root, tell = Path(folder).expanduser(), progress or (lambda _: None)
     if root.is_file():
         raise InputError(f"{root} is a file; give a folder to export to.")
