@@ -64,7 +64,7 @@ def describe_costs(
     ends = [total_cost(each[end] for each in ranges) * times for end in (0, 1)]
     thought = REASONING_TOKENS if reasoning_tokens is None else reasoning_tokens
     if reasoning_tokens is None and reasoning_effort is None:
-        reasoning = _share(_reasons, models)
+        reasoning = _share(reasons, models)
     else:
         reasoning = float(thought > 0 and reasoning_effort != "none")
     surcharge = _CACHE_WRITE_SURCHARGE * _share(_bills_cache_writes, models)
@@ -120,7 +120,7 @@ def _share(holds: Callable[[str], bool], models: Sequence[str]) -> float:
     return sum(map(holds, models)) / len(models) if models else 0.0
 
 
-def _reasons(model: str) -> bool:
+def reasons(model: str) -> bool:
     """Whether a model is known to think when it is not told to."""
     # A compatible server may pass OpenAI's models on under a provider's name of its own.
     info = known_model(model) or known_model(f"openai/{model.rpartition('/')[2]}")

@@ -12,6 +12,7 @@ from inspect_ai.scorer import Metric, Scorer
 from inspect_ai.solver import Solver
 from inspect_ai.util import RegistryInfo, RegistryType
 
+import inspect_persona.bot
 import inspect_persona.local  # noqa: F401
 from inspect_persona._core.compat import registry
 

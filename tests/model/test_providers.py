@@ -54,7 +54,7 @@ def test_a_batch_is_fetched_however_often_the_download_fails(serve, monkeypatch)
     monkeypatch.setattr("inspect_ai.model._retry.wait_exponential_jitter", lambda **_: wait_none())
     server, asked, downloads = serve(lambda request: "B"), [], []
 
-    def batches(path, raw):
+    def batches(path, headers, raw):
         if path == "/v1/files":
             asked.extend(map(json.loads, re.findall(rb'^\{"custom_id.*\}', raw, re.MULTILINE)))
             return {"id": "in"}

@@ -98,8 +98,8 @@ class Server:
 
     def __init__(self, reply, faults=None, record=True):
         self.reply, self.faults, self.requests, self.count = reply, faults or {}, [], 0
-        # Answers a path that is none of the three APIs, from the path and the request's bytes.
-        self.other = lambda path, raw: error(404, f"No such path: {path}")
+        # Answers a path that is none of the three APIs.
+        self.other = lambda path, headers, raw: error(404, f"No such path: {path}")
         self._record, self._lock, self._connections = record, threading.Lock(), set()
         self._listener = _Listener(("127.0.0.1", 0), _Connection)
         self._listener.owner = self
@@ -137,7 +137,7 @@ class Server:
     def _answer(self, path, headers, raw):
         render = _APIS.get(path.partition("?")[0].removeprefix("/v1"))
         if render is None:
-            return self.other(path, raw)
+            return self.other(path, headers, raw)
         request = Request(path, headers, raw)
         with self._lock:
             self.count += 1

@@ -52,6 +52,13 @@ def running_eval() -> str:
     return str(sample.eval_id) if sample else uuid4().hex
 
 
+def running_task() -> str | None:
+    """The id of the running sample's task, which stays the same when its run is resumed."""
+    sample = _private("inspect_ai.log._samples", "sample_active")()
+    task_of = _private("inspect_ai._control.eval_state", "stable_task_id_for_eval")
+    return str(task_of(sample.eval_id)) if sample else None
+
+
 def known_model(name: str) -> ModelInfo | None:
     """What Inspect knows of a name. Its public function may load the model to find out more."""
     info: ModelInfo | None = _private("inspect_ai.model._model_info", "_get_model_info_direct")(
