@@ -27,7 +27,8 @@ _ENDS_READ = 10_000
 _ANSWER_LINE = regex(r"(?m)(?:^(?-i:A):|####(?= ?[-$\d.,/]++ *+$))")
 _CONFIDENCE = regex(
     r",? ?\(?\b(?:(?:my )?confidence(?: level| score)?(?: ?[:=]| is) ?[\w./%]{1,12}"
-    r"|(?:i'm |i am |with |(?<![a-z] ))\d{1,3}% (?:sure|certain|confiden\w+)(?! interval| level))\)?"
+    r"|(?:i'm |i am |with |(?<![a-z] ))\d{1,3}% (?:sure|certain|confiden\w+)"
+    r"(?! interval| level))\)?"
 )
 _BOLD = regex(r"\*\*([^*\n]{1,60}+)(?<!:)\*\*(?!:)")
 _DECLARES = regex(

@@ -60,8 +60,8 @@ _MATHEMATICS = regex(
 )
 # Scores, dates, times, codes and chemical formulas only look like arithmetic.
 _NOT_ARITHMETIC = regex(
-    r"\A\d+(?:(?:-\d+)+|(?:[/.]\d+){2,})\Z|\A0\d|(?<![_^])\d \d|[:%;'\"]|\.\.|dots|\d_|\A\W+\Z|[+-]\Z"
-    r"|(?<![a-z\\])[a-z]{1,2}\d|(?-i:[A-Z])"
+    r"\A\d+(?:(?:-\d+)+|(?:[/.]\d+){2,})\Z|\A0\d|(?<![_^])\d \d|[:%;'\"]|\.\.|dots|\d_"
+    r"|\A\W+\Z|[+-]\Z|(?<![a-z\\])[a-z]{1,2}\d|(?-i:[A-Z])"
 )
 
 _BOXED = regex("⟦([^⟦⟧]+)⟧")

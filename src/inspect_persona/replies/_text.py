@@ -53,6 +53,7 @@ _TAG = regex(
     r"|\A(?:analysis(?!:| [a-z])|thought\n(?!\{|\S{1,3}\Z)|Thinking\.\.\.\n(?=(?s:.*)done thinking)"
     r"|Here is my thought process:|Here are my reasoning steps:)))"
 )
+_IN_EVERY_TAG = ("<", "◁", "[", "assistant", "done thinking", "Here is my response")
 _CLOSES = regex(r"\W{1,3}(?:(?<=/)|end|stop)|\S*(?:_end|_suffix)\W|<\w++\|>")
 
 
@@ -71,6 +72,9 @@ def without_thinking(reply: str) -> str:
         The rest of the reply, without white space at its ends.
     """
     reply = reply.strip()
+    # Trying the pattern at every place in a reply is slow, and most replies have no tag.
+    if not (_TAG.match(reply) or any(mark in reply for mark in _IN_EVERY_TAG)):
+        return reply
     kept: list[str] = []
     opened: list[str] = []
     position = 0
