@@ -205,6 +205,7 @@ TWO_CONVERSATIONS = {
     "wrapped rows": [{"messages": ROWS}],
     "a key for each": [{"a": TWO[:2], "b": {"messages": TWO[2:]}}],
     "an id under another name": "case_id,role,text\n7,user,q1\n7,bot,r1\n8,user,q2\n8,bot,r2",
+    "a column that tells users apart": "who,role,text\nA,user,q1\nA,bot,r1\nB,user,q2\nB,bot,r2",
     "turns that start over": "turn,role,text\n1,user,q1\n2,bot,r1\n1,user,q2\n2,bot,r2",
     "one id for two versions": (
         "chat_id,version,role,text\nc,,user,q1\nc,1,bot,r1\nc,,user,q2\nc,2,bot,r2"
@@ -259,6 +260,7 @@ def test_a_label_on_one_row_holds_for_that_reply_only(write):
 
 def test_bare_texts_are_replies_or_one_script(log, write):
     path = log("text,type\nOne,reasoning\nTwo,email")
+    assert turns(write("one.csv", "text\nYes, it is.")) == [[("", "Yes, it is.")]]
     assert turns(path) == [[("", "One")], [("", "Two")]]
     scripts = {
         path: {"log": ("One", "Two")},

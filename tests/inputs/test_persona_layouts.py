@@ -123,6 +123,7 @@ def test_a_level_may_be_a_fraction_or_on_another_scale():
         ("p.csv", "persona\nE+\ncritic.txt", "row 3: .*neither a profile nor a file"),
         ("p.csv", "persona,openess\nA night baker,2", 'row 2: unknown key "openess"'),
         ("p.json", '{"name": "Wren", "first_mes": "Hi."}', "describes nobody"),
+        ("p.csv", "name,E,O\n,-,-\nAnn,8,2", "row 2: this looks like a rule"),
         ("p.png", "no image", "not a readable card"),
         ("p.yaml", "prompt: " + "[" * 500 + "]" * 500, "nested too deeply"),
         ("p.yaml", "agents: &a [*a]", "nested too deeply"),

@@ -11,7 +11,7 @@ from typing import Any
 import jmespath
 
 from inspect_persona._inputs import packaged_yaml
-from inspect_persona._inputs.files import Unreadable, column_name, to_cell
+from inspect_persona._inputs.files import Unreadable, as_label, column_name, to_cell
 
 Record = dict[str, Any]
 
@@ -118,13 +118,15 @@ def _is_chat(value: object) -> bool:
 @lru_cache(maxsize=1024)
 def role_named(name: str) -> Any:
     """The role that a name such as `Human` or `AIMessage` stands for, or None."""
-    return ROLES.get(re.sub("_?message(_?chunk)?$", "", column_name(name)))
+    return ROLES.get(re.sub("_?message(_?chunk)?$", "", column_name(as_label(name))))
 
 
 def as_text(value: object) -> str:
     """A plain value as a column holds it. A nested one is empty."""
     if isinstance(value, str):
-        return value.strip().encode(errors="replace").decode()
+        # A log that was cut by length can end in half a character, which no request can carry.
+        text = value.encode(errors="replace").decode()
+        return text.replace("\N{NO-BREAK SPACE}", " ").replace("\0", "").strip()
     cell = value if isinstance(value, Unreadable) else to_cell(_unless_nested(value))
     return cell.text if isinstance(cell, Unreadable) else str(cell)
 

@@ -132,7 +132,9 @@ apart: [version, prompt_version, bot_version, variant, arm, condition, persona, 
 
 # Regular expressions for the kinds of a message and of its parts.
 kinds:
-  words: (input_|output_|multimodal_|plain_?)?text|text_plain|markdown|refusal|audio_transcription
+  words: >-
+    (input_|output_|multimodal_|plain_?)?text|text_plain|markdown|refusal|audio_transcription
+    |voice_note
   unspoken: >-
     (redacted_)?(think|thought|reasoning)\w*|\w*(tool|function)_?(calls?|use|results?|responses?|return)\w*
     |tool_\w+|dynamic_tool|\w+_(call|output|context)|code|executable_code|code_execution_result

@@ -172,6 +172,7 @@ class _Grouping:
     def __init__(self, path: Path, plain: Role) -> None:
         self._path, self._plain = path, plain
         self._shared_ids: list[str] = []
+        self._shared: list[str] = []
         self._roots: dict[str, Hashable] = {}
         self._run = 0
         self._opening: object = None
@@ -182,7 +183,7 @@ class _Grouping:
 
     def of(self, pieces: Iterator[Piece]) -> list[Hashable]:
         head = list(islice(pieces, 100))
-        self._shared_ids = _shared_ids(head)
+        self._shared_ids, self._shared = _shared_columns(head)
         keys: list[Hashable] = []
         requests = []
         for index, piece in enumerate(chain(head, pieces)):
@@ -221,8 +222,9 @@ class _Grouping:
         if shared := [as_text(record.get(key)) for key in self._shared_ids]:
             return " ".join(shared)
         self._follow(piece, position)
-        is_whole_script = is_script and self._run == 1
-        return self._path.stem if is_whole_script else ("run", self._run, piece.list_number)
+        if is_script and self._run == 1:
+            return self._path.stem
+        return self._run, piece.list_number, *(as_text(record.get(key)) for key in self._shared)
 
     def _follow(self, piece: Piece, position: float | None) -> None:
         """Rows without an id are one conversation until they start over, as the first did."""
@@ -250,19 +252,25 @@ class _Grouping:
             raise InputError(f"{text.place}: the role is {role}; use user, assistant or system.")
 
 
-def _shared_ids(head: Sequence[Piece]) -> list[str]:
-    """The columns, such as `id` or `case_id`, whose value a message shares with its reply."""
-    rows = (each for each in head if each.shape == "message")
-    for asked, reply in pairwise(each for each in rows if each.messages[0] is not UNSPOKEN):
-        if (asked.messages[0].role, reply.messages[0].role) == ("user", "assistant"):
-            ids = (key for key in asked.record if key.endswith(("id", "_no", "_number")))
-            return [
-                key
-                for key in ids
-                if key not in FIELDS["position"].keys and as_text(asked.record[key])
-                if asked.record[key] == reply.record.get(key)
-            ]
-    return []
+def _shared_columns(head: Sequence[Piece]) -> tuple[list[str], list[str]]:
+    """The ids, such as `case_id`, and the other columns that a message shares with its reply."""
+    rows = [each for each in head if each.shape == "message" and each.messages[0] is not UNSPOKEN]
+    exchanges = [
+        (asked.record, reply.record)
+        for asked, reply in pairwise(rows)
+        if (asked.messages[0].role, reply.messages[0].role) == ("user", "assistant")
+    ]
+    ids, others = [], []
+    for key in exchanges[0][0] if exchanges else ():
+        is_order = key in FIELDS["position"].keys | FIELDS["time"].keys
+        if is_order or key in rows[0].used or not all(as_text(r.record.get(key)) for r in rows):
+            continue
+        same = [asked.get(key) == reply.get(key) for asked, reply in exchanges]
+        if key.endswith(("id", "_no", "_number")) and any(same):
+            ids.append(key)
+        elif all(same):
+            others.append(key)
+    return ids, others
 
 
 def _traces(piece: Piece) -> tuple[int, list[int]]:

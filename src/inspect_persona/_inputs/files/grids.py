@@ -156,7 +156,9 @@ def _landmark(top: Sequence[str], layout: Layout) -> tuple[int, str]:
         for line in reversed(top):
             if last := _LAST_ANSWER.search(line.rstrip()[-200:]):
                 return header, last[0]
-    return header, "".join(_ANY_DELIMITER.findall(lines[header])[:1]) or ","
+    # Under a header of one column, a comma is part of the text.
+    otherwise = "," if min(missing) else "\t"
+    return header, "".join(_ANY_DELIMITER.findall(lines[header])[:1]) or otherwise
 
 
 def _within_fence(path: Path, lines: Iterable[Line]) -> Iterator[Line]:

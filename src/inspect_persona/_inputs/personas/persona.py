@@ -25,7 +25,8 @@ from .wording import UNSPECIFIED, Style, join_parts, trait_part
 MAX_PROMPT_LENGTH = 100_000
 
 TRAIT_KEYS = (*BIG_FIVE, *TRAIT_OF_INITIAL)
-PERSONA_KEYS = ("name", "prompt", "profile", "levels", "traits", "out_of", *TRAIT_KEYS)
+LEVEL_BLOCKS = ("levels", "traits", "targets")
+PERSONA_KEYS = ("name", "prompt", "profile", *LEVEL_BLOCKS, "out_of", *TRAIT_KEYS)
 _SIGNS = {"+": 8, "high": 8, "-": 2, "low": 2, "0": UNSPECIFIED}
 _MARK = re.compile(r"([ecaon])([-+0]|[1-9](?:\.\d+)?)")
 _PROFILE = re.compile(rf"[-+0]{{5}}|(?:{_MARK.pattern})+")
@@ -138,7 +139,7 @@ def persona_of(data: object, default_name: str = "") -> Persona:
     given = [
         each for each in fields.items() if each[0] in TRAIT_KEYS or each[0] not in PERSONA_KEYS
     ]
-    for block in fields.keys() & {"levels", "traits"}:
+    for block in fields.keys() & set(LEVEL_BLOCKS):
         given += _fields(fields[block], TRAIT_KEYS).items()
     if (profile := text_field(fields, "profile")) is not None:
         if (signs := read_profile(profile)) is None:
@@ -185,7 +186,7 @@ def read_profile(text: str) -> dict[str, float] | None:
 def number_in(value: object) -> float | None:
     """A number as it is typed. In a level, a comma can only be a decimal mark."""
     text = _plain(str(value)) if isinstance(value, str | int | float) else ""
-    return float(text.replace(",", ".")) if re.fullmatch(r"\d*[.,]?\d+", text) else None
+    return float(text.replace(",", ".")) if re.fullmatch(r"\d*[.,]?\d+(e[-+]?\d+)?", text) else None
 
 
 def is_level(value: object) -> bool:

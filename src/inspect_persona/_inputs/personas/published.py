@@ -66,7 +66,8 @@ def _text(key: str, value: object) -> str:
     cell = to_cell(value)
     if not isinstance(cell, str | tuple):
         raise InputError(f"{key} {cell.problem}")
-    return cell if isinstance(cell, str) else "\n".join(filter(None, cell))
+    text = cell if isinstance(cell, str) else "\n".join(filter(None, cell))
+    return text.replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _filled(text: str, character: str) -> str:

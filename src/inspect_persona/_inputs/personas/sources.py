@@ -31,6 +31,7 @@ from inspect_persona._inputs.files import (
 )
 
 from .persona import (
+    LEVEL_BLOCKS,
     NO_PERSONA,
     TRAIT_KEYS,
     Persona,
@@ -166,10 +167,12 @@ def _of_data(path: Path, data: Any) -> Persona | list[Any] | Mapping[str, Any]:
         return data
     with errors_located(path):
         check_depth(data)
-        if has_agents(data) or isinstance(data, list):
-            return dict(data) if has_agents(data) else list(data)
-        records = _records(data) if isinstance(data, Mapping) else []
-        if not records:
+        if has_agents(data):
+            return dict(data)
+        if isinstance(data, list) and not any(map(_has_table_keys, data)):
+            return data
+        records = _records(data) if isinstance(data, Mapping) else data
+        if not (records and isinstance(records, list)):
             return persona_of(data, file_title(path))
     listed = _of_table(path, (Entry(f"{path}, entry {n}", r) for n, r in enumerate(records, 1)))
     return listed[0].persona if records == [data] and isinstance(listed[0], Listed) else listed
@@ -178,12 +181,16 @@ def _of_data(path: Path, data: Any) -> Persona | list[Any] | Mapping[str, Any]:
 def _records(data: Mapping[str, Any]) -> list[Any]:
     """The entries of `{"train": [...]}`, CrewAI's blocks under their names, or a table's row."""
     keys = {column_name(str(key)) for key in data}
-    if keys & {*_DESCRIBING, "levels", "traits", "spec"}:
-        is_row = keys & {"persona", "input_persona", *_DESCRIPTION} and not published(data)
-        return [data] if is_row else []
+    if keys & {*_DESCRIBING, *LEVEL_BLOCKS, "spec"}:
+        return [data] if _has_table_keys(data) and not published(data) else []
     if "data" not in keys and all(isinstance(each, Mapping) for each in data.values()):
         return [{"name": name, **each} for name, each in data.items()]
     return [each for listed in data.values() if isinstance(listed, list) for each in listed]
+
+
+def _has_table_keys(record: object) -> bool:
+    keys = map(column_name, map(str, record if isinstance(record, Mapping) else ()))
+    return not {"persona", *_DESCRIPTION, *_ALIASES}.isdisjoint(keys)
 
 
 def _of_text(path: Path, may_be_table: bool) -> Persona | list[Any] | Mapping[str, Any]:
@@ -253,7 +260,11 @@ def _of_table(path: Path, found: Iterable[Entry]) -> list[Any]:
         listed.append(record)
     _check_scale(path, [row for _, row in rows])
     unused = _unused_columns(path, [row for _, row in rows])
+    has_names = any("name" in row.cells for _, row in rows)
     for index, row in rows:
+        # A lone dash is a low level, but a row of nothing else is no persona among named ones.
+        if has_names and all(re.fullmatch("[-–—:]+", str(cell)) for cell in row.cells.values()):
+            raise row.error("this looks like a rule or a row of units; delete it, or name it.")
         listed[index] = _listed(row, unused, path, index + 1)
     if not listed:
         raise InputError(f"{path}: there are no personas; give {_LAYOUT.expected}.")
@@ -271,7 +282,7 @@ def _is_row(record: object) -> bool:
     if not isinstance(record, Mapping):
         return False
     fields = {column_name(str(key)): value for key, value in record.items() if value is not None}
-    is_nested = any(isinstance(fields.get(key), Mapping) for key in ("persona", "levels", "traits"))
+    is_nested = any(isinstance(fields.get(key), Mapping) for key in ("persona", *LEVEL_BLOCKS))
     is_agent = is_nested or isinstance(fields.get("persona"), list) or "personas" in fields
     return not is_agent and bool(fields.keys() - {"role"})
 
@@ -326,7 +337,9 @@ def _words(row: Row, path: Path) -> str:
     for column in (*_PERSONA, *_DESCRIPTION):
         text = row.text(column)
         # A mistyped profile or file's name must not become a description.
-        is_code = re.fullmatch(r"(?i)[\W\decaon]*|[!-~]+|.*\.(txt|md|ya?ml|json|png)", text)
+        is_code = re.fullmatch(
+            r"(?i)[\W\decaon]*|(?![a-z]+\Z)[!-~]+|.*\.(txt|md|ya?ml|json|png)", text
+        )
         if text and (column in _DESCRIPTION or not (is_code or existing(text, path.parent))):
             return column
     return ""
