@@ -235,6 +235,7 @@ def test_a_reply_that_never_came_is_kept_as_empty(log):
         {"prompt": "q", "response": ""},
     ]
     assert turns(log(records)) == [[("q", "")]] * 4
+    assert turns(log([{"text": ""}, {"text": "r"}])) == [[("", "")], [("", "r")]]
 
 
 def test_a_reply_in_json_stays_text(log):

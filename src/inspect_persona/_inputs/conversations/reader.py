@@ -142,7 +142,7 @@ def _entries(path: Path, plain: Role) -> Iterable[Entry]:
             return [whole]
         if plain == "user":
             lines = enumerate(text.split("\n"), 1)
-            return [Entry(f"{path}, line {n}", line.strip()) for n, line in lines]
+            return [Entry(f"{path}, line {n}", line) for n, line in lines if line.strip()]
     return entries(path, _LAYOUT)
 
 

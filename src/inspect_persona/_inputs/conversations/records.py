@@ -73,7 +73,7 @@ def pieces_of(value: object, plain: Role) -> Iterator[Piece]:
     if not isinstance(value, dict):
         raise InputError(f"this is not an object; give {EXPECTED}.")
     record = normal(value)
-    if FIELDS["step"].is_true(record) or not any(record.values()):
+    if FIELDS["step"].is_true(record) or not record:
         return
     if inner := _wrapped(record, value):
         yield from (piece for each in inner for piece in pieces_of(each, plain))
