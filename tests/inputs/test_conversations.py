@@ -8,7 +8,7 @@ from inspect_ai.log import EvalConfig, EvalDataset, EvalLog, EvalSample, EvalSpe
 from inspect_ai.model import ChatMessageAssistant, ChatMessageUser, ContentReasoning, ContentText
 
 from inspect_persona import InputError
-from inspect_persona._inputs.conversations import read_conversations
+from inspect_persona._inputs.conversations import read_conversations, reader
 from inspect_persona._inputs.files import tables
 
 CASES = Path(__file__).parents[1] / "cases" / "chat_logs"
@@ -219,6 +219,13 @@ def test_conversations_are_not_merged(layout, log):
     path = log(TWO_CONVERSATIONS[layout])
     assert turns(path) == [[("q1", "r1")], [("q2", "r2")]]
     assert len({each.id for each in read_conversations(path)}) == 2
+
+
+def test_a_long_conversation_does_not_keep_the_others_in_memory(log, monkeypatch):
+    path = log("chat_id,role,text\na,user,q\nb,bot,r\nc,bot,r\na,bot,r")
+    assert [each.id for each in read_conversations(path)] == ["a", "b", "c"]
+    monkeypatch.setattr(reader, "_MOST_HELD", 1)
+    assert [each.id for each in read_conversations(path)] == ["b", "c", "a"]
 
 
 def test_two_users_who_start_alike_stay_two(log):

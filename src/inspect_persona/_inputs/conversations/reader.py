@@ -1,6 +1,6 @@
 """Putting the records of a chat log together into conversations."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -30,6 +30,7 @@ from inspect_persona.replies import without_thinking
 from .layouts import APART, FIELDS, MARKUP, as_text, columns_of, role_named
 from .records import EXPECTED, UNSPOKEN, Message, Piece, Role, node_of, one_branch, pieces_of
 
+_MOST_HELD = 10_000
 _WORDS = ("content", "history", "prompt", "prompt_or_name", "reply")
 _HEADINGS = ("text", "turn", *sorted(key for name in _WORDS for key in FIELDS[name].keys))
 _LAYOUT = Layout(
@@ -112,14 +113,18 @@ def _of_file(path: Path, plain: Role) -> Iterator[Conversation]:
     groups = _Grouping(path, plain).of(_pieces(path, plain))
     left = Counter(groups)
     waiting: dict[Hashable, list[Piece]] = defaultdict(list)
-    in_order = iter(list(left))
-    first = next(in_order, None)
+    started: deque[Hashable] = deque()
     for group, piece in zip(groups, _pieces(path, plain), strict=True):
+        if group not in waiting:
+            started.append(group)
         waiting[group].append(piece)
         left[group] -= 1
-        while first is not None and not left[first]:
-            yield from _conversations(first if isinstance(first, str) else "", waiting.pop(first))
-            first = next(in_order, None)
+        # Conversations come in the order of their starts, unless one holds up too many.
+        ended = [group] if not left[group] and len(waiting) > _MOST_HELD else []
+        while started and not left[started[0]]:
+            ended.append(started.popleft())
+        for each in ended:
+            yield from _conversations(each if isinstance(each, str) else "", waiting.pop(each, []))
 
 
 def _pieces(path: Path, plain: Role) -> Iterator[Piece]:
