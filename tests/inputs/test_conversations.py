@@ -319,6 +319,8 @@ def test_a_file_is_the_same_wherever_its_chunks_end(write, monkeypatch):
         ("role,text\nuser,q\nWren,r", 'row 3: the role is "Wren"'),
         ("role,text\nuser,q\n,r", "row 3: the role is empty"),
         ("author,text\nAnn,q\nbot,r", 'row 2: the role is "Ann"'),
+        ("who,said\nbot,Hello\nuser,q", "no header is known"),
+        ("speaker,line\nbot,Hello\nuser,q", 'lacks its content, and has "speaker", "line"'),
         ("who,text\nuser,q\nbot,r", "who seems to say who speaks"),
         ("chat_id,role,text\nc,user,q\n,bot,r", "row 3: the conversation is empty"),
         ([{"messages": ["q", "r"]}], '"q" has no role'),

@@ -31,7 +31,8 @@ from .layouts import APART, FIELDS, MARKUP, as_text, columns_of, role_named
 from .records import EXPECTED, UNSPOKEN, Message, Piece, Role, node_of, one_branch, pieces_of
 
 _MOST_HELD = 10_000
-_WORDS = ("content", "history", "prompt", "prompt_or_name", "reply")
+_SIDES = {"user", "assistant"}
+_WORDS = ("content", "history", "prompt", "prompt_or_name", "reply", "role")
 _HEADINGS = ("text", "turn", *sorted(key for name in _WORDS for key in FIELDS[name].keys))
 _LAYOUT = Layout(
     required=((*_HEADINGS, *(name.replace("_", "") for name in _HEADINGS)),),
@@ -244,12 +245,17 @@ class _Grouping:
     def _check_roles(self, piece: Piece) -> None:
         """Bare texts are one side's words, unless the file shows that it holds both sides'."""
         self._has_roles |= piece.shape == "message" and piece.messages[0] is not UNSPOKEN
+        # Under a header of unknown names, the first row with a role passes for the header.
+        named = filter(role_named, piece.used) if piece.shape == "pair" else ()
+        is_lone = len(piece.used - {""}) == 1 and len(piece.record) > 1
+        if is_lone and any(role_named(as_text(piece.record[key])[:30]) for key in named):
+            raise InputError(f"{piece.place}: no header is known; name the columns role and text.")
         if piece.shape == "text":
             self._first_text = self._first_text or piece
             for key, value in piece.record.items():
                 if key not in piece.used and (role := role_named(as_text(value)[:30])):
                     self._sides[key].add(role)
-                    if {"user", "assistant"} <= self._sides[key]:
+                    if self._sides[key] >= _SIDES:
                         problem = f"{key} seems to say who speaks; name that column role"
                         raise InputError(f"{piece.place}: {problem}, or delete it.")
         if self._has_roles and (text := self._first_text):

@@ -156,8 +156,8 @@ def _landmark(top: Sequence[str], layout: Layout) -> tuple[int, str]:
         for line in reversed(top):
             if last := _LAST_ANSWER.search(line.rstrip()[-200:]):
                 return header, last[0]
-    # Under a header of one column, a comma is part of the text.
-    otherwise = "," if min(missing) else "\t"
+    # Under a header of one column a comma is part of the text, unless that may be only a title.
+    otherwise = "\t" if missing.count(0) == 1 else ","
     return header, "".join(_ANY_DELIMITER.findall(lines[header])[:1]) or otherwise
 
 
