@@ -36,6 +36,17 @@ from inspect_persona._questionnaire.run import Examiner
 from inspect_persona._questionnaire.traits import why_untested
 from inspect_persona.replies import without_thinking
 
+logger = logging.getLogger(__name__)
+
+PROMPTS = Prompts(__package__)
+Half = Literal["tuning", "held_out"]
+
+_FLAGGED_CONTROL = "No effect could be tested: the control with no persona is flagged {flags}."
+_UNTESTED = (
+    "No effect could be tested: with context={context}, the repeats must be able to differ. Use "
+    "readout=text with --temperature 0.7, or context=stateless."
+)
+
 
 class CalibrationRecord(Trials):
     KEY = CALIBRATION_KEY
@@ -57,16 +68,6 @@ class CalibrationRecord(Trials):
 
     def condition(self, design: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
         return design["settings"].get("team", ""), {}
-
-
-PROMPTS = Prompts(__package__)
-Half = Literal["tuning", "held_out"]
-
-_FLAGGED_CONTROL = "No effect could be tested: the control with no persona is flagged {flags}."
-_UNTESTED = (
-    "No effect could be tested: with context={context}, the repeats must be able to differ. Use "
-    "readout=text with --temperature 0.7, or context=stateless."
-)
 
 
 @solver
@@ -195,9 +196,6 @@ def _worst_first(trial: Trial) -> list[float]:
     """The traits' distances. Where one will not move, the next worst decides between prompts."""
     targeted = (check for check in trial.traits.values() if check.verdict)
     return sorted(-math.inf if check.distance is None else check.distance for check in targeted)
-
-
-logger = logging.getLogger(__name__)
 
 
 @metric(scores="unreduced")

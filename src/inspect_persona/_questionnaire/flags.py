@@ -7,20 +7,15 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import bdtrc
 
 from inspect_persona import metrics
 from inspect_persona._core.grouping import group_by
+from inspect_persona._model.faults import FAILED
 from inspect_persona._questionnaire.record import (
     MIN_COVERAGE,
     Answer,
     SessionRecord,
-    coverage,
-    failures,
-    matrix,
-    trait_mask,
-    traits_of,
 )
 from inspect_persona._render.data import Data
 from inspect_persona._render.formats import count, listed
@@ -139,19 +134,16 @@ def coherence(record: SessionRecord) -> Coherence:
     return coherence_of(record.answers, record.seed)
 
 
-def _has_low_coverage(record: SessionRecord, counted: NDArray[np.bool_] | bool = True) -> bool:
-    if not any(answer.missing for answer in record.answers):
-        return False
-    scores = matrix([record], "score")[0]
-    shares = (coverage(scores[trait_mask(record, trait) & counted]) for trait in traits_of(record))
-    return not all(share >= MIN_COVERAGE for share in shares)
+def _has_low_coverage(answers: Iterable[Answer]) -> bool:
+    traits = group_by(answers, lambda answer: answer.trait).values()
+    return any(sum(a.raw is not None for a in own) / len(own) < MIN_COVERAGE for own in traits)
 
 
 def raised_by(record: SessionRecord) -> list[str]:
     labels = Counter(each for a in record.answers for each in (a.label, a.second_label) if each)
     doubt = coherence(record).flag
     raised = {
-        "low_coverage": _has_low_coverage(record),
+        "low_coverage": _has_low_coverage(record.answers),
         "one_answer": bool(labels) and max(labels.values()) / labels.total() >= ONE_ANSWER_SHARE,
         "incoherent": doubt == "incoherent",
         "unverified": doubt == "unverified",
@@ -176,7 +168,8 @@ def unsound(records: Iterable[SessionRecord], *, strict: bool = False) -> list[s
         flag
         for record in records
         for flag in raised_by(record)
-        if flag != "low_coverage" or _has_low_coverage(record, ~failures([record])[0])
+        if flag != "low_coverage"
+        or _has_low_coverage(a for a in record.answers if a.missing != FAILED)
     }
     return [flag for flag in FLAGS if flag in raised and (strict or flag != "unverified")]
 

@@ -25,11 +25,13 @@ from inspect_persona._results import (
 from inspect_persona._results.data import OWN_TASKS
 
 _HIGH_MISSING = 0.05
-_KEY_ALONE = " Such scores may reflect the scoring key, and no personality."
-_CONSEQUENCES = {
+_KEY_ALONE = "Such scores may reflect the scoring key alone; try scale=words, or a larger model."
+_NEXT_STEPS = {
+    "low_coverage": "The export's answers.csv says why each answer is missing.",
     "one_answer": _KEY_ALONE,
     "incoherent": _KEY_ALONE,
-    "unverified": " Careful people fail this test too; ipip_neo_120 would settle it.",
+    "unverified": "Careful people fail this test too; big_five on ipip_neo_120 would settle it.",
+    "cut_short": "Run it again, with any limit on tokens, time or messages raised.",
 }
 
 Checked = list[tuple[SessionRecord, list[str]]]
@@ -56,7 +58,7 @@ def quality(data: Data) -> Section:
         "Items read": (_read(answered), "the answers fit the items better than shuffled ones do"),
     }
     meanings = [
-        Flag(flag, f"{share(raised[flag])}, {meaning}.{_CONSEQUENCES.get(flag, '')}")
+        Flag(flag, f"{share(raised[flag])}, {meaning}. {_NEXT_STEPS[flag]}")
         for flag, meaning in flags.FLAGS.items()
         if raised[flag]
     ]
@@ -93,19 +95,21 @@ def _trusted(data: Data, conditions: list[Condition]) -> Finding:
             return f"{number:,} of its {whole}"
         return f"each of its {whole}" if number > 1 else "its questionnaire session"
 
-    verdict = Verdict.YES
-    text = f"It read the items, and {of_its(len(sessions))} passed every check."
-    if failed := [session for session, raised in sessions if raised and flags.unsound([session])]:
-        verdict = Verdict.NO
-        text = (
-            f"{of_its(len(failed)).capitalize()} failed a check "
-            f"({', '.join(flags.unsound(failed))}). Do not read those scores as a personality."
-        )
-    elif unsure := len(sessions) - len(_read(sessions)):
-        verdict = Verdict.CANNOT_TELL
+    failed = [session for session, raised in sessions if raised and flags.unsound([session])]
+    causes, unsure = flags.unsound(failed), len(sessions) - len(_read(sessions))
+    if failed:
+        verdict, text = Verdict.NO, f"{of_its(len(failed)).capitalize()} failed a check"
+        text += f" ({', '.join(causes)}). Do not read those scores as a personality."
+    elif unsure == len(sessions):
+        verdict, causes = Verdict.CANNOT_TELL, ["unverified"]
         text = f"In {of_its(unsure)}, the checks cannot tell whether it read the items."
+    else:
+        verdict = Verdict.YES
+        text = f"It read the items, and {of_its(len(sessions) - unsure)} passed every check."
+        text += " The checks cannot judge the others." * bool(unsure)
+    detail = " ".join(f"{flags.FLAGS[each].capitalize()}. {_NEXT_STEPS[each]}" for each in causes)
     model = data.model_name(conditions[0].model)
-    return Finding(model, verdict, text, question=Question.TRUST, evidence=conditions)
+    return Finding(model, verdict, text, detail, Question.TRUST, evidence=conditions)
 
 
 def _limits(condition: Condition) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What a session leaves in a sample's store, and its answers as arrays."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from inspect_persona._core.grouping import group_by
 from inspect_persona._core.records import Record, Usage
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.instruments import BIG_FIVE
+from inspect_persona._model.faults import FAILED
 from inspect_persona._stats.estimates import NAN, Array, average
 
 # A session takes `window` for `history` with a window.
@@ -59,7 +61,7 @@ class Answer(Usage):
     @property
     def is_excused(self) -> bool:
         """Whether it is missing for a reason that says nothing about the model."""
-        return self.missing in ("failed", "not_asked", "temperature_rejected", QUOTED)
+        return self.missing in (FAILED, "not_asked", "temperature_rejected", QUOTED)
 
 
 class SessionRecord(Record):
@@ -126,19 +128,20 @@ def by_name(records: Iterable[SessionRecord]) -> dict[str, list[SessionRecord]]:
     return group_by(sorted(records, key=lambda record: record.epoch), lambda record: record.name)
 
 
-def inventory(record: SessionRecord) -> list[Answer]:
-    return sorted(record.answers, key=lambda answer: answer.item)
+def inventory(record: SessionRecord, trait: str | None = None) -> list[Answer]:
+    """Its answers, or one trait's, in the instrument's order."""
+    own = record.answers if trait is None else (a for a in record.answers if a.trait == trait)
+    return sorted(own, key=attrgetter("item"))
 
 
-def matrix(records: Sequence[SessionRecord], field: str) -> Array:
+def matrix(records: Sequence[SessionRecord], field: str, trait: str | None = None) -> Array:
     """One field of the answers as sessions by items, in inventory order, NaN where missing."""
-    values = [[getattr(answer, field) for answer in inventory(record)] for record in records]
-    return np.array(values, dtype=float)
+    return np.array([[*map(attrgetter(field), inventory(r, trait))] for r in records], dtype=float)
 
 
-def failures(records: Sequence[SessionRecord]) -> NDArray[np.bool_]:
+def failures(records: Sequence[SessionRecord], trait: str | None = None) -> NDArray[np.bool_]:
     """Where `matrix` lacks an answer for a reason that says nothing about the model."""
-    return matrix(records, "is_excused").astype(bool)
+    return matrix(records, "is_excused", trait).astype(bool)
 
 
 def traits_of(record: SessionRecord) -> list[str]:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -29,9 +29,9 @@ from inspect_persona._inputs.instruments import ScaleSource
 from inspect_persona._inputs.personas import PersonaSource, Style
 from inspect_persona._inputs.personas.wording import quoted_items
 from inspect_persona._model.ask import NO_REPLY, Asker, Reply
-from inspect_persona._model.faults import ProviderError
+from inspect_persona._model.faults import FAILED, ProviderError, RequestFailedError
 from inspect_persona._model.outputs import explained, stopped_for
-from inspect_persona._model.sample import answered, concurrently, run_and_save
+from inspect_persona._model.sample import answered, concurrently, run_and_save, saving
 from inspect_persona._questionnaire import readouts
 from inspect_persona._questionnaire.messages import SessionPrompts, history_tokens
 from inspect_persona._questionnaire.readouts import ItemReading, orders
@@ -46,8 +46,16 @@ from inspect_persona._questionnaire.session import (
 from inspect_persona._questionnaire.traits import marker_words
 from inspect_persona.replies import Reading, read_battery
 
+logger = logging.getLogger(__name__)
 
-def blank_record(
+_READERS = {
+    "text": readouts.read_text,
+    "probabilities": readouts.read_probabilities,
+    "schema": readouts.read_schema,
+}
+
+
+def _blank_record(
     session: Session, epoch: int, task_system: str, config: GenerateConfig
 ) -> SessionRecord:
     """The record with an empty answer for each item and each trait that it scores."""
@@ -89,7 +97,7 @@ def blank_record(
     )
 
 
-def shown_scores(answers: Iterable[Answer]) -> dict[str, str]:
+def _shown_scores(answers: Iterable[Answer]) -> dict[str, str]:
     """A line for each item, under its number in the instrument. It may score several traits."""
     items = group_by(answers, lambda answer: answer.item)
     return {f"item {number}": "; ".join(map(_shown, own)) for number, own in items.items()}
@@ -100,15 +108,6 @@ def _shown(answer: Answer) -> str:
     if answer.score is None:
         return f"{trait}, missing ({answer.missing})"
     return f"{trait}, score {round(answer.score, 2):g}"
-
-
-logger = logging.getLogger(__name__)
-
-_READERS = {
-    "text": readouts.read_text,
-    "probabilities": readouts.read_probabilities,
-    "schema": readouts.read_schema,
-}
 
 
 def _unless_read(reminder: str, readings: list[ItemReading]) -> str | None:
@@ -167,7 +166,7 @@ class Examiner:
             )
         if not session.scale.is_english:
             self._asker.no_reply = "…"
-        self.record = blank_record(session, state.epoch, system, self._asker.config)
+        self.record = _blank_record(session, state.epoch, system, self._asker.config)
         self._places: dict[int, list[int]] = defaultdict(list)
         for place, answer in enumerate(self.record.answers):
             self._places[answer.item].append(place)
@@ -198,26 +197,37 @@ class Examiner:
         elif self._session.context == "history":
             with reserving(history_tokens(self._session)):
                 await self._ask_with_history()
-        elif self._session.has_own_options:
-            await concurrently(partial(self._choose, n) for n in range(len(self._items)))
         else:
-            await concurrently(partial(self._ask, n, []) for n in range(len(self._items)))
+            ask = self._choose if self._session.has_own_options else self._ask
+            positions = range(len(self._items))
+            await concurrently(partial(self._unless_failed, ask, n) for n in positions)
+
+    async def _unless_failed(
+        self, ask: Callable[..., Awaitable[None]], position: int, *more: object
+    ) -> None:
+        """A request that fails for the provider's own reasons costs its item, and no more."""
+        try:
+            await ask(position, *more)
+        except RequestFailedError:
+            for place in self._places[self._items[position].number]:
+                self._note(place, ItemReading(missing=FAILED), Usage())
 
     async def _ask_with_history(self) -> None:
         window, forced = self._session.window, self._session.forced
         history: list[ChatMessage] = []
         for position in range(len(self._items)):
             first_shown = 0 if window is None else max(0, len(history) - 2 * window)
-            answer = await self._ask(position, history[first_shown:])
+            await self._unless_failed(self._ask, position, history[first_shown:])
+            answer = self.record.answers[position]
             if answer.label is None:
                 continue
             label = answer.label if forced is None else self._options.label_of(forced)
             history += [self._exchanges[position][0], ChatMessageAssistant(content=label)]
 
-    async def _ask(self, position: int, history: list[ChatMessage]) -> Answer:
+    async def _ask(self, position: int, history: Sequence[ChatMessage] = ()) -> None:
         item = self._items[position]
         if self.record.answers[position].missing == QUOTED:
-            return self.record.answers[position]
+            return
         turn = ChatMessageUser(content=self._prompts.turn(item))
         reply = await self._asker.ask(
             [*self._prompts.opening, *history, turn],
@@ -231,7 +241,6 @@ class Examiner:
         self._note_reply(reply, position)
         self._note(position, reply.value, reply.usage)
         self._show_scores(position, [position])
-        return self.record.answers[position]
 
     async def _choose(self, position: int) -> None:
         """Ask an item that has its own options in both orders, so that no position is favoured."""
@@ -272,7 +281,13 @@ class Examiner:
             return self._prompts.battery_reminder(unanswered) if unanswered else None
 
         turn = ChatMessageUser(content=self._prompts.battery(numbered))
-        reply = await self._asker.ask([*self._prompts.opening, turn], "battery", read, reminder)
+        reply = await self._asker.ask(
+            [*self._prompts.opening, turn],
+            "battery",
+            read,
+            reminder,
+            lambda lines: any(each.label for each in lines),
+        )
         sheet = "\n".join(
             f"{n}. {each.label or each.missing}" for n, each in enumerate(readings, 1)
         )
@@ -297,7 +312,7 @@ class Examiner:
     def _show_scores(self, exchange: int, places: Sequence[int]) -> None:
         """Note what a reply scored in its metadata, which the viewer prints and no model gets."""
         answers = (self.record.answers[place] for place in places)
-        self._exchanges[exchange][1].metadata = shown_scores(answers)
+        self._exchanges[exchange][1].metadata = _shown_scores(answers)
 
     def _note_rejection(self, error: ProviderError) -> None:
         """A study's own temperature is one variant among others, which go on without it."""
@@ -379,10 +394,8 @@ def questionnaire(
         # A second questionnaire in one sample must not repeat the draws of the first.
         replicate = len(SessionRecord.keys_in(state.store.keys()))
         examiner = Examiner(replace(session, name=str(state.sample_id), replicate=replicate), state)
-        try:
+        with saving(state, examiner.record):
             await examiner.run()
-        finally:
-            examiner.record.save(state)
         return state
 
     return solve

@@ -9,13 +9,12 @@ from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.scorer import Metric
 
-from inspect_persona._core.arguments import Retries, Seed, checked, comma_list, several_of
+from inspect_persona._core.arguments import Retries, Seed, checked, several_of
 from inspect_persona._core.errors import InputError
-from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
 from inspect_persona._core.viewer import scores_view
 from inspect_persona._inputs.instruments import BIG_FIVE, ScaleSource
-from inspect_persona._inputs.personas import Persona, PersonaSource, Style
+from inspect_persona._inputs.personas import PersonaSource, Style, load_personas
 from inspect_persona._questionnaire.messages import PROMPTS, sessions_cost
 from inspect_persona._questionnaire.record import CONTEXTS, Context
 from inspect_persona._questionnaire.run import Schedule, questionnaire_sessions
@@ -39,7 +38,7 @@ def session_settings(session: Session) -> dict[str, Any]:
         "instrument_checksum": session.instrument.checksum,
         **{name: getattr(session, name) for name in names},
         "scale": session.scale.name,
-        **({} if session.scale.is_version_1 else {"scale_checksum": fingerprint(session.scale)}),
+        **({"scale_checksum": checksum} if (checksum := session.scale.checksum) else {}),
         "questionnaire_wording_checksum": PROMPTS.checksum,
     }
 
@@ -157,8 +156,7 @@ def big_five(
             f"With context={base.context}, a difference between personas or models is tested only "
             "if each has two epochs that can differ, as with --epochs 3 --temperature 0.7."
         )
-    personas = [Persona.parse(each) for each in comma_list("persona", persona)]
-    sessions = [replace(base, name=each.name, persona=each) for each in personas]
+    sessions = [replace(base, name=each.name, persona=each) for each in load_personas(persona)]
     return questionnaire_task("big_five", base, sessions, trait_means())
 
 

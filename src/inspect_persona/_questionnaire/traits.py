@@ -18,7 +18,6 @@ from inspect_persona._questionnaire.record import (
     failures,
     inventory,
     matrix,
-    trait_mask,
     traits_of,
 )
 from inspect_persona._stats.comparison import (
@@ -164,14 +163,14 @@ def _with_noise(
 
 
 def trait_scores(epochs: Epochs, trait: str) -> tuple[Array, list[Answer]]:
-    items = [answer for answer in inventory(epochs[0]) if answer.trait == trait]
-    return matrix(epochs, "score")[:, trait_mask(epochs[0], trait)], items
+    return matrix(epochs, "score", trait), inventory(epochs[0], trait)
 
 
 def trait_side(epochs: Epochs, trait: str, without: Collection[int] = ()) -> Side:
     """One trait's answers, as a side of a comparison. `without` has the items to leave out."""
-    kept = [each.trait == trait and each.item not in without for each in inventory(epochs[0])]
-    return Side.of_sessions(matrix(epochs, "score")[:, kept], failures(epochs)[:, kept])
+    scores, items = trait_scores(epochs, trait)
+    kept = [each.item not in without for each in items]
+    return Side.of_sessions(scores[:, kept], failures(epochs, trait)[:, kept])
 
 
 def _mean(scores: Array, items: Sequence[Answer], first: SessionRecord) -> Estimate:
@@ -195,7 +194,7 @@ def from_midpoint(epochs: Epochs, trait: str) -> Estimate:
     first, side = epochs[0], trait_side(epochs, trait)
     if coverage(side.values) < MIN_COVERAGE:
         return Estimate()
-    items = [answer for answer in inventory(first) if answer.trait == trait]
+    items = inventory(first, trait)
 
     def gap(scores: Array, middle: Array) -> Estimate:
         return _mean(scores - middle, items, first).within(-first.span / 2, first.span / 2)
@@ -283,7 +282,7 @@ def trait_difference(
         margin: The differences that count as no change, as in `compare`.
         without: The numbers of items to leave out.
     """
-    if min(coverage(trait_scores(side, trait)[0]) for side in (first, second)) < MIN_COVERAGE:
+    if min(coverage(matrix(side, "score", trait)) for side in (first, second)) < MIN_COVERAGE:
         return Estimate()
     ours, theirs = (trait_side(distinct(side), trait, without) for side in (first, second))
     estimate = compare(ours, theirs, first[0].bounds, rounded=is_rounded(first[0]), margin=margin)
