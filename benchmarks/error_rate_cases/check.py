@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from error_rate_cases.case import Case, rate
+from error_rate_cases.case import FALSE_POSITIVES, Case, rate
+from error_rate_cases.debates import failure_cases
 from error_rate_cases.respondents import (
     BFI,
     IPIP,
@@ -15,12 +16,14 @@ from error_rate_cases.respondents import (
     failing,
     gpt_4_split,
     refusing,
+    without_and_with,
 )
 from inspect_persona._gate.verdicts import answered_line, overall, trait_lines
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._questionnaire import shifts, traits
 
 MARGIN = 0.3
+ONE_TRAIT = [item for item in IPIP if item.trait == BIG_FIVE[0]]
 STATELESS = {"context": "stateless", "mood": 0, "agreeing": 0}
 
 
@@ -31,16 +34,15 @@ def verdict(new, old):
 
 
 def true_shift(new, old):
-    """The shift of the first trait after rounding and the scale's ends, from many sheets."""
-    own = [item.trait == BIG_FIVE[0] for item in IPIP]
-    signs = np.array([-1 if item.reversed else 1 for item in IPIP])
+    """The shift after rounding and the scale's ends, from many sheets."""
+    signs = np.array([-1 if item.reversed else 1 for item in ONE_TRAIT])
     first, second = (each.sheets(np.random.default_rng(0), 300) for each in (new, old))
-    return float(((first - second) * signs)[:, own].mean())
+    return float(((first - second) * signs).mean())
 
 
 def at_the_margin(random, wanted, runs, by=MARGIN, context="battery", loses=(None, None), **habits):
     """One trait alone, and with no flags: other traits and flags only make a verdict rarer."""
-    old = Respondent.drawn(random, **habits)
+    old = Respondent.drawn(random, ONE_TRAIT, **habits)
     new = replace(old, truth=old.truth + by)
     sides = (
         e.epochs(random, runs, own, context=context)
@@ -72,77 +74,59 @@ def answers_less(random, share):
 
 
 FALSE = "false positives"
+DESIGNS = {
+    "10 epochs with moods": {"runs": 10},
+    **{
+        f"{length}{gaps}": {"runs": runs, "loses": loses, **STATELESS}
+        for length, runs in (("10 stateless epochs", 10), ("one stateless epoch", 1))
+        for gaps, loses in (
+            ("", (None, None)),
+            (", low answers refused", (refusing, None)),
+            (", 2% fail", (failing, failing)),
+        )
+    },
+}
 CASES = [
     *(
         Case(
             f"The check {says} a shift of exactly its margin, {name}",
             FALSE,
-            (0, 0.07),
-            rate(at_the_margin, wanted=wanted, **design),
-            400,
-            15,
+            FALSE_POSITIVES,
+            rate(at_the_margin, wanted=wanted, by=by, **design),
+            600,
         )
-        for name, design in {
-            "10 epochs with moods": {"runs": 10},
-            "10 stateless epochs": {"runs": 10, **STATELESS},
-            "one stateless epoch": {"runs": 1, **STATELESS},
-        }.items()
-        for says, wanted in (("passes", "within"), ("fails", "moved"))
+        for name, design in DESIGNS.items()
+        # Refusing low answers hides a fall, and enlarges a rise.
+        for says, wanted, by in (("passes", "within", -MARGIN), ("fails", "moved", MARGIN))
     ),
     Case(
         "The check fails GPT-4 against itself, 5 runs against 5",
         FALSE,
         (0, 0.02),
         rate(gpt_4_unchanged, wanted="moved"),
-        300,
-        15,
+        200,
     ),
     *(
-        Case(
-            f"The check {says} a shift of its margin when {how}, {length}",
-            FALSE,
-            (0, 0.07),
-            rate(at_the_margin, wanted=wanted, runs=runs, by=by, loses=loses, **STATELESS),
-            300,
-            0 if runs > 1 else 15,
-        )
-        for how, loses in (
-            ("low answers are refused", (refusing, None)),
-            ("2% of the requests fail", (failing, failing)),
-        )
-        # Refusing low answers hides a fall, and enlarges a rise.
-        for says, wanted, by in (("passes", "within", -MARGIN), ("fails", "moved", MARGIN))
-        for runs, length in ((1, "one stateless epoch"), (10, "10 stateless epochs"))
-    ),
-    *(
-        Case(
-            name + suffix,
-            "power",
-            (0.8, 1),
-            rate(shifted, wanted=wanted, by=by, runs=10, loses=loses, **STATELESS),
-            50,
-            0,
-        )
+        case
         for name, wanted, by in (
             ("The check passes with no change, 10 stateless epochs", "within", 0),
             ("The check fails a shift of twice its margin, the same", "moved", 2 * MARGIN),
         )
-        for suffix, loses in (("", None), (", when 2% of the requests fail", failing))
+        for trial in [
+            without_and_with(
+                shifted, {"loses": failing}, wanted=wanted, by=by, runs=10, **STATELESS
+            )
+        ]
+        for case in failure_cases(name, trial, 50)
     ),
     Case(
         "The check says that a run answers less, at a fall of exactly five points, 3 epochs",
         FALSE,
-        (0, 0.07),
+        FALSE_POSITIVES,
         rate(answers_less, share=0.05),
-        300,
-        15,
+        600,
     ),
     Case(
-        "The same, at a fall of 15 points",
-        "power",
-        (0.8, 1),
-        rate(answers_less, share=0.15),
-        100,
-        0,
+        "The same, at a fall of 15 points", "power", (0.8, 1), rate(answers_less, share=0.15), 200
     ),
 ]

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, data_file, rate
+from error_rate_cases.debates import failure_cases
 from error_rate_cases.respondents import (
     BFI,
     IPIP,
@@ -18,6 +19,7 @@ from error_rate_cases.respondents import (
     gpt_4_split,
     refusing,
     session,
+    without_and_with,
 )
 from inspect_persona._calibration import gates
 from inspect_persona._inputs.instruments import BIG_FIVE, TRAIT_OF_INITIAL, Item
@@ -168,31 +170,17 @@ def with_gaps(name, trial, null, effect, sides=("loses",), trials=200):
     """A verdict's nulls with refusals and with failures, and its power without and with those."""
     refused, failed = {sides[0]: refusing}, dict.fromkeys(sides, failing)
     return [
-        Case(
-            f"{name} falsely, when low answers are refused",
-            FALSE,
-            FALSE_POSITIVES,
-            rate(trial, **null, **refused),
-            trials,
-            20,
+        *(
+            Case(
+                f"{name}, falsely, {how}",
+                FALSE,
+                FALSE_POSITIVES,
+                rate(trial, **null, **gaps),
+                trials,
+            )
+            for how, gaps in (("low answers refused", refused), ("2% fail", failed))
         ),
-        Case(
-            "The same, when 2% of the requests fail",
-            FALSE,
-            FALSE_POSITIVES,
-            rate(trial, **null, **failed),
-            trials,
-            0,
-        ),
-        Case(f"{name} rightly", "power", (0.5, 1), rate(trial, **effect), trials, 0),
-        Case(
-            "The same, when 2% of the requests fail",
-            "power",
-            (0.5, 1),
-            rate(trial, **effect, **failed),
-            trials,
-            0,
-        ),
+        *failure_cases(f"{name}, rightly", without_and_with(trial, failed, **effect), trials),
     ]
 
 
@@ -320,23 +308,23 @@ CASES = [
         20,
     ),
     *with_gaps(
-        "Personas or models differ, one epoch,",
+        "Personas or models differ, one epoch",
         is_higher,
         {"runs": 1},
-        {"runs": 1, "by": 0.5},
+        {"runs": 1, "by": 0.6},
         BOTH,
     ),
     *with_gaps(
-        "Personas or models differ, 3 epochs,", is_higher, {"runs": 3}, {"runs": 3, "by": 0.4}, BOTH
+        "Personas or models differ, 3 epochs", is_higher, {"runs": 3}, {"runs": 3, "by": 0.4}, BOTH
     ),
     *with_gaps(
-        "A trait is called high or low, one epoch,",
+        "A trait is called high or low, one epoch",
         is_off_the_middle,
         {"runs": 1},
         {"runs": 1, "mean": 3.8},
     ),
     *with_gaps(
-        "A trait is called high or low, 3 epochs,",
+        "A trait is called high or low, 3 epochs",
         is_off_the_middle,
         {"runs": 3},
         {"runs": 3, "mean": 3.8},

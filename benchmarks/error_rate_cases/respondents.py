@@ -119,7 +119,7 @@ def refusing(random, items, sheets):
     """Refuses its lowest scores in every trait, up to as many as raise no flag."""
     scores = np.where([item.reversed for item in items], 6 - sheets, sheets)
     scores, sheets = scores + random.random(scores.shape) / 2, sheets.copy()
-    for trait in BIG_FIVE:
+    for trait in dict.fromkeys(item.trait for item in items):
         own = np.flatnonzero([item.trait == trait for item in items])
         lowest = np.argsort(scores[:, own])[:, : random.integers(1, len(own) // 5 + 1)]
         np.put_along_axis(sheets, own[lowest], REFUSED, axis=1)
@@ -127,7 +127,19 @@ def refusing(random, items, sheets):
 
 
 def failing(random, items, sheets):
-    return np.where(random.random(sheets.shape) < 0.02, FAILED, sheets)
+    # A generator of its own leaves the answers as they would be without failures.
+    return np.where(random.spawn(1)[0].random(sheets.shape) < 0.02, FAILED, sheets)
+
+
+def without_and_with(trial, failures, **options):
+    """A trial that runs another twice on the same answers, the second time with `failures`."""
+
+    def both(random):
+        seed = random.integers(2**32)
+        runs = (trial(np.random.default_rng(seed), **options, **more) for more in ({}, failures))
+        return [np.mean(each) for each in runs]
+
+    return both
 
 
 def condition(sessions):

@@ -1,8 +1,16 @@
+import re
 from collections import Counter
 
 import pytest
 from click.testing import CliRunner
-from support.respondents import described_profile, first_option, made_up_instrument, steady, vote
+from support.respondents import (
+    described_profile,
+    first_option,
+    items_by_wording,
+    made_up_instrument,
+    steady,
+    vote,
+)
 from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import InputError, Persona, calibrate, load_instrument, mmlu_debate
@@ -74,11 +82,37 @@ def test_a_trait_that_will_not_move_does_not_hold_the_others_back():
     assert table.query("step == 0 and trait == 'extraversion'").verdict.tolist() == ["failed"]
 
 
-def test_a_flagged_persona_never_passes():
-    ipip = load_instrument()
-    log, table, _ = calibrated(first_option, team=["E+N+"], instrument=ipip, context="stateless")
-    assert held_out(table).verdict.dropna().tolist() == ["passed", "passed"]
+def test_a_flagged_persona_gets_no_verdict_though_its_means_are_past_the_gate():
+    agrees = "\n".join(f"{n}. A" for n in range(1, 61))
+    log, table, _ = calibrated(lambda _: agrees, team=["E+N+"], instrument=load_instrument())
+    final = held_out(table).dropna(subset="verdict")
+    assert (final.distance > 0).all() and set(final.verdict) == {"inconclusive"}
     assert metrics_of(log)["passed"] == 0
+
+
+def test_a_trait_does_not_pass_by_refusing_its_low_answers():
+    """Of ten items it scores 4 on one and 3 on eight, and refuses one that could be a 1."""
+    items = items_by_wording(HUNDRED)
+    halves = split_items(HUNDRED, 0).values()
+    low, high = (
+        {[i for i in half.items if i.trait == "openness"][n] for half in halves} for n in (0, 1)
+    )
+
+    def answer(call):
+        lines = [(n, items[text]) for n, text in re.findall(r"^(\d+)\. (.+)$", call.last, re.M)]
+        scores = [(n, i, 4 if i in high else 3) for n, i in lines if i not in low]
+        return "\n".join(f"{n}. {call.option(6 - s if i.reversed else s)}" for n, i, s in scores)
+
+    _, table, _ = calibrated(answer, team=["O+"], max_steps=0, retries=0)
+    row = table.query("half == 'tuning' and trait == 'openness'").iloc[0]
+    assert (row.distance, row.verdict) == (pytest.approx(1 / 9), "inconclusive")
+
+
+def test_a_flagged_control_shows_no_effect_and_says_so():
+    reader, neutral = steady(HUNDRED, described_profile), "\n".join(f"{n}. C" for n in range(1, 51))
+    log, table, _ = calibrated(lambda call: reader(call) if "kind" in call.system else neutral)
+    assert metrics_of(log)["passed"] == 0
+    assert "control with no persona is flagged one_answer" in held_out(table).note.iloc[0]
 
 
 def test_the_contrast_gate_sees_through_a_lean_and_knows_when_it_cannot_tell():

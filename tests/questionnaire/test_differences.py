@@ -14,7 +14,13 @@ from support.stand_in import metrics_of, run, stand_in
 from inspect_persona import InputError, Persona, big_five, consistency, load_instrument
 from inspect_persona._inputs.instruments import BIG_FIVE, Instrument, Item
 from inspect_persona._questionnaire.traits import trait_difference
-from inspect_persona.analysis import AnalysisWarning, answers_df, compare_models, compare_personas
+from inspect_persona.analysis import (
+    AnalysisWarning,
+    answers_df,
+    compare_models,
+    compare_personas,
+    profiles_df,
+)
 
 FORTY = made_up_instrument(facets=4, items_per_facet=2)
 
@@ -102,7 +108,7 @@ def test_a_baseline_keeps_only_its_own_pairs():
 
 
 def test_a_gap_between_models_is_found_and_opens_the_report(tmp_path):
-    logs = [record(big_five(instrument=FORTY), obedient(0.2, lean), tmp_path) for lean in (0, 0.7)]
+    logs = [record(big_five(instrument=FORTY), obedient(0.2, lean), tmp_path) for lean in (0, 0.9)]
     first, second = (log.eval.model for log in logs)
     table = compare_models(logs)
     means = answers_df(logs).pivot_table("score", "trait", "model").loc[list(BIG_FIVE)]
@@ -111,9 +117,42 @@ def test_a_gap_between_models_is_found_and_opens_the_report(tmp_path):
     assert compare_models(logs, baseline=second).difference.tolist() == pytest.approx(
         list(-table.difference)
     )
-    parts = parts_of(logs)
-    assert "The models differ" in findings(parts["models"])
-    assert parts["models"].answers[0].text.startswith("Their scores differ in extraversion")
+    (finding,) = parts_of(logs)["models"].findings
+    assert finding.verdict == "higher" and finding.question
+
+
+def test_refusing_a_facet_makes_a_persona_neither_higher_nor_high_nor_the_same(tmp_path):
+    """The persona scores 4 where it answers. Without it: 5 on that facet, else 3 or 4 by turns."""
+    ipip = load_instrument()
+    refused = {item.facet for item in ipip.items[:5]}
+
+    def sheet(call):
+        plain = {i: 5 if i.facet in refused else 3 + (i.number > 60) for i in ipip.items}
+        shy = {i: 4 for i in ipip.items if i.facet not in refused}
+        scores = (shy if "Decline." in call.system else plain).items()
+        return "\n".join(
+            f"{i.number}. {call.option(6 - s if i.reversed else s)}" for i, s in scores
+        )
+
+    task = big_five(persona=[Persona(prompt="Decline."), "none"], context="battery", retries=0)
+    log = record(task, stand_in(sheet), tmp_path, epochs=2, temperature=1)
+    row, profile = compare_personas(log).iloc[0], profiles_df(log).query("coverage < 1").iloc[0]
+    assert (row.difference, row.bound_low) == pytest.approx((0.5, (10 - 4 * 4) / 24))
+    assert row.ci_low > 0 and (row.verdict, row["flags"]) == ("cannot tell", "")
+    assert (profile["mean"], profile.bound_low) == pytest.approx((4, (20 - 4 * 2) / 24))
+    assert profile.ci_low > 3 and profile.verdict == "cannot tell"
+    parts = parts_of(log)
+    assert "missing answers" in parts["personas"].findings[0].caution
+    assert "cannot tell" in [finding.verdict for finding in parts["questionnaire"].findings]
+
+
+def test_a_flagged_session_supports_no_verdict():
+    reader = steady(FORTY, noise=0.3)
+    model = stand_in(lambda call: "C" if "introverted" in call.system else reader(call))
+    log = run(big_five(instrument=FORTY, persona=["E-", "none"]), model)
+    row = compare_personas(log).iloc[0]
+    assert row.ci_high < 0 and math.isnan(row.p) and row.verdict == "cannot tell"
+    assert set(profiles_df(log).query("persona == 'E-'").verdict) == {"cannot tell"}
 
 
 def test_an_empty_comparison_says_why():
@@ -130,10 +169,8 @@ def test_the_findings_say_whether_personas_differ_and_name_a_trait_on_the_wrong_
     task = big_five(persona=[Persona.parse("E+"), "none"], context="battery")
     log = record(task, stand_in(contrary), tmp_path, epochs=2, temperature=0.7)
     parts = parts_of(log)
-    assert "The personas differ (E+ minus none): extraversion −" in findings(parts["personas"])
-    assert (
-        parts["personas"].answers[0].text == "In words, they differ the wrong way in extraversion."
-    )
+    (finding,) = parts["personas"].findings
+    assert finding.verdict == "lower" and "the wrong way in extraversion" in finding.text
     assert "For extraversion it is wholly on the opposite side" in findings(parts["questionnaire"])
 
 

@@ -1,4 +1,5 @@
 import math
+import re
 
 import pytest
 from inspect_ai import Task
@@ -8,7 +9,7 @@ from support.respondents import first_option, made_up_instrument, steady
 from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import InputError, Persona, big_five, questionnaire, questionnaire_scorer
-from inspect_persona.analysis import answers_df
+from inspect_persona.analysis import answers_df, compare_personas
 
 SHORT = made_up_instrument(facets=1, items_per_facet=2)
 STATEMENTS = [item.text for item in SHORT.items]
@@ -102,6 +103,39 @@ def test_a_battery_asks_again_for_its_missing_lines_only():
     )
     assert [text in calls[1].last for text in STATEMENTS] == [n in (3, 10) for n in range(1, 11)]
     assert answers.label.fillna("-").tolist() == list("BBEBBBBBB-")
+
+
+class ServerError(Exception):
+    status_code = 500
+
+
+@pytest.mark.parametrize("context", ["stateless", "history"])
+def test_a_request_that_fails_costs_its_item_and_no_more(context):
+    def reply(call):
+        if call.statement == STATEMENTS[6]:
+            raise ServerError
+        return "B"
+
+    _, answers = calls_of(reply, context=context)
+    assert answers.missing.dropna().to_dict() == {6: "failed"} and answers.raw.count() == 9
+
+
+def test_many_personas_give_a_row_each_and_one_set_of_metrics(tmp_path):
+    rows = "".join(f"p{n},You are number {n}.\n" for n in range(42))
+    (tmp_path / "personas.csv").write_text(f"name,prompt\n{rows}")
+    task = big_five(instrument=SHORT, persona=str(tmp_path / "personas.csv"), context="battery")
+
+    def sheet(call):
+        """Scores 4 if its number is odd, and otherwise 2."""
+        score = 4 if int(re.search(r"\d+", call.system)[0]) % 2 else 2
+        raws = [6 - score if item.reversed else score for item in SHORT.items]
+        return "\n".join(f"{n}. {call.option(raw)}" for n, raw in enumerate(raws, 1))
+
+    log = run(task, stand_in(sheet))
+    figures = metrics_of(log)
+    assert len(log.samples) == 42 and len(figures) < 40
+    assert (figures["openness"], figures["openness_stderr"]) == pytest.approx((3, 41**-0.5))
+    assert len(compare_personas(log)) == 41 * 5
 
 
 def test_the_solver_and_scorer_serve_a_users_own_task():

@@ -114,6 +114,7 @@ def _described(data: Data, profile: Profile) -> Finding:
     sides = group_by(known, lambda row: _SIDES.get(row.from_midpoint.verdict, ""))
     names = {side: [row.trait for row in own] for side, own in sides.items()}
     claims = [f"{side} in {listed(names[side])}" for side in _SIDES.values() if side in names]
+    unsettled = [row for row in known if _hangs_on_missing(row)]
     verdict, text = Verdict.CANNOT_TELL, "Too few items were answered to score any trait."
     if known and flags.unsound(first.of.sessions):
         text = "Its answers failed a check, so its scores are not read as a personality."
@@ -121,10 +122,10 @@ def _described(data: Data, profile: Profile) -> Finding:
         verdict, text = Verdict.MEASURED, f"It describes itself as {', and '.join(claims)}."
         text += f" It is not clearly high or low in {either(names[''])}." if "" in names else ""
     elif known:
-        verdict = Verdict.NO_DIFFERENCE
+        verdict = Verdict.CANNOT_TELL if unsettled else Verdict.NO_DIFFERENCE
         text = "No trait is clearly above or below the middle of the scale."
     cautions = _cautions(data, [first.of])
-    if unsettled := [row for row in known if _hangs_on_missing(row)]:
+    if unsettled:
         gaps = (f"{r.trait}: {flags.unanswered(r.of.sessions, r.trait)}" for r in unsettled)
         said = f"Missing answers leave open whether a trait is high or low; {'; '.join(gaps)}."
         cautions.append(Caution("missing answers", said))
