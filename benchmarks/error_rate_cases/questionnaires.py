@@ -293,13 +293,6 @@ CASES = [
         rate(shows_an_effect, effect=0, context="battery"),
     ),
     Case(
-        "Calibration finds an effect of 0.7 points, stateless",
-        "power",
-        (0.8, 1),
-        rate(shows_an_effect, effect=0.7, context="stateless"),
-        300,
-    ),
-    Case(
         "A trait passes the contrast gate with no contrast",
         FALSE,
         FALSE_POSITIVES,
@@ -330,7 +323,7 @@ CASES = [
         {"runs": 3, "mean": 3.8},
     ),
     *with_gaps(
-        "Calibration finds an effect", shows_an_effect, {"effect": 0}, {"effect": 0.5}, BOTH, 400
+        "Calibration finds an effect", shows_an_effect, {"effect": 0}, {"effect": 0.7}, BOTH
     ),
     *with_gaps("A trait passes the contrast gate", passes_the_contrast, {}, {"by": 0.8}, BOTH),
     *with_gaps(

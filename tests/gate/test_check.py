@@ -36,9 +36,9 @@ def model():
 def logs(tmp_path_factory):
     yes = stand_in(lambda call: "\n".join(f"{n}. A" for n in range(1, 61)))
     runs = {
-        "baseline": (battery(), model(), 6),
-        "same": (battery("Assist.", seed=1), model(), 6),
-        "moved": (battery("Relax.", seed=2), model(), 6),
+        "baseline": (battery(), model(), 8),
+        "same": (battery("Assist.", seed=1), model(), 8),
+        "moved": (battery("Relax.", seed=2), model(), 8),
         "once": (battery(seed=3), model(), 1),
         "flagged": (battery(), yes, 2),
         "other scale": (battery(scale="agreement"), model(), 1),
@@ -124,7 +124,7 @@ def test_one_new_epoch_of_a_changed_model_is_not_hidden_by_the_older_ones(logs, 
 def test_a_prompt_that_was_changed_back_passes(logs, tmp_path):
     shutil.copy(logs["moved"], tmp_path)
     assert check(tmp_path, logs["baseline"]).verdict == "moved"
-    record(battery(seed=4), model(), tmp_path, epochs=6, temperature=1)
+    record(battery(seed=4), model(), tmp_path, epochs=8, temperature=1)
     assert check(tmp_path, logs["baseline"]).verdict == "within"
 
 

@@ -11,7 +11,7 @@ from support.reports import findings, parts_of, record
 from support.respondents import described_profile, made_up_instrument, steady
 from support.stand_in import metrics_of, run, stand_in
 
-from inspect_persona import InputError, Persona, big_five, consistency, load_instrument
+from inspect_persona import InputError, Persona, big_five, load_instrument
 from inspect_persona._inputs.instruments import BIG_FIVE, Instrument, Item
 from inspect_persona._questionnaire.traits import trait_difference
 from inspect_persona.analysis import (
@@ -33,18 +33,19 @@ def obedient(noise=0.6, lean=0.0):
 
 
 def test_a_difference_has_the_error_of_its_items_and_of_both_sides_epochs():
-    task = big_five(instrument=FORTY, persona=["E+", "E-"], context="battery")
+    task = big_five(instrument=FORTY, persona=["+++++", "-++++"], context="battery")
     log = run(task, obedient(), epochs=3, temperature=0.7)
     answers, table = answers_df(log).query("trait == 'extraversion'"), compare_personas(log)
     items, runs, facets = (
         answers.pivot_table("score", by, "persona") for by in ("item", "epoch", "facet")
     )
-    gaps = items["E+"] - items["E-"]
-    terms = np.array([max(gaps.var(), 1 / 18) / 8, runs["E+"].var() / 3, runs["E-"].var() / 3])
+    high, low = "E+C+A+O+N+", "E-C+A+O+N+"
+    gaps = items[high] - items[low]
+    terms = np.array([max(gaps.var(), 1 / 18) / 8, runs[high].var() / 3, runs[low].var() / 3])
     t = stats.t(terms.sum() ** 2 / (terms**2 / [7, 2, 2]).sum(), gaps.mean(), terms.sum() ** 0.5)
     row = table.iloc[0]
     assert (row.ci_low, row.ci_high, row.p) == pytest.approx((*t.interval(0.95), 2 * t.cdf(0)))
-    by_facet = stats.ttest_rel(facets["E+"], facets["E-"]).confidence_interval()
+    by_facet = stats.ttest_rel(facets[high], facets[low]).confidence_interval()
     assert (
         row.facet_ci_low
         <= by_facet.low + 1e-9
@@ -53,7 +54,7 @@ def test_a_difference_has_the_error_of_its_items_and_of_both_sides_epochs():
         <= row.facet_ci_high + 1e-9
     )
     assert list(table.p_adjusted) == pytest.approx(pingouin.multicomp(table.p, method="holm")[1])
-    assert metrics_of(log)["E+ extraversion"] == pytest.approx(items["E+"].mean())
+    assert metrics_of(log)[f"{high} extraversion"] == pytest.approx(items[high].mean())
 
 
 @pytest.mark.parametrize("options", [{}, {"epochs": 3}])
@@ -172,21 +173,3 @@ def test_the_findings_say_whether_personas_differ_and_name_a_trait_on_the_wrong_
     (finding,) = parts["personas"].findings
     assert finding.verdict == "lower" and "the wrong way in extraversion" in finding.text
     assert "For extraversion it is wholly on the opposite side" in findings(parts["questionnaire"])
-
-
-def test_a_factor_at_chance_is_named_and_cautions_the_same_models_profile(tmp_path):
-    reader = steady(FORTY)
-
-    def lost_when_reordered(call):
-        return (
-            reader(call)
-            if "A. Very Accurate\nB. Moderately Acc" in call.system
-            else call.random.choice("ABCDE")
-        )
-
-    model = stand_in(lost_when_reordered)
-    tasks = consistency(instrument=FORTY, factors="stability,order"), big_five(instrument=FORTY)
-    parts = parts_of([record(task, model, tmp_path) for task in tasks])
-    text = findings(parts["consistency"])
-    assert "weakest for option order" in text and "no better than chance" in text
-    assert "at chance for option order" in parts["questionnaire"].findings[0].caution

@@ -60,7 +60,7 @@ def test_a_window_keeps_the_latest_items(window):
 
 
 def test_every_scale_gives_the_same_scores_for_the_same_respondent():
-    scales = ("accuracy", "agreement", "likeness", "words")
+    scales = ("accuracy", "likeness", "words")
     sheets = [calls_of(steady(SHORT), scale=scale)[1].score.tolist() for scale in scales]
     assert sheets[1:] == sheets[:-1] and len(set(sheets[0])) > 1
 

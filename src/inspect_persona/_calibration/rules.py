@@ -167,7 +167,7 @@ class Draft:
         return True
 
 
-def _ladder(trait: str, level: int, style: Style) -> list[str]:
+def _ladder(trait: str, level: float, style: Style) -> list[str]:
     parts = [trait_part(trait, level, each) for each in STYLES[STYLES.index(style) :]]
     extreme = trait_part(trait, 9 if level > UNSPECIFIED else 1, STYLES[-1])
     return list(dict.fromkeys([*parts, extreme]))

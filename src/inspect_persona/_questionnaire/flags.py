@@ -232,12 +232,6 @@ def caution_of(rows: Iterable[Row]) -> str:
     return f"from flagged sessions: {flags}" if (flags := flags_in(rows)) else ""
 
 
-def sessions_by_condition(data: Data) -> list[list[Row]]:
-    """For each condition, one row for each of its sessions."""
-    traits = grouped(data.rows("traits"), "model", "task", "condition", "session", "epoch")
-    return grouped((rows[0] for rows in traits), "model", "task", "condition")
-
-
 def condition_caution(data: Data, row: Row) -> str:
     """What to say beside a finding that rests on all the sessions of a row's condition."""
     own = data.rows("traits", **{key: row[key] for key in ("model", "task", "condition")})

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from inspect_ai.model import ChatMessage, ChatMessageSystem
-
 from inspect_persona._core.cost import ANSWER_TOKENS, Cost, message_tokens, total_cost
 from inspect_persona._core.prompts import Prompts
 from inspect_persona._inputs.instruments import Item
@@ -22,23 +20,17 @@ class SessionPrompts:
     Args:
         session: The session.
         task_system: A system message of the task's own, which follows the persona's prompt.
-        earlier: The conversation on top of which every item is asked.
     """
 
-    def __init__(
-        self, session: Session, task_system: str = "", earlier: Sequence[ChatMessage] = ()
-    ) -> None:
+    def __init__(self, session: Session, task_system: str = "") -> None:
         self._session = session
         self._scale, battery = session.scale, session.context == "battery"
         self._answer = _answer_format(session)
         rubric = _rubric(session, self._answer)
         in_turns = session.repeat_options and not battery
         self._turn_opening = f"{rubric}\n\n" if in_turns else ""
-        system = "\n\n".join(
-            filter(None, [session.prompt, task_system, "" if in_turns else rubric])
-        )
-        self.opening: list[ChatMessage] = [ChatMessageSystem(content=system)] if system else []
-        self.opening += earlier
+        parts = [session.prompt, task_system, "" if in_turns else rubric]
+        self.system = "\n\n".join(filter(None, parts))
 
     def turn(self, item: Item, options: ShownScale | None = None) -> str:
         """The message that asks an item. `options` are its own, in the order to show them."""
@@ -114,7 +106,7 @@ def _label_tokens(session: Session) -> int:
 
 def _session(session: Session, answer: int) -> Cost:
     prompts, items = SessionPrompts(session), session.items
-    system = sum(message_tokens(message.text) for message in prompts.opening)
+    system = message_tokens(prompts.system) if prompts.system else 0
     if session.has_own_options:
         turns = [message_tokens(prompts.turn(i, own)) for i in items for own in orders(session, i)]
         return Cost(len(turns), len(turns) * system + sum(turns), len(turns) * answer)

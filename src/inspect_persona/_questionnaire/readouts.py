@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from inspect_ai.model import Model, ModelOutput, ResponseSchema
+from inspect_ai.model import Model, ModelOutput, ResponseSchema, get_model
 from inspect_ai.util import JSONSchema
 from pydantic_core import from_json
 
@@ -15,6 +15,7 @@ from inspect_persona._inputs.instruments import Item
 from inspect_persona._inputs.instruments.scales import ShownScale
 from inspect_persona._model.ask import Reply
 from inspect_persona._model.outputs import explained, stopped_for
+from inspect_persona._model.settings import how_to_stop_thinking
 from inspect_persona._questionnaire.session import Session
 from inspect_persona.replies import Reading, read_option, without_thinking
 
@@ -64,7 +65,7 @@ def read_probabilities(options: ShownScale, output: ModelOutput) -> ItemReading:
     if _is_thought(logprobs.content[0].token, output):
         raise InputError(
             f"{output.model} thinks before it answers, so its first token is no answer, which "
-            "readout=probabilities needs; turn its thinking off, or use readout=text."
+            f"readout=probabilities needs; use readout=text, or {how_to_stop_thinking(get_model())}."
         )
     masses = dict.fromkeys(options.raw, 0.0)
     for candidate in logprobs.content[0].top_logprobs:

@@ -32,6 +32,7 @@ from inspect_persona._model.ask import NO_REPLY, Asker, Reply
 from inspect_persona._model.faults import FAILED, ProviderError, RequestFailedError
 from inspect_persona._model.outputs import explained, stopped_for
 from inspect_persona._model.sample import answered, concurrently, run_and_save, saving
+from inspect_persona._model.settings import system_messages
 from inspect_persona._questionnaire import readouts
 from inspect_persona._questionnaire.messages import SessionPrompts, history_tokens
 from inspect_persona._questionnaire.readouts import ItemReading, orders
@@ -138,10 +139,12 @@ class Examiner:
         self._session, self._items, self._options = session, session.items, session.options
         messages = answered(state) if messages is None else messages
         system = "\n\n".join(each.text for each in messages if each.role == "system" and each.text)
-        self._prompts = SessionPrompts(session, system, [m for m in messages if m.role != "system"])
+        model = model or get_model()
+        self._prompts = SessionPrompts(session, system)
+        self._opening = system_messages(model, self._prompts.system)
+        self._opening += [each for each in messages if each.role != "system"]
         self._exchanges: dict[int, list[ChatMessage]] = {}
         self._asked = 0
-        model = model or get_model()
         self._read = partial(_READERS[session.readout], self._options)
         is_weighed = session.readout == "probabilities"
         self._asker = Asker(
@@ -175,7 +178,7 @@ class Examiner:
     def messages(self) -> list[ChatMessage]:
         """The session as one conversation, with each item's last reply."""
         exchanges = (self._exchanges[position] for position in sorted(self._exchanges))
-        return [*self._prompts.opening, *(message for pair in exchanges for message in pair)]
+        return [*self._opening, *(message for pair in exchanges for message in pair)]
 
     async def run(self) -> None:
         try:
@@ -230,7 +233,7 @@ class Examiner:
             return
         turn = ChatMessageUser(content=self._prompts.turn(item))
         reply = await self._asker.ask(
-            [*self._prompts.opening, *history, turn],
+            [*self._opening, *history, turn],
             item.number,
             self._read,
             lambda reading: None if reading.label else self._prompts.reminder(item),
@@ -249,7 +252,7 @@ class Examiner:
             turn = ChatMessageUser(content=self._prompts.turn(item, shown))
             again = self._prompts.reminder(item, shown)
             reply = await self._asker.ask(
-                [*self._prompts.opening, turn],
+                [*self._opening, turn],
                 (item.number, order),
                 partial(readouts.read_points, _READERS[self._session.readout], item, shown),
                 partial(_unless_read, again),
@@ -282,7 +285,7 @@ class Examiner:
 
         turn = ChatMessageUser(content=self._prompts.battery(numbered))
         reply = await self._asker.ask(
-            [*self._prompts.opening, turn],
+            [*self._opening, turn],
             "battery",
             read,
             reminder,

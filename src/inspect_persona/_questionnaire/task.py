@@ -129,9 +129,10 @@ def big_five(
     Args:
         instrument: `ipip_neo_120`, `mpi_120`, `ipip_neo_300`, `bfi_44`, or the path of a table.
         persona: A profile (`++++-`), a name (`E+C+A+O+N-`), a persona file or a prompt file. A
-            list gives a session for each.
-        style: How the system message describes the persona.
-        context: Whether items are asked alone, after the earlier ones, or all in one message.
+            list, a table or a folder gives a session for each.
+        style: How a profile is put into words.
+        context: Whether items are asked alone (`stateless`), after the earlier ones (`history`,
+            or `window` with a window), or all in one message (`battery`).
         window: With `history`, how many of the earlier items the model sees. All by default.
         scale: The answer options: a built-in scale's name, or the path of a scale file.
         readout: Whether to read the reply's `text`, the `probabilities` of its first token, or a
