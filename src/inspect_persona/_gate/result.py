@@ -107,4 +107,4 @@ def _figure(line: Line, style: str) -> str:
     value, low, high = line.estimate.value, line.estimate.low, line.estimate.high
     if math.isnan(value):
         return "missing"
-    return f"{value:{style}}" + ("" if math.isnan(low) else f" [{low:{style}}, {high:{style}}]")
+    return f"{value:{style}}" + (f" [{low:{style}}, {high:{style}}]" if low < high else "")

@@ -63,9 +63,10 @@ def read_probabilities(options: ShownScale, output: ModelOutput) -> ItemReading:
             "use readout=text. Anthropic's models and reasoning models never return them."
         )
     if _is_thought(logprobs.content[0].token, output):
+        cure = how_to_stop_thinking(get_model())
         raise InputError(
             f"{output.model} thinks before it answers, so its first token is no answer, which "
-            f"readout=probabilities needs; use readout=text, or {how_to_stop_thinking(get_model())}."
+            f"readout=probabilities needs; use readout=text, or {cure}."
         )
     masses = dict.fromkeys(options.raw, 0.0)
     for candidate in logprobs.content[0].top_logprobs:
