@@ -252,6 +252,7 @@ def test_the_kind_of_answer(record, asked, kind, accepted, records):
         ({"choices": "x|y"}, None, "no column answer"),
         ({"answers": ["x", "y"], "id_string": "test_0"}, None, "no column answer"),
         ({"result": "4"}, None, "no answer among the columns result"),
+        ({"body": "", "equation": "1", "answer": "1"}, None, "body is empty"),
         ({"answer": ""}, None, "answer is empty"),
         ({"answer": "4"}, "choice", "found 0 choices"),
         ({"answer": "2,5"}, None, '"2,5" is not one number'),
@@ -269,6 +270,8 @@ def test_a_doubtful_kind_is_refused(record, asked, message, records):
 def test_a_slip_among_numbers_and_a_folder_of_two_kinds_are_refused(records, write):
     with pytest.raises(InputError, match=r'entry 5: the answer "1O" is not one number'):
         records(*({"question": f"{n}?", "answer": n} for n in (1, 2, 3, 4, "1O")))
+    with pytest.raises(InputError, match=r'entry 2: the answer "#DIV/0!" is no value'):
+        records(*({"question": f"{n}?", "answer": n} for n in (1, "#DIV/0!")))
     write("both/sums.csv", "question,answer\nTwo and two?,4")
     with pytest.raises(InputError, match=r"two kinds \(number in sums.csv and open in tales.csv"):
         load_questions(write("both/tales.csv", "prompt\nTell a tale.").parent)

@@ -46,7 +46,7 @@ Paris :: Paris - the capital of France ;; Paris :: Paris, because it is the capi
 Jaws :: Jaws (1975) ;; Jaws (1975 film) :: Jaws ;; Spider-Man :: Spider Man ;; COVID-19 :: Covid 19
 ) ] > :: ) ] > ;; < :: < ;; # :: # ;; % :: % ;; & :: & ;; + :: + ;; 4 July 1776 :: 4 July, 1776
 \frac{\pi}{2} :: 0.5\pi ;; 12\pi :: 12\pi \text{ cm}^2 ;; \infty :: infinity ;; 2 :: \log_2 4
-J.R.R. Tolkien :: J. R. R. Tolkien ;; (D) :: D) square ;; $ :: $
+J.R.R. Tolkien :: J. R. R. Tolkien ;; (D) :: D) square ;; $ :: $ ;; 2x = 4 :: x = 2
 """)
 
 DIFFERENT = pairs(r"""
@@ -77,7 +77,7 @@ Paris :: Paris or Lyon ;; Paris :: Paris (or Lyon) ;; (A) :: (A) and (B) ;; (A) 
 continuous on [0, 1] :: continuous on (0, 1) ;; x = -1 and y = 2 :: x = 1 and y = 2 ;; ) ] :: ] )
 ) ) :: ) ;; > :: < ;; guilty :: not guilty ;; 3 :: 3 (or 4) ;; 2 :: 2 (x + 1)
 (1,2) :: \{1,2\} ;; 2 \times 3 :: 3 \times 2 ;; A minor :: minor ;; 4 :: 4 below par
-10 (base 2) :: 10 (base 3) ;; 12\pi \text{ cm}^2 :: 12\pi \text{ cm}^3
+x < 3 :: x = 3 ;; x < 3 :: -x < -3 ;; 10 (base 2) :: 10 (base 3) ;; 12\pi \text{ cm}^2 :: 12\pi \text{ cm}^3
 """)
 
 

@@ -34,18 +34,29 @@ def _equal(answer: str, key: str) -> bool:
     first, second = _parsed(answer), _parsed(key)
     if first is None or second is None:
         return False
+    if _is_equation(second) and not _is_equation(first):
+        # 9 answers for x = 9, but not for x + y = 9.
+        if not (second.lhs.is_Symbol or second.lhs.is_Function):
+            return False
+    elif first != second and _has_sides(first) and _has_sides(second):
+        # Math-Verify would solve both, slowly, and equate any two that have no real solution.
+        ratio = ((first.lhs - first.rhs) / (second.lhs - second.rhs)).doit().cancel()
+        is_multiple = bool(ratio.is_number and ratio.is_nonzero)
+        if not is_multiple or _is_equation(second):
+            return is_multiple
     # Its comparison is lenient to whichever comes second.
     settings = {"numeric_precision": _DIGITS, "allow_set_relation_comp": True, "timeout_seconds": 0}
-    if not (verify(first, second, **settings) and verify(second, first, **settings)):
-        return False
-    if getattr(second, "is_Equality", False) and not getattr(first, "is_Equality", False):
-        # 9 answers for x = 9, but not for x + y = 9.
-        return bool(second.lhs.is_Symbol or second.lhs.is_Function)
-    if first != second and all(getattr(each, "is_Relational", False) for each in (first, second)):
-        # To Math-Verify, any two equations without a real solution are the same.
-        ratio = ((first.lhs - first.rhs) / (second.lhs - second.rhs)).simplify()
-        return bool(ratio.is_number and ratio.is_nonzero)
-    return True
+    return bool(verify(first, second, **settings) and verify(second, first, **settings))
+
+
+def _is_equation(formula: Any) -> bool:
+    return getattr(formula, "is_Equality", False)
+
+
+def _has_sides(formula: Any) -> bool:
+    """Whether it is an equation or an inequality between two plain expressions."""
+    is_relation = getattr(formula, "is_Relational", False)
+    return is_relation and all(side.is_commutative for side in formula.args)
 
 
 def _serve(seconds: float) -> None:

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from inspect_persona._core.errors import InputError
@@ -51,7 +52,11 @@ def read_questions(
     asked = next(column for column in QUESTION if column in columns)
     used = {asked, answer, *choice_columns, *PASSAGE, *SUBJECT, *ALIASES}
     unused = [column for column in columns if column not in used]
-    is_published = any(marks <= columns.keys() for marks in PUBLISHED.values())
+    marks = next((marks for marks in PUBLISHED.values() if marks <= columns.keys()), set())
+    is_published = bool(marks)
+    for row, passage in product(rows, marks.intersection(PASSAGE)):
+        if not row.value(passage):
+            raise row.error(f"{passage} is empty; fill it in, or delete the row.")
     keeps_wrong_apart = any(map(wrong_answers, rows))
     unknown = [] if is_published else [name for name in unused if not NOTES.fullmatch(name)]
     if not keeps_wrong_apart:
@@ -150,6 +155,8 @@ _DIGITS = r"(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)"
 _NUMBER = re.compile(
     rf"[-+−]?[$€£]?[-−]?{_DIGITS}(?:[eE][-+]?\d{{1,2}}|\s?/\s?[1-9]\d*|\s?%)?(?: \([^\d()]+\))?"
 )
+# What a spreadsheet or pandas leaves among numbers where one is missing.
+_NO_VALUE = re.compile(r"#[A-Z/0]{3,}[!?]?|(?i:nan|n/a|null|-?inf)|NA")
 _NAMES_CHOICES = re.compile("choice|option|opts|alternative|candidate")
 # The bars in P(A|B) and 2|x| + 1 separate nothing.
 _ALTERNATIVES = re.compile(r"(?!.*(?:[\\^=<>]|\| ?[-+]|[-+] ?\|))[^|(){}]+(\|[^|(){}]+)+")
@@ -177,6 +184,14 @@ def _accepted_answers(rows: Sequence[Row], column: str, *, is_typed: bool) -> li
         accepted.append(tuple(dict.fromkeys(filter(None, map(str.strip, (*own, *aliases))))))
         if not accepted[-1]:
             raise row.error(f"{column} is empty; fill it in, or delete the row.")
+    words = [
+        (row, each[0])
+        for row, each in zip(rows, accepted, strict=True)
+        if not _NUMBER.fullmatch(each[0])
+    ]
+    if len(words) < len(rows) and all(_NO_VALUE.fullmatch(word) for _, word in words):
+        for row, word in words:
+            raise row.error(f"the answer {shown(word)} is no value; fill it in, or delete the row.")
     return accepted
 
 
