@@ -1,10 +1,12 @@
 """The `inspect-persona` command. Each subcommand imports what it needs, to keep --help quick."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from inspect_persona._core.console import LazyGroup, plain_errors, say, status_line
+from inspect_persona._studies.options import price_options
 
 __all__ = ["main"]
 
@@ -141,15 +143,12 @@ def team(log: str) -> None:
 @click.option("-T", "arguments", multiple=True, metavar="NAME=VALUE", help="A task argument.")
 @click.option("--epochs", type=click.IntRange(1), default=1, help="Repeats of every sample.")
 @click.option("--reply-tokens", type=click.IntRange(1), help="The assumed length of a reply.")
-@click.option("--input-price", type=click.FloatRange(0), help="Per million input tokens.")
-@click.option("--output-price", type=click.FloatRange(0), help="Per million output tokens.")
+@click.option("--model", help="If it is known to reason, its thinking is counted too.")
+@click.option("--reasoning-effort", help="As for inspect eval. With none, no thinking is counted.")
+@click.option("--reasoning-tokens", type=click.IntRange(0), help="The assumed length of a thought.")
+@price_options
 def estimate(
-    task: str,
-    arguments: tuple[str, ...],
-    epochs: int,
-    reply_tokens: int | None,
-    input_price: float | None,
-    output_price: float | None,
+    task: str, arguments: tuple[str, ...], epochs: int, model: str | None, **assumed: Any
 ) -> None:
     """Count a task's calls and tokens, without calling a model.
 
@@ -161,6 +160,8 @@ def estimate(
     with plain_errors():
         from inspect_persona._estimate import cost_range, describe_costs, task_named
 
-        planned = [cost_range(task_named(task, arguments), reply_tokens)]
-        prices = input_price, output_price
-        click.echo(describe_costs(planned, times=epochs, reply_tokens=reply_tokens, prices=prices))
+        planned = [cost_range(task_named(task, arguments), assumed["reply_tokens"])]
+        assumed["prices"] = assumed.pop("input_price"), assumed.pop("output_price")
+        click.echo(
+            describe_costs(planned, times=epochs, models=[model] if model else [], **assumed)
+        )

@@ -20,7 +20,7 @@ def demo(tmp_path, monkeypatch):
 
     def run(reply):
         model = stand_in(reply)
-        options = ["--model", model, "--readout", "text", "--log-dir", tmp_path]
+        options = ["--model", model, "--log-dir", tmp_path]
         result = CliRunner().invoke(main, ["study", "demo", *map(str, options)])
         assert result.exit_code == 0
         assert len(model.api.calls) == 2 * (48 + 2 * 24)
@@ -39,8 +39,10 @@ def test_a_persona_that_only_talks_shows_in_words_and_not_in_choices(demo):
         return min(re.findall(r"^\(?([AB])\W+(.*)", call.last, re.M), key=lambda each: each[1])[0]
 
     text = demo(reply)
-    assert "In words: Extraversion shows. Conscientiousness was not seen to move." in text
-    assert "In choices: Extraversion was not seen to show." in text
+    assert (
+        "In words: Extraversion showed as asked. Conscientiousness did not detectably move." in text
+    )
+    assert "In choices: Extraversion did not detectably show." in text
     assert "listed first in 48 of 96 choices" in text
 
 
@@ -53,4 +55,4 @@ def test_a_model_that_only_says_yes_more_often_gets_no_verdict(demo):
     text = demo(reply)
     # With 18 plain and 6 reversed items, its score rises from 2 to 4.
     assert "words extraversion higher 2.00 4.00 +2.00" in text
-    assert text.count("There is no verdict, because the answers are flagged one_answer") == 2
+    assert text.count("Extraversion got no verdict.") == 2 and "one_answer" in text

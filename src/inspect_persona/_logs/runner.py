@@ -1,6 +1,7 @@
 """Running the tasks of a study or a search in one log folder, from which they resume."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,7 @@ from inspect_persona._model.reply_cache import replies_cached_in
 _LEAN_LOGS = {"log_realtime": False, "log_model_api": False}
 # These have no address, and load their weights as soon as they are made.
 _LOADED_AT_ONCE = ("hf/", "transformer_lens/", "nnterp/")
-
-Addresses = set[tuple[str, str]]
+_BOT, _FINISHED = "persona-bot/", ".finished"
 
 
 class Runner:
@@ -29,6 +29,10 @@ class Runner:
         models: Those to evaluate.
         options: Of Inspect's `eval`.
         same_model: Whether a model may have moved to another server since the folder was last used.
+
+    Attributes:
+        logs_folder: Where its logs go. A bot can change unseen, so each finished study of one is
+            followed by a new subfolder.
     """
 
     def __init__(
@@ -40,18 +44,27 @@ class Runner:
         same_model: bool = False,
     ) -> None:
         self.folder, self.models, self.options = local_folder(log_dir), list(models), dict(options)
-        if not same_model and self.folder.is_dir():
+        self._has_bot = any(str(model).startswith(_BOT) for _, model in self._cast())
+        later = (self.folder / f"run-{number}" for number in count(2))
+        folders = chain([self.folder], later if self._has_bot else [])
+        self.logs_folder = next((f for f in folders if not (f / _FINISHED).exists()), self.folder)
+        if not same_model and self.logs_folder.is_dir():
             self._require_same_servers()
+
+    def mark_finished(self) -> None:
+        """Say that the study has reached its end, and has nothing left to resume."""
+        if self._has_bot:
+            (self.logs_folder / _FINISHED).touch()
 
     def eval(self, task: inspect_ai.Task, subfolder: str, **changes: Any) -> list[EvalLog]:
         """Run a task afresh, with some changes to the options."""
-        with replies_cached_in(self.folder / ".cache"):
+        with replies_cached_in(self.logs_folder / ".cache"):
             return inspect_ai.eval(task, **self._arguments(subfolder, changes))
 
     def eval_set(self, task: inspect_ai.Task, subfolder: str, **changes: Any) -> list[EvalLog]:
         """Run only what the subfolder's logs of a task leave unfinished."""
         arguments = self._arguments(subfolder, changes)
-        with replies_cached_in(self.folder / ".cache"):
+        with replies_cached_in(self.logs_folder / ".cache"):
             # The folder also holds the other tasks, and perhaps runs of another size.
             _, logs = inspect_ai.eval_set(
                 task, retry_attempts=1, log_dir_allow_dirty=True, **arguments
@@ -59,12 +72,16 @@ class Runner:
         return logs
 
     def _arguments(self, subfolder: str, changes: Mapping[str, Any]) -> dict[str, Any]:
-        place = {"model": self.models, "log_dir": str(self.folder / subfolder)}
+        place = {"model": self.models, "log_dir": str(self.logs_folder / subfolder)}
         return _LEAN_LOGS | self.options | place | dict(changes)
+
+    def _cast(self) -> list[tuple[str, str | Model]]:
+        """Every model with its role, which is "" for those that are evaluated."""
+        return _by_role({"": self.models, **(self.options.get("model_roles") or {})})
 
     def _require_same_servers(self) -> None:
         """Inspect knows a model by its name alone, and would reuse another server's answers."""
-        earlier = {pair for log in logs_under(str(self.folder)) for pair in _answered_at(log)}
+        earlier = set().union(*map(_answered_at, logs_under(str(self.logs_folder))))
         for name, address in self._addresses({name for name, _ in earlier}):
             if (name, address) not in earlier:
                 before = sorted(_in_words(old) for model, old in earlier if model == name)
@@ -79,13 +96,10 @@ class Runner:
         arguments = self.options.get("model_args")
         given = dict(arguments if isinstance(arguments, Mapping) else {})
         given["base_url"] = self.options.get("model_base_url")
-        models: list[tuple[str, Any, dict[str, Any]]] = [("", each, given) for each in self.models]
-        for role, cast in (self.options.get("model_roles") or {}).items():
-            models += [(role, each, {}) for each in (cast if isinstance(cast, list) else [cast])]
-        for role, model, options in models:
+        for role, model in self._cast():
             name = _named(str(model), role)
             if name in known and not name.startswith(_LOADED_AT_ONCE):
-                made = get_model(model, memoize=False, **options)
+                made = get_model(model, memoize=False, **({} if role else given))
                 yield name, _of_role(name, made.api.base_url) if role else address_of(made)
 
 
@@ -96,7 +110,7 @@ def local_folder(log_dir: str | Path) -> Path:
     return Path(log_dir).expanduser().resolve()
 
 
-def _answered_at(location: str) -> Addresses:
+def _answered_at(location: str) -> set[tuple[str, str]]:
     """Where a log's models were. A server that finished no sample left nothing to reuse."""
     try:
         log, samples = from_file(location)
@@ -104,10 +118,13 @@ def _answered_at(location: str) -> Addresses:
         return set()
     stores = [each.store for each in samples if ADDRESS_KEY in each.store and not each.error]
     found = {(log.eval.model, store[ADDRESS_KEY].rstrip("/")) for store in stores}
-    for role, cast in (log.eval.model_roles or {}).items() if stores else ():
-        for each in cast if isinstance(cast, list) else [cast]:
-            found.add((_named(each.model, role), _of_role(each.model, each.base_url)))
-    return found
+    roles = _by_role(log.eval.model_roles or {}) if stores else []
+    return found | {(_named(m.model, role), _of_role(m.model, m.base_url)) for role, m in roles}
+
+
+def _by_role(roles: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    listed = {role: cast if isinstance(cast, list) else [cast] for role, cast in roles.items()}
+    return [(role, model) for role, cast in listed.items() for model in cast]
 
 
 def _of_role(model: str, url: str | None) -> str:

@@ -7,14 +7,13 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from types import SimpleNamespace
 
-from inspect_persona._behaviour.results import behaviour_df
+from inspect_persona._behaviour.results import OUTCOMES, Behaviour, behaviour_df
 from inspect_persona._behaviour.run import BehaviourRecord
 from inspect_persona._behaviour.task import behaviour
 from inspect_persona._core.console import print_table, say
+from inspect_persona._estimate import reasons
 from inspect_persona._logs.reading import read_study
-from inspect_persona._questionnaire.flags import FLAGS
-from inspect_persona._render.formats import HUNDREDTHS, is_detected, is_tested, listed
-from inspect_persona._stats.estimates import Row
+from inspect_persona._results import HUNDREDTHS, Verdict
 from inspect_persona._studies.options import study_command
 from inspect_persona._studies.run import StudyRun
 
@@ -32,17 +31,23 @@ PROGRESS_SECONDS = 30
     instrument="ipip_neo_120",
     model="persona-local/HuggingFaceTB/SmolLM2-1.7B-Instruct",
     scale="words",
-    readout="probabilities",
+    readout=None,
 )
 def main(options: SimpleNamespace) -> None:
     """Ask whether a persona shows in a local model's words, and in its choices.
 
+    The readout is probabilities for a local model that does not think first, and otherwise text.
     Run the same command again to resume.
 
     \b
     Example:
       inspect-persona study demo --model persona-local/HuggingFaceTB/SmolLM2-135M-Instruct
     """
+    # Small models need their probabilities read. Hosted ones and those that think often give none.
+    are_small = all(
+        each.startswith("persona-local/") and not reasons(each) for each in options.model
+    )
+    options.readout = options.readout or ("probabilities" if are_small else "text")
     study = StudyRun(options)
     task = behaviour(
         personas=PERSONA, methods=list(WAYS), traits=list(ASKED), **study.questionnaire
@@ -59,7 +64,7 @@ def main(options: SimpleNamespace) -> None:
             (log,) = study.run("", [task], [model], display="none", max_connections=128)
         for condition in read_study(log).conditions:
             records = condition.records(BehaviourRecord.KEY)
-            _print_answer(behaviour_df.frame(behaviour_df.of(condition)).to_dict("records"))
+            _print_answer(behaviour_df.of(condition))
             _print_pull_of_position(records)
     print()
     study.write_report()
@@ -82,8 +87,8 @@ def _signs_of_life() -> Iterator[None]:
         ended.set()
 
 
-def _print_answer(rows: Sequence[Row]) -> None:
-    by_way = {way: [row for row in rows if row["method"] == m] for m, way in WAYS.items()}
+def _print_answer(rows: Sequence[Behaviour]) -> None:
+    by_way = {way: [row for row in rows if row.method == m] for m, way in WAYS.items()}
     print()
     print_table(
         ["In", "Trait", "Asked", "No persona", PERSONA, "Shift (95% interval)"],
@@ -111,26 +116,21 @@ def _print_pull_of_position(records: Sequence[BehaviourRecord]) -> None:
         )
 
 
-def _cells(row: Row) -> list[str]:
-    scores = [HUNDREDTHS.number(row[name]) for name in ("control_mean", "mean")]
-    return [row["trait"], ASKED[row["trait"]], *scores, HUNDREDTHS.signed.phrase(row, "difference")]
+def _cells(row: Behaviour) -> list[str]:
+    scores = map(HUNDREDTHS.number, (row.control_mean, row.mean.value))
+    return [row.trait, ASKED[row.trait], *scores, HUNDREDTHS.signed.phrase(row.difference)]
 
 
-def _verdict(rows: Sequence[Row]) -> str:
-    """What one method's rows show. Flagged answers show nothing, however far they moved."""
-    if flags := [flag for flag in FLAGS if any(flag in row["flags"] for row in rows)]:
-        reasons = listed(f"{flag} ({FLAGS[flag]})" for flag in flags)
-        return f"There is no verdict, because the answers are flagged {reasons}."
-    return " ".join(map(_outcome, rows)) or "Nothing was measured."
+def _verdict(rows: Sequence[Behaviour]) -> str:
+    """What one method's rows show, and the reason where they cannot tell."""
+    outcomes = [f"{row.trait.capitalize()} {_outcome(row)}." for row in rows]
+    notes = dict.fromkeys(row.note for row in rows if row.verdict is Verdict.CANNOT_TELL)
+    return " ".join([*outcomes, *notes]).strip() or "Nothing was measured."
 
 
-def _outcome(row: Row) -> str:
-    trait = row["trait"].capitalize()
-    if not is_tested(row):
-        return f"{trait} could not be tested."
-    if ASKED[row["trait"]] == "nothing":
-        return f"{trait} {'moved, unasked' if is_detected(row) else 'was not seen to move'}."
-    return f"{trait} {'shows' if row['shown'] else 'was not seen to show'}."
+def _outcome(row: Behaviour) -> str:
+    is_still = not row.asked and row.verdict is Verdict.NO_DIFFERENCE
+    return "did not detectably move" if is_still else OUTCOMES[row.verdict]
 
 
 def _print_paragraph(text: str) -> None:

@@ -41,8 +41,15 @@ class StudyRun:
         """Add up tasks, or their least and most costs, for every model. Stop if that is all."""
         options = self._options
         ranges = [cost_range(part) if isinstance(part, Task) else part for part in parts]
-        prices = options.input_price, options.output_price
-        print(describe_costs(ranges, times=len(options.model), prices=prices), flush=True)
+        costs = describe_costs(
+            ranges,
+            times=len(options.model),
+            models=options.model,
+            reasoning_tokens=options.for_eval.get("reasoning_tokens"),
+            reasoning_effort=options.for_eval.get("reasoning_effort"),
+            prices=(options.input_price, options.output_price),
+        )
+        print(costs, flush=True)
         if options.estimate:
             sys.exit()
 
@@ -70,6 +77,7 @@ class StudyRun:
 
     def write_report(self) -> None:
         report_on(self._logs, self.folder)
+        self._runner.mark_finished()
 
 
 def report_on(logs: Sequence[EvalLog], folder: Path) -> None:
