@@ -140,9 +140,12 @@ def test_scores_are_paired_by_sample_and_epochs_add_no_samples():
     p = stats.binomtest(6, 6).pvalue
     assert (high.p, high.p_adjusted) == pytest.approx((p, 2 * p))
     assert low.ci_low < low.difference == 0 < low.ci_high and low.p == 1
-    assert len(compare_scores([log.location for log in logs])) == 3
+    every = compare_scores([log.location for log in logs])
+    assert every.p_adjusted.tolist() == pytest.approx([2 * p, 1, p])
+    assert compare_scores(logs, baseline="C+").p_adjusted.tolist() == pytest.approx([2 * p, p])
     text = findings(parts_of(logs)["any-task"])
-    assert "no detectable difference in the score includes in 3 comparisons" in text
+    assert "no detectable difference in the score includes in 2 comparisons" in text
+    assert "a difference in the score includes: C- minus C+ −0.500" in text
     with pytest.raises(InputError, match=r"use one of: C\+"):
         compare_scores(logs, baseline="E+")
 

@@ -11,6 +11,7 @@ from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, PARTIAL
 from inspect_persona._any_task.run import PersonaRecord
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.grouping import group_by
+from inspect_persona._inputs.personas import NO_PERSONA
 from inspect_persona._logs.conditions import Condition, Entry
 from inspect_persona._logs.reading import Study
 from inspect_persona._logs.runs import planned_in
@@ -29,6 +30,7 @@ from inspect_persona._results import (
     differences,
     grid,
     grouped,
+    hidden,
     listed,
     section,
     table,
@@ -40,7 +42,11 @@ from inspect_persona._stats.estimates import NAN, average, known
 _GRADES = {CORRECT: 1.0, PARTIAL: 0.5, INCORRECT: 0.0, NOANSWER: 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _SCORE = Format(3)
+# More personas than this are compared only with the control, or with the baseline that is named.
+_MOST_PAIRED = 12
 _CURE = "run every persona, and none, with the same settings, as `inspect-persona compare` does."
+
+_Pair = tuple[Condition, Condition]
 
 
 class ScoreDifference(Row):
@@ -57,6 +63,7 @@ class ScoreDifference(Row):
     samples: int = column("How many samples both sides have a score for.")
     unpaired_samples: int = column("How many samples a side has no score for.")
     note: str
+    has_control: bool = hidden()
 
 
 class _Attempt(NamedTuple):
@@ -176,8 +183,9 @@ def compare_scores(study: Study, *, baseline: str | None = None) -> Iterator[Sco
 
     Each sample's epochs are averaged, and the samples are paired. One that failed, has no numeric
     score or never showed the model its persona is missing, and the verdict must hold whatever its
-    score would have been. Runs are compared only if all but their personas is the same, and
-    `p_adjusted` is Holm's over such a group. For a run that has no partner, a warning says why.
+    score would have been. Runs are compared only if all but their personas is the same, and for one
+    that has no partner a warning says why. `p_adjusted` is Holm's over the comparisons with `none`,
+    or over those between personas. Over 12 personas are by default compared only with `none`.
 
     Args:
         logs: Logs of tasks that were run through `with_persona` or `as_persona`.
@@ -190,14 +198,31 @@ def compare_scores(study: Study, *, baseline: str | None = None) -> Iterator[Sco
     bases = [each for each in conditions if baseline in (None, each.label, each.name)]
     for alike in group_by(conditions, lambda each: str(each.derived(_setup))).values():
         # Within a pair the earlier one is the baseline.
-        alike.sort(key=lambda each: (each not in bases, each.name != "none", each.label))
-        pairs = [p for p in combinations(alike, 2) if p[0] in bases and not _differing(*p)]
-        rows = [row for base, other in pairs for row in _differences(other, base)]
-        yield from correct(rows, "difference")
-        paired = {each for pair in pairs for each in pair}
-        for each in (each for each in alike if each not in paired or not rows):
+        alike.sort(key=lambda each: (each not in bases, not _is_control(each), each.label))
+        compared: set[Condition] = set()
+        for family in _families(alike, bases):
+            rows = [(pair, row) for pair in family for row in _differences(*pair)]
+            correct([row for _, row in rows], "difference")
+            yield from (row for pair, row in rows if pair[0] in bases)
+            compared.update(each for pair, _ in rows if pair[0] in bases for each in pair)
+        for each in (each for each in alike if each not in compared):
             rivals = conditions if each in bases else bases
             study.note(_why_not_compared(each, [other for other in rivals if other is not each]))
+
+
+def _is_control(condition: Condition) -> bool:
+    return condition.name == NO_PERSONA.name
+
+
+def _families(alike: list[Condition], bases: list[Condition]) -> list[list[_Pair]]:
+    """The pairs with the control, and the others. So a verdict never depends on `baseline`."""
+    pairs = list(combinations(alike, 2))
+    with_control = [pair for pair in pairs if any(map(_is_control, pair))]
+    others = [pair for pair in pairs if not any(map(_is_control, pair))]
+    if with_control and len(alike) > _MOST_PAIRED + 1:
+        others = [pair for pair in others if pair[0] in bases and alike[-1] not in bases]
+    families = [own for own in (with_control, others) if any(base in bases for base, _ in own)]
+    return [[pair for pair in own if not _differing(*pair)] for own in families]
 
 
 def _why_not_compared(run: Condition, others: Sequence[Condition]) -> str:
@@ -216,7 +241,7 @@ def score_difference(first: Side, second: Side) -> Estimate:
     return compare(first, second, (float(seen.min()), float(seen.max())))
 
 
-def _differences(run: Condition, baseline: Condition) -> Iterator[ScoreDifference]:
+def _differences(baseline: Condition, run: Condition) -> Iterator[ScoreDifference]:
     sides = run.derived(_attempts), baseline.derived(_attempts)
     attempts = [each for side in sides for each in side]
     names = dict.fromkeys(name for each in attempts for name in each.scores)
@@ -236,6 +261,7 @@ def _differences(run: Condition, baseline: Condition) -> Iterator[ScoreDifferenc
             samples=len(shared),
             unpaired_samples=len(asked - shared),
             note=_note(len(asked), len(ours), len(theirs), undelivered),
+            has_control=_is_control(run) or _is_control(baseline),
         )
 
 
@@ -283,7 +309,7 @@ def any_task(data: Data) -> Section:
             differences(
                 _where(own[0]), f"the score {own[0].score}", own, _pair, question=Question.SHOWS
             )
-            for own in grouped(rows, "of.model", "of.task", "score")
+            for own in grouped(rows, "of.model", "of.task", "score", "has_control")
         ],
         [
             *chart(
