@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from inspect_ai import score
 from inspect_ai.log import read_eval_log
-from support.stand_in import metrics_of, stand_in
+from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import Persona, analysis, big_five, debate_scorer, questionnaire_scorer
 from inspect_persona._inputs.personas import load_team
@@ -42,6 +42,8 @@ CORRECTED = {
     "v2": {
         "debates_df": "final_vote",
         "compare_scores": "ci_low ci_high",
+        "search_result_df": "ci_low ci_high",
+        "behaviour_df": "difference_low difference_high",
     },
 }
 CORRECTED_METRIC = re.compile("incoherent|(sion|ness|cism)_stderr")
@@ -137,11 +139,15 @@ def test_the_records_of_runs_that_broke_off_are_read():
 
 
 def test_a_new_run_is_checked_and_compared_against_a_stored_baseline(tmp_path):
-    baseline = read_eval_log(V1 / "big_five.eval")
-    answers = answers_df(baseline)
-    key = answers.reversed.map({True: "-", False: "+"})
-    answers[["text", "trait"]].assign(key=key).to_csv(tmp_path / "items.csv", index=False)
+    baseline = read_eval_log(HERE / "v2" / "big_five.eval")
+    asked = " ".join(message.text for message in baseline.samples[0].messages)
+    items = answers_df(baseline).query("persona == 'none'")
+    items["text"] = re.findall('Statement: "(.*?)"', asked)
+    items["key"] = items["reversed"].map({True: "-", False: "+"})
+    columns = ["item", "text", "trait", "key"]
+    items.sort_values("item")[columns].to_csv(tmp_path / "items.csv", index=False)
     task = big_five(**baseline.eval.task_args | {"instrument": tmp_path / "items.csv"})
-    raise SystemExit(
-        str((baseline.eval.task_args, answers.iloc[0].to_dict(), baseline.samples[0].metadata))
-    )
+    new = run(task, stand_in(lambda call: "A", "new"))
+    result = json.loads(analysis.check(new, baseline).as_json())
+    assert (len(result["traits"]), result["problems"]) == (10, [])
+    assert len(analysis.compare_models([new, baseline])) == 10

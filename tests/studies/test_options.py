@@ -29,13 +29,14 @@ def test_a_rerun_at_another_server_is_refused_until_it_is_called_the_same_model(
     with Server(respondent()) as first, Server(respondent()) as second:
         one, two = (f"{server.url}/v1" for server in (first, second))
         assert study("--model-base-url", one).exit_code == 0
+        calls = first.count
         assert study("--model-base-url", f"{one}/").exit_code == 0
         monkeypatch.setenv("OPENAI_BASE_URL", two)
         for refused in (study("--model-base-url", two), study()):
             assert refused.exit_code == 1 and "--same-model" in refused.output
             assert all(url.removeprefix("http://") in refused.output for url in (one, two))
         assert study("--same-model").exit_code == 0
-        assert (first.count, second.count) == (5, 0)
+        assert (first.count, second.count) == (calls, 0)
 
 
 def test_a_server_that_never_answered_does_not_bind_the_folder(study):

@@ -20,7 +20,11 @@ from inspect_persona.replies import read_confidence
 Stored = dict[str, Any]
 
 # Before version 3, runs with these built-in prompts had no such setting.
-_FIRST_WORDINGS: dict[str, str] = {}
+_FIRST_WORDINGS = {
+    "questionnaire_wording_checksum": "890aaf1d489b",
+    "calibration_wording_checksum": "c23513ffeeb1",
+    "debate_wording_checksum": "5380bc5abc9e",
+}
 # Each built-in pair that crossed traits, and the pair that took its place.
 _REPLACED_PAIRS = {
     **{(2, 16): (7, 62), (11, 117): (11, 101), (16, 32): (37, 67), (31, 117): (1, 116)},
