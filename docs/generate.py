@@ -55,8 +55,8 @@ def tables_page():
         NOTICE,
         "Import a table from `inspect_persona.analysis`, and call it on logs. Every table starts "
         "with `log`, `model`, `task` and `condition`. `x±` stands for `x` and the ends of its "
-        "interval, `x_low` and `x_high`. A table's `meanings`, as in `traits_df.meanings`, explains "
-        "each column, and so does the first sheet of an export's workbook.",
+        "interval, `x_low` and `x_high`. A table's `meanings`, as in `traits_df.meanings`, "
+        "explains each column, as does the first sheet of an export's workbook.",
     ]
     rows = []
     for table in _features.tables().values():
