@@ -118,13 +118,13 @@ def _explained(measure: Measure, line: Line) -> Line:
 
 def answered_line(measure: Measure, pair: Pair) -> Line:
     """Whether the new run answers less. It rests on no score, so flags do not withhold it."""
-    sides = [measure.answered(run) for run in pair]
-    estimate = compare(*sides, (0, 1), margin=(-ANSWERED_MARGIN, inf))
+    new, old = map(measure.answered, pair)
+    estimate = compare(new, old, (0, 1), margin=(-ANSWERED_MARGIN, inf))
     verdict = estimate.verdict
     # The traits' own bounds allow for a smaller fall, so its noise need not hold up a build.
     if estimate.value >= -ANSWERED_MARGIN:
         verdict = Verdict.WITHIN
-    ours, theirs = (average(side.values) for side in sides)
+    ours, theirs = average(new.values), average(old.values)
     gaps = _unanswered(measure, pair, None)
     note = f"It answered {ours:.1%}, against {theirs:.1%}. {gaps}" if gaps else ""
     return Line(*pair, "answered", estimate, verdict, note)

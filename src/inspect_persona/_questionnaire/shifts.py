@@ -66,7 +66,7 @@ def advice(new: Condition, old: Condition, estimate: Estimate) -> tuple[int | No
         return 10, "Run both sides with --epochs 10."
     if epochs < 2 or all(map(traits.are_identical, sides)):
         return None, "Run both sides with --temperature 1 --epochs 10, or widen the margin."
-    gap = min(abs(end - estimate.value) for end in estimate.margin)
+    gap = min(abs(end - each.value) for end in estimate.margin for each in estimate.bounds)
     # Where epochs differ, every part of the squared standard error falls as one over their number.
     reach = float(stdtrit(estimate.freedom, [1 - ALPHA, _POWER]).sum()) * estimate.stderr
     if epochs * reach**2 >= _MOST_EPOCHS * gap**2:
