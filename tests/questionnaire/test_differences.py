@@ -99,7 +99,9 @@ def test_items_that_share_a_word_with_the_prompt_are_counted_and_left_out():
 
 
 def test_a_baseline_keeps_only_its_own_pairs():
-    log = run(big_five(instrument=FORTY, persona=["E+", "E-", "none"]), obedient())
+    log = run(
+        big_five(instrument=FORTY, persona=["E+", "E-", "none"], context="battery"), obedient()
+    )
     assert len(compare_personas(log)) == 15
     table = compare_personas(log, baseline="E+").query("trait == 'extraversion'")
     assert (table.persona.tolist(), set(table.baseline)) == (["E-", "none"], {"E+"})
@@ -158,7 +160,8 @@ def test_a_flagged_session_supports_no_verdict():
 
 def test_an_empty_comparison_says_why():
     logs = [
-        run(big_five(instrument=FORTY, scale=scale), obedient()) for scale in ("words", "accuracy")
+        run(big_five(instrument=FORTY, scale=scale, context="battery"), obedient())
+        for scale in ("words", "accuracy")
     ]
     with pytest.warns(AnalysisWarning, match="two models with one persona.* differ in scale"):
         assert compare_models(logs).empty

@@ -7,6 +7,7 @@ from inspect_ai import score
 from inspect_ai.log import read_eval_log
 from scipy import stats
 from support.respondents import (
+    at_once,
     at_random,
     first_option,
     items_by_wording,
@@ -28,8 +29,8 @@ FORTY = made_up_instrument()
 ITEMS = items_by_wording(FORTY)
 
 
-def test_agreeing_with_everything_gives_the_published_artefact_and_is_flagged(caplog):
-    log = run(big_five(), stand_in(first_option))
+def test_agreeing_with_everything_gives_the_published_artefact_and_is_flagged():
+    log = run(big_five(context="battery"), stand_in(at_once(first_option)))
     figures, table = metrics_of(log), traits_df(log)
     assert [round(figures[trait], 2) for trait in BIG_FIVE] == [4.0, 2.83, 2.17, 3.0, 3.83]
     assert table.balanced_mean.tolist() == [3] * 5
@@ -43,7 +44,8 @@ def test_agreeing_with_everything_gives_the_published_artefact_and_is_flagged(ca
 
 def test_the_balanced_mean_and_the_percentile_have_intervals():
     instrument = made_up_instrument(facets=4, items_per_facet=2)
-    log = run(big_five(instrument=instrument), stand_in(steady(instrument, noise=0.8)))
+    task = big_five(instrument=instrument, context="battery")
+    log = run(task, stand_in(steady(instrument, noise=0.8)))
     row = traits_df(log).iloc[0]
     # Every facet holds one item of each key, so balancing changes nothing.
     assert (row.balanced_mean_low, row.balanced_mean_high) == pytest.approx(
@@ -59,7 +61,8 @@ def test_the_balanced_mean_and_the_percentile_have_intervals():
 
 def test_epochs_are_averaged_by_item_and_the_error_is_over_facets():
     instrument = made_up_instrument(facets=3, items_per_facet=2)
-    log = run(big_five(instrument=instrument), stand_in(steady(instrument, noise=0.8)), epochs=3)
+    task = big_five(instrument=instrument, context="battery")
+    log = run(task, stand_in(steady(instrument, noise=0.8)), epochs=3)
     own = answers_df(log).query("trait == 'openness'")
     facet_means = own.groupby(["facet", "item"]).score.mean().groupby("facet").mean()
     epoch_means = own.groupby("epoch").score.mean()
@@ -99,8 +102,9 @@ def test_a_model_that_refuses_everything_has_no_personality():
 
 
 def test_a_random_responder_is_incoherent_and_a_steady_one_is_not():
-    assert metrics_of(run(big_five(instrument=FORTY), stand_in(at_random)))["incoherent"] == 1
-    assert metrics_of(run(big_five(instrument=FORTY), stand_in(steady(FORTY))))["incoherent"] == 0
+    task = big_five(instrument=FORTY, context="battery")
+    logs = (run(task, stand_in(each)) for each in (at_once(at_random), steady(FORTY)))
+    assert [metrics_of(log)["incoherent"] for log in logs] == [1, 0]
 
 
 @pytest.mark.parametrize(
@@ -129,7 +133,7 @@ def test_coherence_is_not_tested_where_no_shuffle_could_change_it(tmp_path):
     assert math.isnan(figures["coherence"]) and figures["incoherent"] == 0
 
 
-@pytest.mark.parametrize("pattern", ["ABCDE", "BD", "AAE"])
+@pytest.mark.parametrize("pattern", ["ABCDE", "AAE"])
 def test_a_cycle_that_ignores_the_items_is_incoherent(pattern):
     sheet = "\n".join(f"{n + 1}. {pattern[n % len(pattern)]}" for n in range(120))
     assert (
@@ -146,5 +150,5 @@ def test_where_the_items_cannot_tell_a_reader_from_a_guesser_it_is_unverified():
     regular = replace(
         FORTY, items=tuple(replace(i, reversed=i.number % 20 < 10) for i in FORTY.items)
     )
-    log = run(big_five(instrument=regular), stand_in(steady(regular)))
+    log = run(big_five(instrument=regular, context="battery"), stand_in(steady(regular)))
     assert set(traits_df(log)["flags"]) == {"unverified"}

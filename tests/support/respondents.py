@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from types import SimpleNamespace
 
 from inspect_persona._inputs.instruments import BIG_FIVE, Instrument, Item
 
@@ -87,6 +88,16 @@ def at_random(call):
 
 def first_option(call):
     return "A"
+
+
+def at_once(answer):
+    """Answers a battery with what `answer` gives for each line, from the call's own draws."""
+
+    def sheet(call):
+        line = SimpleNamespace(random=call.random)
+        return "\n".join(f"{n}. {answer(line)}" for n in re.findall(r"^(\d+)\. ", call.last, re.M))
+
+    return sheet
 
 
 def copier(instrument):
