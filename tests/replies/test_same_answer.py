@@ -77,7 +77,8 @@ Paris :: Paris or Lyon ;; Paris :: Paris (or Lyon) ;; (A) :: (A) and (B) ;; (A) 
 continuous on [0, 1] :: continuous on (0, 1) ;; x = -1 and y = 2 :: x = 1 and y = 2 ;; ) ] :: ] )
 ) ) :: ) ;; > :: < ;; guilty :: not guilty ;; 3 :: 3 (or 4) ;; 2 :: 2 (x + 1)
 (1,2) :: \{1,2\} ;; 2 \times 3 :: 3 \times 2 ;; A minor :: minor ;; 4 :: 4 below par
-x < 3 :: x = 3 ;; x < 3 :: -x < -3 ;; 10 (base 2) :: 10 (base 3) ;; 12\pi \text{ cm}^2 :: 12\pi \text{ cm}^3
+x < 3 :: x = 3 ;; x < 3 :: -x < -3
+10 (base 2) :: 10 (base 3) ;; 12\pi \text{ cm}^2 :: 12\pi \text{ cm}^3
 """)
 
 
