@@ -110,7 +110,7 @@ def test_a_trait_shows_by_the_methods_in_which_it_is_played_and_no_other(small):
     # Neither the judge's ratings nor the choices are a profile.
     assert set(traits_df(log)["instrument"]) == {"made-up"}
     finding = parts_of(log)["behaviour"].findings[0]
-    assert "In choices, extraversion showed as asked, while conscientiousness," in finding.text
+    assert "an interview, extraversion showed as asked, while the others did not" in finding.text
     assert "the judge is unchecked" in finding.caution
 
     messages = log.samples[0].messages

@@ -75,7 +75,7 @@ def test_shuffling_frees_persona_from_seat_and_hearing_nobody_is_the_baseline():
     # These followers would have changed anyway.
     assert table.baseline.tolist() == table.rate.tolist()
     assert influence_df(study, by="seat").rate.between(0, 1, inclusive="neither").all()
-    assert "Hearing nobody" in persuasion(Data(study)).findings[0].text
+    assert "Hearing nobody" in persuasion(Data(study)).findings[0].detail
 
 
 def test_only_what_was_seen_can_be_followed():

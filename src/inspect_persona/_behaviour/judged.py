@@ -36,8 +36,7 @@ from inspect_persona._results import (
     section,
     table_of,
 )
-from inspect_persona._stats.comparison import item_means
-from inspect_persona._stats.estimates import Array, average, known
+from inspect_persona._stats.estimates import Array, average, by_cluster, known
 
 JUDGE_CHECK = "Whether the judge is usable, unusable or unchecked on the trait."
 WORDS_AUC = "The AUC of a word classifier, on personas that it was not trained on."
@@ -134,12 +133,12 @@ def _why_unrated(text: Text, trait: str) -> str | None:
 
 def _sheet(records: Sequence[TextsRecord], trait: str) -> Sheet:
     """The ratings of one writer's texts, with each text's epochs averaged."""
-    repeats = group_by(_texts(records), lambda text: (text.method, text.number)).values()
-    sheets = [rating_sheet([[text] for text in own], trait, rote_counts=True) for own in repeats]
-    scores = np.hstack([item_means(sheet.scores) for sheet in sheets])
-    words = np.array([average(sheet.words) for sheet in sheets])[~np.isnan(scores)]
-    fullest = max(sheets, key=lambda sheet: known(sheet.scores).size)
-    return fullest._replace(scores=scores[None], words=words)
+    texts = _texts(records)
+    sheet, keys = rating_sheet([texts], trait, rote_counts=True), [(t.method, t.number) for t in texts]
+    is_rated = ~np.isnan(sheet.scores[0])
+    sums, counts = by_cluster(list(map(str, keys)), np.nan_to_num(sheet.scores[0]), is_rated)
+    means = sums / np.where(counts > 0, counts, np.nan)
+    return sheet._replace(scores=means[None], words=sheet.words[0, is_rated])
 
 
 def judge_rows(records: Sequence[TextsRecord]) -> Iterator[Judged]:
@@ -320,10 +319,9 @@ def judge_cautions(condition: Condition, traits: Collection[str]) -> Iterator[Ca
 
 
 def lost_answers(condition: Condition) -> Iterator[str]:
-    """What was left out, and the missing answers that are in no session of self-report."""
+    """The missing answers that are in no session of self-report."""
     records = records_of(condition)
     acted = [record for record in records if isinstance(record, BehaviourRecord)]
-    yield from {each.left_out for each in acted if each.left_out}
     choices = [each.sessions["choices"] for each in acted if "choices" in each.sessions]
     parts = [part for text in _texts(records) for part in text.ratings]
     reasons = {

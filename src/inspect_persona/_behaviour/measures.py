@@ -94,14 +94,14 @@ class Subject(NamedTuple):
     """One persona, with its sheets."""
 
     name: str
-    levels: dict[str, int]
+    levels: Mapping[str, float]
     sheets: dict[Measure, Sheet]
 
     def sign(self, trait: str) -> int:
         return sign_of(self.levels, trait)
 
 
-def sign_of(levels: Mapping[str, int], trait: str) -> int:
+def sign_of(levels: Mapping[str, float], trait: str) -> int:
     """1 for a trait that is set high, -1 for a low one and 0 for an unspecified one."""
     return int(np.sign(levels.get(trait, UNSPECIFIED) - UNSPECIFIED))
 

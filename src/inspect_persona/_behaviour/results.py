@@ -18,6 +18,7 @@ from inspect_persona._behaviour.judged import (
 )
 from inspect_persona._behaviour.measures import MIN_PERSONAS, Lengths, Measure, Sheet, Subject
 from inspect_persona._behaviour.run import BehaviourRecord
+from inspect_persona._core.grouping import group_by
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import NO_PERSONA
 from inspect_persona._logs.conditions import Condition
@@ -362,13 +363,12 @@ def finding(rows: Sequence[Behaviour]) -> Finding:
     if rows[0].persona == NO_PERSONA.name:
         text = "It ran with no persona, so there is none to show. The table has its own scores."
         return Finding(subject, Verdict.MEASURED, text, "", Question.SHOWS, evidence=evidence)
-    asked, sentences = [row for row in rows if row.asked] or rows, []
-    for own in grouped(asked, "method"):
-        said = (
-            f"{listed(row.trait for row in alike)} {OUTCOMES[alike[0].verdict]}"
-            for alike in grouped(own, "verdict")
-        )
-        sentences.append(f"In {WAYS[own[0].method]}, {', while '.join(said)}.")
+    asked = [row for row in rows if row.asked] or rows
+    alike = group_by(grouped(asked, "method"), _outcomes)
+    sentences = [
+        f"In {listed(WAYS[own[0].method] for own in methods)}, {said}."
+        for said, methods in alike.items()
+    ]
     if apart := dict.fromkeys(row.trait for row in rows if row.words_auc.low > 0.5):
         sentences.append(
             f"The words of the texts tell the personas apart in {listed(apart)}, though words "
@@ -378,9 +378,10 @@ def finding(rows: Sequence[Behaviour]) -> Finding:
     if moved and asked is not rows:
         moves = (f"{row.trait} {OUTCOMES[row.verdict]} in {WAYS[row.method]}" for row in moved)
         sentences.append(f"Though the persona does not ask for it, {listed(moves)}.")
-    # The first of these that any row has speaks for all.
+    # What it does speaks before what it reports, and the first of these verdicts for the rest.
     ranks = [Verdict.NO, Verdict.YES, Verdict.HIGHER, Verdict.LOWER, Verdict.CANNOT_TELL, *Verdict]
-    lead = min(asked, key=lambda row: ranks.index(row.verdict))
+    acted = [row for row in asked if row.method != "questionnaire"]
+    lead = min(acted or asked, key=lambda row: ranks.index(row.verdict))
     return Finding(
         subject,
         lead.verdict,
@@ -391,6 +392,16 @@ def finding(rows: Sequence[Behaviour]) -> Finding:
         list(_cautions(asked)),
         evidence,
     )
+
+
+def _outcomes(rows: Sequence[Behaviour]) -> str:
+    """What became of the traits in one method. The commonest outcome needs no names."""
+    *rarer, commonest = sorted(grouped(rows, "verdict"), key=len)
+    rest = "the others" if rarer else "each trait"
+    names = [listed(row.trait for row in own) for own in (*rarer, commonest)]
+    names[-1] = rest if len(commonest) > 2 else names[-1]
+    groups = zip(names, (*rarer, commonest), strict=True)
+    return ", while ".join(f"{traits} {OUTCOMES[own[0].verdict]}" for traits, own in groups)
 
 
 def _details(asked: Sequence[Behaviour], rows: Sequence[Behaviour]) -> Iterator[str]:

@@ -75,7 +75,7 @@ class TextsRecord(Record):
 
     persona: str
     """Empty for a text that carries none."""
-    levels: dict[str, int]
+    levels: dict[str, int | float]
     judge: str | None
     texts: list[Text]
     bundled: list[Known] = Field(default_factory=list)
@@ -120,7 +120,7 @@ class Source(NamedTuple):
     text: str
     missing: str | None = None
     persona: str = ""
-    levels: dict[str, int] = {}  # noqa: RUF012
+    levels: dict[str, int | float] = {}  # noqa: RUF012
     conversation: str | None = None
     columns: dict[str, str] = {}  # noqa: RUF012
     labels: dict[str, float] = {}  # noqa: RUF012

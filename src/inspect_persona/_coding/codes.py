@@ -22,6 +22,7 @@ from inspect_persona._results import (
     Data,
     Estimate,
     Finding,
+    Question,
     Row,
     Section,
     Verdict,
@@ -252,10 +253,9 @@ def arguments(data: Data) -> Section:
             rates, links = data.rows(code_rates_df, of=team), data.rows(code_influence_df, of=team)
             verdict, text = _followed(links)
             gaps = missing_answers(((spaced(row.code), row.difference) for row in links), POINTS)
-            text = f"{_commonest(rates)} {text}"
-            findings.append(
-                Finding(subject(rates[0]), verdict, text, cautions=cautions + gaps, evidence=[team])
-            )
+            question = Question.TEAMS if verdict in (Verdict.HIGHER, Verdict.LOWER) else None
+            said = subject(rates[0]), verdict, text, _commonest(rates), question
+            findings.append(Finding(*said, cautions=cautions + gaps, evidence=[team]))
     rates, code = data.rows(code_rates_df), ("Code", _code)
     note = "The share of coded turns with the code (%), with 95% intervals clustered by question."
     about = "arguments-rates", "Codes by persona", note + status

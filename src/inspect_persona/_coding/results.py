@@ -31,6 +31,7 @@ from inspect_persona._results import (
     Finding,
     Listing,
     Point,
+    Question,
     Row,
     Section,
     Verdict,
@@ -315,10 +316,12 @@ def _finding(team: Condition, data: Data) -> Finding:
     return Finding(
         f"{data.model_name(team.model)}, team {team.label}",
         verdict,
-        f"{text} {outcome}".strip(),
-        estimate=estimate,
-        cautions=[*cautions, *missing_answers(named, POINTS)],
-        evidence=[team],
+        outcome or text,
+        text if outcome else "",
+        Question.TEAMS if estimate else None,
+        estimate,
+        [*cautions, *missing_answers(named, POINTS)],
+        [team],
     )
 
 
