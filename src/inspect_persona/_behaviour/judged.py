@@ -134,7 +134,10 @@ def _why_unrated(text: Text, trait: str) -> str | None:
 def _sheet(records: Sequence[TextsRecord], trait: str) -> Sheet:
     """The ratings of one writer's texts, with each text's epochs averaged."""
     texts = _texts(records)
-    sheet, keys = rating_sheet([texts], trait, rote_counts=True), [(t.method, t.number) for t in texts]
+    sheet, keys = (
+        rating_sheet([texts], trait, rote_counts=True),
+        [(t.method, t.number) for t in texts],
+    )
     is_rated = ~np.isnan(sheet.scores[0])
     sums, counts = by_cluster(list(map(str, keys)), np.nan_to_num(sheet.scores[0]), is_rated)
     means = sums / np.where(counts > 0, counts, np.nan)
