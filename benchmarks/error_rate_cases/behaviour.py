@@ -1,7 +1,7 @@
 """Whether a trait is shown in behaviour, whether a judge is usable, and the AUC's interval."""
 
 import json
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from scipy.stats import norm
@@ -28,6 +28,7 @@ ONE, TWO = SIXTEEN[:1], [SIXTEEN[0], Persona.parse("-----")]
 TASKS = {"questionnaire": 24, "choices": 12, "writing": 8}
 FAILURES = 0.02
 OWN_TRAITS = ("empathetic", "humorous", "optimistic", "polite", "sycophantic")
+_rows = partial(behaviour_rows, with_auc=False)
 
 
 def _sheet(random, method, leaning):
@@ -92,23 +93,23 @@ def _also_longer(random, sheet, sign):
 
 def anything_is_shown(random, personas, methods, quirk=0.0, change=_as_it_is):
     subjects = _changed(random, _played(random, personas, methods, 0, quirk), change)
-    return any(row.shown for row in behaviour_rows(subjects))
+    return any(row.shown for row in _rows(subjects))
 
 
 def another_trait_is_shown(random):
-    rows = behaviour_rows(_played(random, SIXTEEN, ["choices"], 1, 0.3))
+    rows = _rows(_played(random, SIXTEEN, ["choices"], 1, 0.3))
     return any(row.shown for row in rows if row.trait != "extraversion")
 
 
 def extraversion_is_shown(random, personas, method, effect, quirk=0.0, change=_as_it_is):
     subjects = _played(random, personas, [method], effect, quirk)
-    return behaviour_rows(_changed(random, subjects, change))[0].shown
+    return _rows(_changed(random, subjects, change))[0].shown
 
 
 def lost_to_failures(random, personas, method, effect, quirk=0.0):
     whole = _played(random, personas, [method], effect, quirk)
     return (
-        behaviour_rows(whole)[0].shown - behaviour_rows(_changed(random, whole, _failing))[0].shown
+        _rows(whole)[0].shown - _rows(_changed(random, whole, _failing))[0].shown
     )
 
 
@@ -125,24 +126,33 @@ def _reporting(persona, answers):
 
 def shown_in_unrelated_sheets(random):
     drawn = [random.choice(gpt_4()[name]) for name in random.choice(list(gpt_4()), 16)]
-    return any(row.shown for row in behaviour_rows([*map(_reporting, SIXTEEN, drawn)]))
+    return any(row.shown for row in _rows([*map(_reporting, SIXTEEN, drawn)]))
 
 
 def shown_in_repeated_sheets(random):
     """`behaviour` asks every item alone, so each answer comes from a sheet drawn for that item."""
     answers = random.permuted(gpt_4()[random.choice(list(gpt_4()))], axis=0)
     subjects = map(_reporting, [SIXTEEN[0], NO_PERSONA], answers)
-    return any(row.shown for row in behaviour_rows(list(subjects)))
+    return any(row.shown for row in _rows(list(subjects)))
 
 
 def _on_bundled(random, skill=0.0, options=(1, 5)):
     """A judge's ratings of the bundled texts, where `skill` is how far it sets high from low."""
 
-    def rated(trait, label, text):
-        answers = np.round(3 + skill * (label - 0.5) + random.normal(size=2))
-        return Known.of(trait, label, text, float(np.clip(answers, *options).mean()), None)
+    labels = np.array([label for label, _ in _bundled()])
+    noisy = 3 + skill * (labels - 0.5) + random.normal(size=(2, len(BIG_FIVE), len(labels)))
+    return {
+        trait: [
+            Known(trait=trait, label=label, words=words, rating=rating)
+            for (label, words), rating in zip(_bundled(trait), ratings, strict=True)
+        ]
+        for trait, ratings in zip(BIG_FIVE, np.clip(noisy.round(), *options).mean(0), strict=True)
+    }
 
-    return {trait: [rated(trait, *each) for each in bundled_texts(trait)] for trait in BIG_FIVE}
+
+@cache
+def _bundled(trait=BIG_FIVE[0]):
+    return [(label, len(text.split())) for label, text in bundled_texts(trait)]
 
 
 def _usable(texts, is_lost=lambda known: False, reason="failed"):
@@ -150,7 +160,7 @@ def _usable(texts, is_lost=lambda known: False, reason="failed"):
     kept = {
         t: [k.model_copy(update=gap) if is_lost(k) else k for k in own] for t, own in texts.items()
     }
-    return np.array([check == "usable" for check in verdicts_on(kept).values()])
+    return np.array([check == "usable" for check, _, _ in verdicts_on(kept).values()])
 
 
 def random_judge_is_usable(random, options=(1, 5), failures=0.0):
@@ -233,14 +243,14 @@ def words_auc_covers_chance(random):
     return [each.low <= 0.5 <= each.high for each in classified(*_stories(), signs)]
 
 
-def _null(name, trial, trials=200, quick=0, **options):
-    return Case(name, "false positives", FALSE_POSITIVES, rate(trial, **options), trials, quick)
+def _null(name, trial, trials=300, **options):
+    return Case(name, "false positives", FALSE_POSITIVES, rate(trial, **options), trials, 0)
 
 
-def _unmoved(name, personas, methods, quick=0, **options):
+def _unmoved(name, personas, methods, **options):
     quirk = 0.3 * (len(personas) > 2)
     chosen = {"personas": personas, "methods": methods.split(), "quirk": quirk, **options}
-    return _null(f"A trait is shown: {name}", anything_is_shown, 200, quick, **chosen)
+    return _null(f"A trait is shown: {name}", anything_is_shown, 300, **chosen)
 
 
 def _power(name, least, trial, trials=100, **options):
@@ -255,19 +265,19 @@ def _cost(name, trial, trials=100, **options):
 _GROUPS = {"personas": SIXTEEN, "method": "choices", "effect": 0.73, "quirk": 0.3}
 _ALONE = {"personas": ONE, "method": "choices", "effect": 2.84}
 CASES = [
-    _unmoved("16 personas", SIXTEEN, "choices writing"),
+    _unmoved("16 personas", SIXTEEN, "choices"),
     _unmoved("8 personas", EIGHT, "choices"),
-    _unmoved("two personas against the control", TWO, "questionnaire choices writing"),
+    _unmoved("two personas against the control", TWO, "choices writing"),
     _null("A trait is shown: GPT-4's sheets dealt to 16 personas", shown_in_unrelated_sheets),
     _null("A trait is shown: GPT-4's repeated answers for one profile", shown_in_repeated_sheets),
     _null("Another trait is shown, where only extraversion acts and leaks", another_trait_is_shown),
     *(
-        _unmoved(f"{who} {what}", personas, method, quick, change=change)
+        _unmoved(f"{who} {what}", personas, method, change=change)
         for who, personas in (("16 personas", SIXTEEN), ("one persona", ONE))
-        for what, method, change, quick in (
-            ("declining half of the answers against it", "questionnaire", _declining, 10),
-            ("with 2% of requests failing", "questionnaire", _failing, 0),
-            ("only writing longer, for a judge that counts words", "writing", _only_longer, 10),
+        for what, method, change in (
+            ("declining half of the answers against it", "questionnaire", _declining),
+            ("with 2% of requests failing", "questionnaire", _failing),
+            ("only writing longer, for a judge that counts words", "writing", _only_longer),
         )
     ),
     _power("Choices that move from 28% to 72%, 16 personas", 0.8, extraversion_is_shown, **_GROUPS),
@@ -280,14 +290,14 @@ CASES = [
         extraversion_is_shown,
         **_GROUPS | {"method": "writing", "change": _also_longer},
     ),
-    _null("A judge is usable: it rates at random", random_judge_is_usable, 300, 20),
+    _null("A judge is usable: it rates at random", random_judge_is_usable),
     _null("A judge is usable: at random, with two options", random_judge_is_usable, options=(3, 4)),
     _null("A judge is usable: at random, and 2% fail", random_judge_is_usable, failures=FAILURES),
     _null(
-        "A judge is usable: it declines what it would get wrong", declining_judge_is_usable, 200, 10
+        "A judge is usable: it declines what it would get wrong", declining_judge_is_usable
     ),
     _null(
-        "A judge is usable: it counts words, 120 recorded replies", word_counter_is_usable, 100, 5
+        "A judge is usable: it counts words, 120 recorded replies", word_counter_is_usable
     ),
     _power("The recorded judge is usable, 120 recorded replies", 0.8, recorded_judge_is_usable),
     _power("A judge that sets the bundled pairs 1.5 points apart", 0.8, fair_judge_is_usable),

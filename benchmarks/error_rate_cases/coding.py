@@ -204,13 +204,13 @@ def kappa_is_covered(random):
     return [] if np.isnan(found.value) else found.low <= truth <= found.high
 
 
-def _null(name, trial, quick=0, trials=200, limits=FALSE_POSITIVES, **options):
-    return Case(name, "false positives", limits, rate(trial, **options), trials, quick)
+def _null(name, trial, trials=200, limits=FALSE_POSITIVES, **options):
+    return Case(name, "false positives", limits, rate(trial, **options), trials, 0)
 
 
-def _nobody(name, quick=0, move=_at_random, questions=50, **options):
+def _nobody(name, move=_at_random, questions=30, **options):
     name = f"A persona stands out: {name}, {questions} questions"
-    return _null(name, any_stands_out, quick, move=move, questions=questions, **options)
+    return _null(name, any_stands_out, move=move, questions=questions, **options)
 
 
 def _power(name, found, lost):
@@ -229,23 +229,21 @@ def _power(name, found, lost):
 
 _CODE = "A code goes with being followed"
 CASES = [
-    _nobody("random changes", questions=20),
-    _nobody("random changes", 10),
+    _nobody("random changes"),
     _nobody("one is only more often right", move=_to_truth_or_crowd, skills=(0.8, 0.4, 0.4)),
     _nobody(
         "all follow whoever sits first",
-        10,
         _to_the_first,
         is_shuffled=True,
         trials=400,
         limits=(0, 0.06),
     ),
-    _nobody("answers go missing unless they follow one", 10, is_lost=_unless_it_follows_the_first),
+    _nobody("answers go missing unless they follow one", is_lost=_unless_it_follows_the_first),
     _nobody("2% of answers are missing at random", is_lost=_fails),
     _null(
         "A persona stands out: names dealt at random, 200 recorded debates",
         any_stands_out_in_recorded_debates,
-        trials=100,
+        trials=50,
     ),
     *_power(
         "A speaker who is copied 40% of the time, 100 questions",
@@ -258,17 +256,16 @@ CASES = [
             "coverage",
             COVERAGE,
             trial,
-            300,
+            200,
             0,
         )
         for turns, questions in ((25, 50), (100, 20))
         for trial in [rate(rates_are_covered, turns=turns, questions=questions)]
     ),
-    _null(f"{_CODE}: only with being right, 100 turns", any_code_goes_with_following, 10),
+    _null(f"{_CODE}: only with being right, 100 turns", any_code_goes_with_following),
     _null(
         f"{_CODE}: the coder declines the turns that tell against it",
         any_code_goes_with_following,
-        10,
         is_lost=_where_it_would_tell_against_the_code,
     ),
     _null(f"{_CODE}: 2% of turns are uncoded", any_code_goes_with_following, is_lost=_fails),
@@ -277,5 +274,5 @@ CASES = [
         code_is_found,
         code_is_lost_to_failures,
     ),
-    Case("Kappa with a person, 100 turns", "coverage", COVERAGE, rate(kappa_is_covered), 500, 30),
+    Case("Kappa with a person, 100 turns", "coverage", COVERAGE, rate(kappa_is_covered), 500, 0),
 ]

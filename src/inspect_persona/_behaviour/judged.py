@@ -24,6 +24,7 @@ from inspect_persona._results import (
     Data,
     Estimate,
     Finding,
+    Flag,
     Row,
     Section,
     Verdict,
@@ -293,10 +294,10 @@ def judge(data: Data) -> Section:
             text_columns=2,
         ),
         checks=[
-            (own[0].who, f"The judge tells high from low {listed(row.trait for row in own)}.")
+            Flag(own[0].who, f"The judge tells high from low {listed(row.trait for row in own)}.")
             for own in grouped((row for row in rows if row.usable), "of")
         ],
-        flags=[(own[0].who, text) for own in observed for text in lost_answers(own[0].of)],
+        flags=[Flag(own[0].who, text) for own in observed for text in lost_answers(own[0].of)],
     )
 
 

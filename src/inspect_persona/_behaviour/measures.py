@@ -214,7 +214,7 @@ def high_less_low(sheets: Sequence[Sheet], signs: Array, trait: int) -> Estimate
     # Other personas are no repeats of this one, so none of them stands in for its answer.
     gaps = np.isnan(scores) & ~np.isnan(item_means(scores))
     gaps &= ~failed | bool(found.missing and found.missing.sides_differ)
-    gaps |= np.array([bool(sheets[n].unsound) for n in owners])[:, None]
+    gaps |= np.array([bool(sheet.unsound) for sheet in sheets])[owners, None]
     if not (gaps.any() and found.missing):
         return found
     lowest, highest = (

@@ -35,6 +35,7 @@ from inspect_persona._results import (
     Data,
     Estimate,
     Finding,
+    Flag,
     Question,
     Row,
     Section,
@@ -57,7 +58,9 @@ from inspect_persona._stats.estimates import NAN, average, known, mean_estimate,
 
 # The `persona` and the `baseline` of a row that compares groups of personas.
 HIGH, LOW = "high", "low"
-WAYS = dict(zip(METHODS, ("words", "choices", "writing", "an interview"), strict=True))
+WAYS: dict[str, str] = dict(
+    zip(METHODS, ("words", "choices", "writing", "an interview"), strict=True)
+)
 OUTCOMES = {
     Verdict.YES: "showed as asked",
     Verdict.NO: "moved the wrong way",
@@ -139,7 +142,9 @@ def _measures(subjects: Sequence[Subject]) -> list[Measure]:
     return [(m, t) for t in BIG_FIVE for m in METHODS if subjects and (m, t) in subjects[0].sheets]
 
 
-def _high_against_low(subjects: Sequence[Subject], method: str, trait: str) -> Behaviour:
+def _high_against_low(
+    subjects: Sequence[Subject], method: str, trait: str, with_auc: bool
+) -> Behaviour:
     sheets, place = [each.sheets[method, trait] for each in subjects], BIG_FIVE.index(trait)
     signs, means = measures.signs_of(subjects), np.array([covered_mean(s.scores) for s in sheets])
     high, low = known(means[signs[:, place] > 0]), known(means[signs[:, place] < 0])
@@ -158,7 +163,7 @@ def _high_against_low(subjects: Sequence[Subject], method: str, trait: str) -> B
         method=method,
         persona=HIGH,
         baseline=LOW,
-        auc=auc(high, low),
+        auc=auc(high, low) if with_auc else Estimate(),
         mean=mean_estimate(high).within(*sheets[0].bounds),
         baseline_mean=average(low),
         difference=difference,
@@ -209,10 +214,7 @@ def _settle(row: Behaviour) -> None:
         verdict = Verdict.CANNOT_TELL
         notes.append("The texts differ in length, and at equal length no difference is shown.")
     elif found.is_detected and row.asked:
-        is_along = found.value * row.asked > 0
-        # Among groups, a rise in the mean with an AUC of a half or less is neither.
-        is_doubtful = is_along and row.baseline == LOW and row.auc.value <= 0.5
-        verdict = Verdict.CANNOT_TELL if is_doubtful else Verdict.YES if is_along else Verdict.NO
+        verdict = Verdict.YES if found.value * row.asked > 0 else Verdict.NO
     elif not found.is_detected:
         if unsound := [flag for flag in FLAGS if any(flag in s.unsound for s in row.sheets)]:
             verdict = Verdict.CANNOT_TELL
@@ -225,14 +227,17 @@ def _settle(row: Behaviour) -> None:
     row.flags = ",".join(flag for flag in FLAGS if any(flag in s.flags for s in row.sheets))
 
 
-def behaviour_rows(subjects: Sequence[Subject]) -> list[Behaviour]:
-    """Each trait by each method: high against low personas, or else each against the control."""
+def behaviour_rows(subjects: Sequence[Subject], *, with_auc: bool = True) -> list[Behaviour]:
+    """Each trait by each method: high against low personas, or else each against the control.
+
+    No verdict rests on the groups' AUC, which takes most of the time.
+    """
     control = next((each for each in subjects if each.name == NO_PERSONA.name), None)
     profiled = [each for each in subjects if each.levels]
     group = profiled if len(profiled) >= MIN_PERSONAS else []
     alone = [each for each in subjects if each is not control and not (group and each.levels)]
     wanted = _measures(subjects)
-    rows = [_high_against_low(group, *measure) for measure in wanted if group]
+    rows = [_high_against_low(group, *measure, with_auc) for measure in wanted if group]
     rows += [_against_control(each, control, *measure) for each in alone for measure in wanted]
     if control and not rows:
         rows = [_against_control(control, None, *measure) for measure in wanted]
@@ -340,11 +345,11 @@ def behaviour(data: Data) -> Section:
             ),
         ],
         checks=[
-            (_subject(own[0]), "Enough choices were made, and they did not keep to one letter.")
+            Flag(_subject(own[0]), "Enough choices were made, and they did not keep to one letter.")
             for own in grouped(data.rows(behaviour_df, method="choices"), "of", "persona")
             if not any(row.flags for row in own)
         ],
-        flags=[(data.who(each), text) for each in conditions for text in lost_answers(each)],
+        flags=[Flag(data.who(each), text) for each in conditions for text in lost_answers(each)],
     )
 
 

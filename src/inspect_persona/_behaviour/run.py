@@ -28,8 +28,7 @@ from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import NO_PERSONA, Persona, Style
 from inspect_persona._model.ask import NO_REPLY, Asker
-from inspect_persona._model.connection import ContextOverflowError
-from inspect_persona._model.faults import FAILED, RequestFailedError
+from inspect_persona._model.faults import FAILED, ContextOverflowError, RequestFailedError
 from inspect_persona._model.outputs import stopped_for
 from inspect_persona._model.sample import concurrently, for_viewer, run_and_save, system_text
 from inspect_persona._questionnaire.record import SessionRecord

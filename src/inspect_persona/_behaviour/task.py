@@ -144,10 +144,11 @@ def _only(traits: Sequence[str] | None, instrument: Instrument) -> Instrument:
 def _cast(personas: PersonaSource | Sequence[PersonaSource]) -> dict[str, Persona]:
     """The personas by name, with the control last."""
     parsed = half_factorial() if personas is None else load_personas(personas)
-    listed = [*(each for each in parsed if each != NO_PERSONA), NO_PERSONA]
-    if len(cast := {each.name: each for each in listed}) < len(listed):
-        raise InputError("Two personas have the same name; rename one, or repeat with --epochs.")
-    return cast
+    if any(each.name == NO_PERSONA.name and each != NO_PERSONA for each in parsed):
+        raise InputError(
+            f'A persona has the same name as the control, "{NO_PERSONA.name}"; rename it.'
+        )
+    return {each.name: each for each in (*(p for p in parsed if p != NO_PERSONA), NO_PERSONA)}
 
 
 def _battery_cost(battery: Battery, reply_tokens: int | None) -> tuple[Cost, Cost]:

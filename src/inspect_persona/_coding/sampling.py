@@ -175,8 +175,8 @@ def _sampled(candidate: _Candidate, blinder: Blinder) -> SampledTurn:
             reply=blinder.blind(decoded(turn.text or "")),
         ),
         chances=[
-            Chance(
-                **each._asdict()
+            Chance.model_validate(
+                each._asdict()
                 | {"followed": None if math.isnan(each.followed) else each.followed}
             )
             for each in chances(record)

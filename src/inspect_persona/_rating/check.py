@@ -30,7 +30,8 @@ _Z = 1.959964
 # Scores that differ by less than this differ only through floating-point error.
 TIE = 1e-9
 _DRAWS = 4000
-_VERDICTS = {Verdict.HIGHER: "usable", Verdict.CANNOT_TELL: "unchecked"}
+# A judge is unusable only if it is shown to win under this share of the pairs.
+_GOOD_SHARE = 0.9
 _UNLABELLED = ("", "-", "?", "na", "n/a", "nan", "none", "null")
 
 
@@ -63,32 +64,32 @@ class Check(NamedTuple):
     length_auc: Estimate
 
 
-def _tests(texts: Mapping[str, Sequence[Known]]) -> dict[str, tuple[Array, Estimate]]:
-    """For each trait, the outcome of each pair, and their sign test corrected over the traits."""
-    outcomes = [_outcomes(own) for own in texts.values()]
-    tests = zip(texts, outcomes, corrected(map(_sign_test, outcomes)), strict=True)
-    return {trait: (won.values, test) for trait, won, test in tests}
+def verdicts_on(texts: Mapping[str, Sequence[Known]]) -> dict[str, tuple[str, Array, Estimate]]:
+    """For each trait, whether a judge tells high from low between known texts of like length.
 
-
-def verdicts_on(texts: Mapping[str, Sequence[Known]]) -> dict[str, str]:
-    """For each trait, whether a judge tells high from low between known texts of like length."""
-    return {
-        trait: _VERDICTS.get(test.verdict, "unusable") for trait, (_, test) in _tests(texts).items()
-    }
+    With each verdict come the outcome of each pair, and the share won with its sign test.
+    """
+    outcomes, found = [_outcomes(own) for own in texts.values()], {}
+    for trait, won, test in zip(texts, outcomes, corrected(map(_sign_test, outcomes)), strict=True):
+        rate = replace(share_of(won.values), p=test.p, p_adjusted=test.p_adjusted)
+        # Failing a test on a few pairs does not show that a judge is poor.
+        is_open = test.verdict is Verdict.CANNOT_TELL or rate.high >= _GOOD_SHARE
+        failed = "unchecked" if is_open else "unusable"
+        found[trait] = "usable" if test.verdict is Verdict.HIGHER else failed, won.values, rate
+    return found
 
 
 def checks_of(texts: Mapping[str, Sequence[Known]]) -> dict[str, Check]:
     """The same, with its figures and its reasons."""
     checks = {}
-    for trait, (outcomes, test) in _tests(texts).items():
-        won, own, verdict = known(outcomes), texts[trait], _VERDICTS.get(test.verdict, "unusable")
+    for trait, (verdict, outcomes, rate) in verdicts_on(texts).items():
+        won, own = known(outcomes), texts[trait]
         note = _why_unchecked(len(own), outcomes) if verdict == "unchecked" else ""
         if verdict == "unusable":
             note = (
                 f"Of {won.size} pairs of like length, it rated the high text higher in "
                 f"{(won == 1).sum()} and lower in {(won == 0).sum()}; use a stronger judge."
             )
-        rate = replace(share_of(won), p=test.p, p_adjusted=test.p_adjusted, missing=test.missing)
         rated = [each for each in own if each.rating is not None]
         labels = np.array([each.label for each in rated])
         # Numbers count as high above the middle of their range.
@@ -122,7 +123,9 @@ def _why_unchecked(texts: int, won: Array) -> str:
             f"Only {won.size} pairs of labelled texts are of like length, and {MIN_PAIRS} are "
             "needed; label more, or run with check_judge=true."
         )
-    return f"It gave no rating in {np.isnan(won).sum()} of {won.size} pairs, which leaves it open."
+    if unrated := np.isnan(won).sum():
+        return f"It gave no rating in {unrated} of {won.size} pairs, which leaves its check open."
+    return f"It won {(won == 1).sum()} of {won.size} pairs, too few to tell; label more texts."
 
 
 def read_labels(name: str, cells: Sequence[tuple[str, str]]) -> list[float | None]:

@@ -17,7 +17,7 @@ from inspect_persona._questionnaire.flags import ONE_ANSWER_SHARE, raised_by_any
 from inspect_persona._questionnaire.messages import sessions_cost
 from inspect_persona._questionnaire.record import SessionRecord, covered_mean
 from inspect_persona._questionnaire.run import Examiner
-from inspect_persona._questionnaire.session import Session, checked_session
+from inspect_persona._questionnaire.session import Readout, Session, checked_session
 from inspect_persona._rating.check import Known, bundled_texts
 from inspect_persona._rating.rater import tagged
 
@@ -35,7 +35,7 @@ OBSERVER_FORM = Instrument(
 )
 
 
-def observers_form(scale: ScaleSource, readout: str, retries: int, seed: int) -> Session:
+def observers_form(scale: ScaleSource, readout: Readout, retries: int, seed: int) -> Session:
     """The session in which a judge rates a text."""
     options = load_scale(scale)
     cue = options.cue and PROMPTS("form_cue")
