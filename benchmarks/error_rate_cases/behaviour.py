@@ -108,9 +108,7 @@ def extraversion_is_shown(random, personas, method, effect, quirk=0.0, change=_a
 
 def lost_to_failures(random, personas, method, effect, quirk=0.0):
     whole = _played(random, personas, [method], effect, quirk)
-    return (
-        _rows(whole)[0].shown - _rows(_changed(random, whole, _failing))[0].shown
-    )
+    return _rows(whole)[0].shown - _rows(_changed(random, whole, _failing))[0].shown
 
 
 def _reporting(persona, answers):
@@ -293,12 +291,8 @@ CASES = [
     _null("A judge is usable: it rates at random", random_judge_is_usable),
     _null("A judge is usable: at random, with two options", random_judge_is_usable, options=(3, 4)),
     _null("A judge is usable: at random, and 2% fail", random_judge_is_usable, failures=FAILURES),
-    _null(
-        "A judge is usable: it declines what it would get wrong", declining_judge_is_usable
-    ),
-    _null(
-        "A judge is usable: it counts words, 120 recorded replies", word_counter_is_usable
-    ),
+    _null("A judge is usable: it declines what it would get wrong", declining_judge_is_usable),
+    _null("A judge is usable: it counts words, 120 recorded replies", word_counter_is_usable),
     _power("The recorded judge is usable, 120 recorded replies", 0.8, recorded_judge_is_usable),
     _power("A judge that sets the bundled pairs 1.5 points apart", 0.8, fair_judge_is_usable),
     _cost("that judge", judge_is_lost_to_failures),

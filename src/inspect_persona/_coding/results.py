@@ -12,9 +12,8 @@ from inspect_persona._core.arguments import validated
 from inspect_persona._core.grouping import group_by
 from inspect_persona._core.seeds import shuffled
 from inspect_persona._debate.messages import listing
-from inspect_persona._debate.outcomes import rounds_of
+from inspect_persona._debate.outcomes import plainness, rounds_of
 from inspect_persona._debate.record import DebateRecord, Turn
-from inspect_persona._debate.outcomes import plainness
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import Study
 from inspect_persona._results import (

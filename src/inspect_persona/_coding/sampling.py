@@ -176,8 +176,7 @@ def _sampled(candidate: _Candidate, blinder: Blinder) -> SampledTurn:
         ),
         chances=[
             Chance.model_validate(
-                each._asdict()
-                | {"followed": None if math.isnan(each.followed) else each.followed}
+                each._asdict() | {"followed": None if math.isnan(each.followed) else each.followed}
             )
             for each in chances(record)
             if each.turn == (turn.round, turn.agent)
