@@ -113,6 +113,11 @@ def test_a_trait_shows_by_the_methods_in_which_it_is_played_and_no_other(small):
     assert "an interview, extraversion showed as asked, while the others did not" in finding.text
     assert "the judge is unchecked" in finding.caution
 
+    scores = log.samples[0].scores["behaviour_scorer"].value
+    assert (scores["questionnaire_extraversion"], scores["choices_extraversion_percent"]) == (
+        4,
+        100,
+    )
     messages = log.samples[0].messages
     assert sum("extraverted" in each.text or "introverted" in each.text for each in messages) == 1
     headings = [each.text.split("\n")[0] for each in messages if each.text.startswith("## ")]

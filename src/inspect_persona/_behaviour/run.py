@@ -43,6 +43,7 @@ logger = logging.getLogger(__name__)
 # Where a text starts. One that needs more is asked for again with more.
 MAX_TEXT_TOKENS = 1024
 ADD_A_JUDGE = "Pass --model-role judge=MODEL to have texts rated."
+_CHOICES_KEY = "(A dilemma scores 1 for the high-trait action, and 0 for the low one.)\n\n"
 _CHECK = "The judge's check on texts of known level"
 
 
@@ -297,7 +298,8 @@ class _Sitting:
             added = "".join(
                 m.text.replace(self._system, "", 1) for m in opening if m.role == "system"
             )
-            heading = f"## {method.capitalize()}\n\n{added.strip()}".strip()
+            key = _CHOICES_KEY * (method == "choices")
+            heading = f"## {method.capitalize()}\n\n{key}{added.strip()}".strip()
             shown += [for_viewer(ChatMessageUser(content=heading)), *own]
         return shown
 

@@ -20,6 +20,16 @@ from inspect_persona._stats.estimates import Estimate
 
 R = TypeVar("R", bound=TextsRecord)
 
+_SCALES = (
+    "Higher is more of the trait. Choices are the percentage of high-trait actions, and the others "
+    "are points of the scale."
+)
+
+
+def score_name(method: str, trait: str) -> str:
+    # Beside ratings from 1 to 5, a share of 1 would read as the lowest score, and is the highest.
+    return f"{method}_{trait}{'_percent' * (method == 'choices')}"
+
 
 def _records(scores: list[SampleScore], kind: type[R]) -> list[R]:
     require_one_plan(scores)
@@ -66,10 +76,13 @@ def behaviour_scorer() -> Scorer:
 
     async def score(state: TaskState, target: Target) -> Score:
         record = last_record(state, BehaviourRecord, "behaviour")
-        means = {f"{m}_{t}": sheet.mean.value for (m, t), sheet in subject([record]).sheets.items()}
+        means = {
+            score_name(method, trait): sheet.mean.value * (100 if method == "choices" else 1)
+            for (method, trait), sheet in subject([record]).sheets.items()
+        }
         return Score(
             value=rounded(means),
-            explanation=record.left_out or None,
+            explanation=f"{_SCALES} {record.left_out}".strip(),
             metadata={"record": record.model_dump_json()},
         )
 

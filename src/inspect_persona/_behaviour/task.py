@@ -18,7 +18,7 @@ from inspect_persona._behaviour.inputs import (
 )
 from inspect_persona._behaviour.masking import masked
 from inspect_persona._behaviour.run import Battery, Corpus, Source, behaviour_battery, observe_texts
-from inspect_persona._behaviour.scorer import behaviour_scorer, observation_scorer
+from inspect_persona._behaviour.scorer import behaviour_scorer, observation_scorer, score_name
 from inspect_persona._behaviour.texts import load_texts
 from inspect_persona._core.arguments import Retries, Seed, checked, several_of
 from inspect_persona._core.cost import TURN_TOKENS, Cost, message_tokens, total_cost
@@ -113,10 +113,12 @@ def behaviour(
     form = forms.observers_form(scale, judged_by, retries, seed)
     battery = Battery(cast, base.style, sessions, load_prompts(prompts, chosen), form, check_judge)
     settings["battery_checksum"] = battery.name
-    settings["behaviour_wording_checksum"] = fingerprint(PROMPTS.checksum, forms.PROMPTS.checksum)
+    settings["behaviour_wording_checksum"] = fingerprint(PROMPTS.checksum, forms.wording_checksum())
     if battery.prompts:
         settings["judge_readout"] = judged_by
-    samples = [Sample(f"{', '.join(chosen)}, persona {name}", id=name) for name in cast]
+    samples = [
+        Sample(f"Persona {name}, measured by: {', '.join(chosen)}", id=name) for name in cast
+    ]
     return PersonaTask(
         "behaviour",
         battery,
@@ -126,7 +128,11 @@ def behaviour(
         solver=behaviour_battery(battery),
         scorer=behaviour_scorer(),
         viewer=scores_view(
-            labels={f"{m}_{t}": f"{initial(t)} {m}" for m in chosen for t in BIG_FIVE}
+            labels={
+                score_name(m, t): f"{initial(t)} {m}{' %' * (m == 'choices')}"
+                for m in chosen
+                for t in BIG_FIVE
+            }
         ),
     )
 
@@ -208,7 +214,7 @@ def observe(
         "texts": Path(texts).name,
         "texts_checksum": fingerprint(sources),
         "form_checksum": form.checksum,
-        "rating_wording_checksum": forms.PROMPTS.checksum,
+        "rating_wording_checksum": forms.wording_checksum(),
         "mask": mask,
     }
     samples = [Sample(each.text[:200] or "(no text)", id=n) for n, each in enumerate(sources, 1)]

@@ -11,6 +11,7 @@ from inspect_ai.solver import TaskState
 
 from inspect_persona._core.cost import Cost, message_tokens, total_cost
 from inspect_persona._core.prompts import Prompts
+from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.instruments import BIG_FIVE, Instrument, Item, ScaleSource, load_scale
 from inspect_persona._model.sample import concurrently
 from inspect_persona._questionnaire.flags import ONE_ANSWER_SHARE, raised_by_any
@@ -33,6 +34,10 @@ OBSERVER_FORM = Instrument(
         for n, trait in enumerate(BIG_FIVE * STATEMENTS_A_TRAIT)
     ),
 )
+
+
+def wording_checksum() -> str:
+    return fingerprint(PROMPTS.checksum, [*map(bundled_texts, BIG_FIVE)])
 
 
 def observers_form(scale: ScaleSource, readout: Readout, retries: int, seed: int) -> Session:
