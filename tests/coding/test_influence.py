@@ -31,9 +31,8 @@ TEAM = {"agents": [{"persona": {"name": name, "prompt": f"Be the {name}."}} for 
 
 
 def study_of(records):
-    entries = [
-        Entry("log", "", "", r, (str(n), 1), "", False, "", {}) for n, r in enumerate(records)
-    ]
+    blank = Entry(**dict.fromkeys(Entry._fields, ""))
+    entries = [blank._replace(record=r, sample=(str(n), 1)) for n, r in enumerate(records)]
     settings = records[0].settings
     return Study([Condition("task", "", "model", "team", settings, "team", entries=entries)])
 

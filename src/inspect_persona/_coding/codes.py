@@ -18,11 +18,12 @@ from inspect_persona._results import (
     PERCENT,
     POINTS,
     Caution,
-    Cell,
     Data,
     Estimate,
+    Excerpt,
     Finding,
     Question,
+    Replies,
     Row,
     Section,
     Verdict,
@@ -32,6 +33,7 @@ from inspect_persona._results import (
     crosstab,
     grid,
     grouped,
+    hidden,
     is_missing,
     listed,
     missing_answers,
@@ -67,6 +69,7 @@ class Coded(_OfCode):
     persona: str
     quote: str = column("The words that the coder gave as evidence.")
     verified: bool = column("Whether the quote is in the turn. If not, the code counts in no rate.")
+    excerpt: Excerpt = hidden()
 
 
 class CodeRate(_OfCode):
@@ -185,10 +188,16 @@ def code_influences(records: Sequence[CodingRecord]) -> Iterator[CodeInfluence]:
 def codes_df(team: Condition) -> Iterator[Coded]:
     place = {"debater", "team", "run", "question", "round", "agent", "persona"}
     for entry, record in zip(team.entries, records_of(team), strict=True):
-        turn = record.turn.model_dump(include=place)
+        turn, passage = record.turn, record.turn.passage
+        label = f"{turn.persona}, team {turn.team}, round {turn.round}"
         for code in record.coding.codes:
             yield Coded(
-                log=entry.log, turn_id=record.turn.id, epoch=record.epoch, **turn, **vars(code)
+                log=entry.log,
+                turn_id=turn.id,
+                epoch=record.epoch,
+                excerpt=Excerpt(label, passage.question, passage.reply, entry, [code.quote]),
+                **turn.model_dump(include=place),
+                **vars(code),
             )
 
 
@@ -301,17 +310,7 @@ def arguments(data: Data) -> Section:
                 data.rows(code_agreement_df),
                 *(code, "kappa", "turns", "both", "coder_only", "person_only"),
             ),
-            *grid(
-                "arguments-quotes",
-                "Quoted turns",
-                f"Up to {_QUOTES} verified quotes for each code, drawn at random.",
-                _some_quotes(data.rows(codes_df, verified=True)),
-                code,
-                ("Speaker", lambda row: Cell(row.persona, f"team {row.team}, round {row.round}")),
-                ("Quote", lambda row: f"“{row.quote}”"),
-                by=_coded_by,
-                text_columns=3,
-            ),
+            *_quoted(data.rows(codes_df, verified=True)),
         ],
     )
 
@@ -320,15 +319,11 @@ def _code(row: _OfCode | Agreement) -> str:
     return spaced(row.code)
 
 
-def _coded_by(row: Row) -> str:
-    return f"Coded by {row.model_name}"
-
-
-def _some_quotes(rows: Sequence[Coded]) -> list[Coded]:
-    drawn = []
+def _quoted(rows: Sequence[Coded]) -> Iterator[Replies]:
     for own in grouped(sorted(rows, key=lambda row: (row.of.model, row.code)), "of.model", "code"):
-        drawn += list({row.quote: row for row in shuffled(own, "quotes")}.values())[:_QUOTES]
-    return drawn
+        drawn = list({row.quote: row for row in shuffled(own, "quotes")}.values())[:_QUOTES]
+        note = f"Coded by {own[0].model_name}, and drawn at random from {count(len(own), 'turn')}."
+        yield Replies(f"Turns with the code {_code(own[0])}", [row.excerpt for row in drawn], note)
 
 
 def _cautions(records: Sequence[CodingRecord], kappas: Sequence[Agreement]) -> Iterator[Caution]:
@@ -371,7 +366,7 @@ def _checked(kappas: Sequence[Agreement]) -> Finding:
     ]
     text = f"A person checked {count(max(row.turns for row in kappas), 'turn')}. "
     text += f"Kappa was {listed(known, 8)}." if known else "No kappa is defined."
-    return Finding(_coded_by(kappas[0]), Verdict.MEASURED, text)
+    return Finding(f"Coded by {kappas[0].model_name}", Verdict.MEASURED, text)
 
 
 def _commonest(rates: Sequence[CodeRate]) -> str:
