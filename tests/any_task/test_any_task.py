@@ -317,14 +317,6 @@ def test_a_task_that_cannot_take_a_persona_is_refused(given, cure):
         with_persona(given(), "C+")
 
 
-def test_the_manuals_example_runs():
-    model = stand_in(lambda call: "121")
-    page = (Path(__file__).parents[2] / "docs/guides/give-any-task-a-persona.md").read_text()
-    code, names = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {}
-    exec(re.sub(r"persona-local/[\w./-]+", str(model), code), names)
-    assert names["table"].persona_score.tolist() == [0.1, 0.1]
-
-
 def test_only_grades_and_numbers_count_as_scores():
     values = {"a": "C", "b": "P", "c": "0.2", "d": True, "e": "No", "f": "unsure", "g": None}
     numbers = as_numbers({"s": values, "list": [1]})

@@ -1,6 +1,7 @@
 """Which runs are one condition, and how two conditions are told apart."""
 
 import pytest
+from inspect_ai.log import merge_eval_log_shards
 from inspect_ai.model import get_model
 from support.respondents import first_option, vote
 from support.stand_in import run, stand_in
@@ -36,16 +37,6 @@ def at(host):
     """A stand-in that claims an address, and calls none."""
     stand_in(first_option, "shared")
     return get_model("stand-in/shared", base_url=f"http://me:secret@{host}/v1", memoize=False)
-
-
-def on_device(log, device, samples=slice(None), ended=None):
-    """A copy of a log, as if the device had answered some of its samples."""
-    copy = log.model_copy(deep=True)
-    copy.location, copy.samples = f"{device}.eval", copy.samples[samples]
-    copy.eval.model_args = {"device": device}
-    for sample in copy.samples:
-        sample.completed_at = ended or sample.completed_at
-    return copy
 
 
 def logs_of(condition):
@@ -104,18 +95,25 @@ def test_servers_are_kept_apart_only_where_both_answered_one_sample():
     assert labels(first, second) == ["none"], "an older log's server is unknown"
 
 
-def test_shards_on_two_devices_merge_also_beside_their_merged_log():
-    log = run(brief_debate(), stand_in(votes))
-    shards = [on_device(log, f"cuda:{n}", slice(n, n + 1)) for n in (0, 1)]
-    for shard in shards:
-        shard.location = f"run.shards/{shard.location}"
-    (condition,) = read_study([on_device(log, "cuda:0"), *shards]).conditions
-    assert (condition.label, len(condition.entries)) == ("none", 2)
-    rerun = on_device(log, "cpu", ended="2099-01-01T00:00:00+00:00")
-    assert set(labels(*shards, rerun)) == {
-        "none (device=cpu)",
-        "none (device=cuda:0 and device=cuda:1)",
-    }
+def test_shards_on_two_servers_are_one_run_also_beside_their_merged_log(tmp_path):
+    for n in (0, 1):
+        folder = str(tmp_path / f"run.shards/{n}")
+        run(brief_debate(), at(f"gpu{n}"), limit=(n, n + 1), log_dir=folder)
+    merge_eval_log_shards(str(tmp_path / "run.eval"), brief_debate(), sample_count=2)
+    study = read_study(tmp_path)
+    assert (len(study.runs), study.faults) == (1, [])
+    assert [(each.label, len(each.entries)) for each in study.conditions] == [("none", 2)]
+    assert labels(tmp_path / "run.eval", run(brief_debate(), at("cpu"))) == [
+        "none (server=gpu0/v1 and server=gpu1/v1)",
+        "none (server=cpu/v1)",
+    ]
+
+
+def test_two_devices_are_kept_apart():
+    logs = [run(session(), stand_in(first_option, "placed")) for _ in range(2)]
+    for log, device in zip(logs, ("cpu", "cuda"), strict=True):
+        log.eval.model_args = {"device": device}
+    assert labels(*logs) == ["none (device=cpu)", "none (device=cuda)"]
 
 
 def test_subjects_are_named_and_a_pilot_still_merges():

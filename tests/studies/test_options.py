@@ -8,6 +8,7 @@ from support.stand_in import run, stand_in
 from support.tiny import debate, respondent, session, write_instrument
 
 from inspect_persona import InputError
+from inspect_persona.analysis import answers_df
 from inspect_persona.cli import main
 
 
@@ -43,6 +44,13 @@ def test_a_server_that_never_answered_does_not_bind_the_folder(study):
     with Server(lambda _: error(404, "No such model")) as wrong, Server(respondent()) as right:
         assert "No such model" in study("--model-base-url", f"{wrong.url}/v1").output
         assert study("--model-base-url", f"{right.url}/v1").exit_code == 0
+
+
+def test_a_finished_study_of_a_bot_is_run_afresh(study, tmp_path):
+    for label in "AB":
+        (tmp_path / "bot.py").write_text(f"def reply(messages):\n    return '{label}'")
+        assert study(model=f"persona-bot/{tmp_path}/bot.py").exit_code == 0
+    assert set(answers_df(tmp_path / "x" / "run-2")["label"]) == {"B"}
 
 
 def test_the_generation_options_reach_the_model(study, tmp_path):
