@@ -3,7 +3,7 @@
 import pytest
 from click.testing import CliRunner
 from inspect_ai import Epochs
-from support.server import API_KEY, Server, error
+from support.server import API_KEY, Completion, Server, error
 from support.stand_in import run, stand_in
 from support.tiny import debate, respondent, session, write_instrument
 
@@ -44,6 +44,19 @@ def test_a_server_that_never_answered_does_not_bind_the_folder(study):
     with Server(lambda _: error(404, "No such model")) as wrong, Server(respondent()) as right:
         assert "No such model" in study("--model-base-url", f"{wrong.url}/v1").output
         assert study("--model-base-url", f"{right.url}/v1").exit_code == 0
+
+
+def test_a_study_of_a_model_that_reasons_needs_no_flags(study, monkeypatch, tmp_path):
+    def thinks_first(request):
+        if "temperature" in request.body:
+            return error(400, "Unsupported value: 'temperature'.")
+        return Completion("B", reasoning="Let me see.")
+
+    monkeypatch.setenv("LOOPBACK_API_KEY", API_KEY)
+    with Server(thinks_first) as server:
+        result = study("--model-base-url", f"{server.url}/v1", model="openai-api/loopback/gpt-5")
+    assert result.exit_code == 0 and "reasoning tokens" in result.output
+    assert set(answers_df(tmp_path / "x")["label"]) == {"B"}
 
 
 def test_a_finished_study_of_a_bot_is_run_afresh(study, tmp_path):
