@@ -5,9 +5,12 @@ from pathlib import Path
 import pytest
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
+from support.stand_in import run, stand_in
 
-from inspect_persona import InputError, Persona
+from inspect_persona import InputError, Persona, big_five
+from inspect_persona._inputs.instruments import Instrument, Item
 from inspect_persona._inputs.personas import load_personas, load_team
+from inspect_persona.analysis import profiles_df
 
 CASES = Path(__file__).parents[1] / "cases" / "personas"
 PEOPLE = [
@@ -95,6 +98,17 @@ def test_three_hundred_rows_are_three_hundred_personas(suffix, write):
     assert (
         personas[7].prompt == "You are this person:\nAnn 7: A baker of 7 loaves\nStay in character."
     )
+
+
+def test_a_table_of_personas_gives_a_row_for_each_and_few_metrics(write):
+    table = write(
+        "p.csv", [["persona", "E"], *([f"A baker of {n} loaves", 6.5] for n in range(20))]
+    )
+    one_item = Instrument("one", (Item(1, "I hum.", "extraversion"),))
+    log = run(big_five(persona=str(table), instrument=one_item), stand_in(lambda _: "A"))
+    rows = profiles_df(log)
+    assert (len(rows), rows.persona.nunique(), set(rows.level)) == (20, 20, {6.5})
+    assert sum(len(score.metrics) for score in log.results.scores) < 20
 
 
 def test_a_folder_holds_a_persona_in_each_file(write):

@@ -89,14 +89,8 @@ def _kind(row: Row) -> Kind:
     raise row.error(f"{row.column(*_KIND)} is {shown(row.text(*_KIND))}; use similar or opposite.")
 
 
-def released_pairs(listed: list[list[Any]]) -> list[list[Any]]:
-    """A list of `[first, second, kind]` as version 1 had it, if it is the built-in one."""
-    now, released = _built_in_lists()
-    return released if listed == now else listed
-
-
 def corrected_pairs(listed: list[list[Any]]) -> list[list[Any]]:
-    """The reverse, so that a log of version 1 is analysed without its pairs that cross traits."""
+    """The built-in pairs, in place of version 1's, some of which crossed traits."""
     now, released = _built_in_lists()
     return now if listed == released else listed
 

@@ -30,7 +30,7 @@ MAX_OPTIONS = 11
 PARALLEL_SCALES = ("accuracy", "agreement", "likeness", "words")
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Scale:
     """The options that items are answered with. An answer's `raw` value counts them from 1.
 
@@ -56,10 +56,6 @@ class Scale:
         return self.language == "en"
 
     @property
-    def is_version_1(self) -> bool:
-        return self.is_parallel
-
-    @property
     def is_parallel(self) -> bool:
         return self.name in PARALLEL_SCALES and self == SCALES[self.name]
 
@@ -72,10 +68,6 @@ class Scale:
     def order(self) -> tuple[int, ...]:
         """The raw values from the top of the list. Numbers count up, and the rest run down."""
         return tuple(range(1, len(self.options) + 1))[:: 1 if self.labels == "numbers" else -1]
-
-    def __repr__(self) -> str:
-        # This enters a run's identity, in which version 1 had only the name.
-        return repr(self.name if self.is_version_1 else astuple(self))
 
 
 ScaleSource: TypeAlias = str | Path | Scale
