@@ -8,8 +8,7 @@ from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, rate
 from error_rate_cases.debates import FAILURES, failure_cases, lead
 from error_rate_cases.team_agents import BASE, EASE, PROFILES, TEAMS, Agents, design
 from inspect_persona._search.ledger import is_failing
-from inspect_persona._stats.comparison import corrected
-from inspect_persona._stats.differences import paired_difference
+from inspect_persona._stats.comparison import Side, compare, corrected
 from inspect_persona._team_search import plan as sizes
 from inspect_persona._team_search.algorithm import choose_finalist
 from inspect_persona._team_search.results import contributions
@@ -120,7 +119,7 @@ def planned_personas(difference, noise):
             return means + shifts + random.normal(0, noise.answer_sd, (epochs, noise.items))
 
         pairs = ((side(items + difference), side(0)) for _ in range(trials))
-        return np.mean([paired_difference(*pair, rounded=True).p <= 0.01 for pair in pairs])
+        return np.mean([compare(*map(Side.of_sessions, pair), rounded=True).p <= 0.01 for pair in pairs])
 
     return measure
 

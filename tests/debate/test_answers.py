@@ -33,6 +33,15 @@ def test_equal_numbers_pool_their_votes(tmp_path):
     assert read_study(log).debates[0].debates[0].question_text == "How much?"
 
 
+def test_equal_formulas_pool_their_votes_and_a_near_one_is_wrong():
+    sample = Sample("Expand.", target=r"x^2 + 2 \cdot x + 1")
+    task = Task([sample], solver=debate(agents=4, rounds=0), scorer=debate_scorer())
+    given = ("x^3 + 2x + 1", "1 + 2x + x^2", "x^2 + 1 + 2x", "7")
+    log = run_with(task, *(json.dumps({"answer": each}) for each in given))
+    assert turns_df(log).correct.tolist() == [False, True, True, False]
+    assert debates_df(log)[["correct", "tied"]].iloc[0].tolist() == [True, False]
+
+
 def test_any_accepted_text_is_right():
     task = Task(
         [Sample("Who?", target=["Mark Twain", "Clemens"])],

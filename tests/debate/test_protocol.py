@@ -57,7 +57,8 @@ def test_the_team_has_change_rates_of_its_own_and_no_metric_is_nan(scripts, rate
 def test_only_a_users_own_cap_cuts_a_reply(options, accuracy):
     def wordy(call):
         if call.config.max_tokens < 700:
-            return ModelOutput.from_content("stand-in", "Let me see", stop_reason="max_tokens")
+            words = "so " * call.config.max_tokens
+            return ModelOutput.from_content("stand-in", words, stop_reason="max_tokens")
         return said("B")
 
     task = Task(

@@ -96,7 +96,7 @@ def test_a_finalist_that_fails_a_quarter_of_its_confirmation_is_no_winner(option
         return careful_is_right(request)
 
     sizes = {"personas": ["C+", "C-"], "size": 1, "budget": 130, "max_retries": 0}
-    with Server(answer) as server, pytest.raises(InputError, match=r"Confirmation failed for C\+"):
+    with Server(answer) as server, pytest.raises(InputError, match="Confirmation failed"):
         search_teams(server.model("openai-api/loopback/model"), **options | sizes)
     with pytest.warns(UserWarning, match="count as missing"):
         assert search_result_df(options["log_dir"]).empty

@@ -267,13 +267,5 @@ def pooled(rows: Sequence[dict[str, Any]], measure: Measure) -> Estimate:
     return measure.over([SimpleNamespace(**row) for row in rows])
 
 
-def with_texts(team: Condition, given: object = ()) -> list[DebateRecord]:
-    return team.debates
-
-
-def seen_by(record: DebateRecord, turn: Turn) -> list[int]:
-    return turn.saw or []
-
-
 def team_columns(team: Condition, log: str | None = None) -> dict[str, Any]:
     return team.columns(log) | {"team": team.name, "dataset": team.settings.get("dataset")}

@@ -1,5 +1,7 @@
 """The power of McNemar's exact test, by which two teams' accuracies are compared."""
 
+from bisect import bisect_right
+from functools import cache
 import math
 
 import numpy as np
@@ -20,16 +22,21 @@ def team_power(questions: int, gain: float, differing: float, tests: int) -> flo
         differing: The share of questions that just one of the teams gets right, the gain included.
         tests: How many comparisons are adjusted together.
     """
-    from scipy.stats import binom
-
     differing = min(max(differing, gain), 1)
     mean, reach = questions * differing, _REACH * (math.sqrt(questions * differing) + 1)
-    counts = np.arange(max(int(mean - reach), 0), min(int(mean + reach), questions) + 1)
-    # The most of those questions that the better team may lose, and still pass the test.
-    losses = binom.ppf(ALPHA / tests / 2, counts, 0.5)
-    losses -= binom.cdf(losses, counts, 0.5) > ALPHA / tests / 2
-    passes = binom.cdf(losses, counts, (1 - gain / differing) / 2)
-    return float(binom.pmf(counts, questions, differing) @ passes)
+    counts = np.arange(max(int(mean - reach), 1), min(int(mean + reach), questions) + 1)
+    chances = special.bdtr(counts, questions, differing)
+    chances -= special.bdtr(counts - 1, questions, differing)
+    losses = np.array([_most_losses(int(count), tests) for count in counts])
+    passes = special.bdtr(np.maximum(losses, 0), counts, (1 - gain / differing) / 2)
+    return float(chances @ np.where(losses < 0, 0, passes))
+
+
+@cache
+def _most_losses(differing: int, tests: int) -> int:
+    """How many of the questions that differ a team may lose and still win the test, or -1."""
+    level = ALPHA / tests / 2
+    return bisect_right(range(differing), level, key=lambda n: special.bdtr(n, differing, 0.5)) - 1
 
 
 def detectable_gain(questions: int, disagreement: float, tests: int) -> float:

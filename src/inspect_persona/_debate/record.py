@@ -81,7 +81,7 @@ class DebateRecord(Record):
     Attributes:
         question: The question's id. Its words are in `question_text` and `choices`.
         target: The label of the right answer, or empty if there is none.
-        accepted: The labels of all the right answers, where there may be several.
+        accepted: The labels of all the right answers, and of those given that equal one.
         turns: By round, then by agent.
         votes: One for each round. Those of an open task are empty.
         verdict: The call in which a judge or a writer gave the team's answer.

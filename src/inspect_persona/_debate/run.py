@@ -126,6 +126,7 @@ class Debate:
         if rules.decision in ("judge", "writer"):
             async with span("The team's answer", type="agent"):
                 self.record.verdict = await self._verdict()
+            await self.question.settle(self.record.verdict, self.record)
             self._show(shown_verdict(self.record.verdict))
 
     async def _first_answers(self) -> list[Turn]:
@@ -143,6 +144,8 @@ class Debate:
             turns[agent] = await self._turn(agent, round)
 
         await concurrently(partial(ask, agent) for agent in agents)
+        for agent in agents:
+            await self.question.settle(turns[agent], self.record)
         return [turns[agent] for agent in agents]
 
     async def _turn(self, agent: int, round: int, *, is_last: bool = False) -> Turn:

@@ -1,5 +1,8 @@
 """A sample as a debate poses it, asking one agent for one turn, and reading its reply."""
 
+from anyio.to_thread import run_sync
+from inspect_persona.replies import first_equal, same_answer
+from typing import Literal
 from collections.abc import Sequence
 from functools import cache, partial
 from string import ascii_uppercase
@@ -42,7 +45,8 @@ def kind_of(state: TaskState) -> str:
         return "choice"
     if targets and all(canonical(target, "number") for target in targets):
         return "number"
-    is_short = any(len(target.split()) <= _LONGEST_SHORT_ANSWER for target in targets)
+    # A formula is short, however many spaces it has.
+    is_short = any("\\" in each or len(each.split()) <= _LONGEST_SHORT_ANSWER for each in targets)
     return "text" if is_short else "open"
 
 
@@ -55,27 +59,29 @@ class PosedQuestion:
     """
 
     def __init__(self, rules: Rules, state: TaskState) -> None:
-        self.kind, self._state = rules.answers, state
+        self.kind = rules.answers
         self.choices = [choice.value for choice in state.choices]
         if self.kind == "choice" and not 2 <= len(self.choices) <= len(ascii_uppercase):
             raise InputError(f"A debate needs 2 to 26 choices; this has {len(self.choices)}.")
         if self.kind != "choice" and self.choices:
             raise InputError(f"answers is {self.kind}, but this has choices; use answers=choice.")
-        self.accepted = self._accepted()
+        self._targets = [target.strip() for target in state.target if target.strip()]
+        self._free_kind: Literal["number", "text"] = "number" if self.kind == "number" else "text"
+        self.accepted, self._labels = self._accepted(), list[str]()
         self.prompts = rules.prompts(self.choices)
         self._asked, self._conversation = state.user_prompt, conversation(state)
         # An earlier debate in this sample has added the choices and the format already.
         self.text = self._asked.text.removesuffix(self.prompts.opening(""))
 
     def _accepted(self) -> list[str]:
-        targets = [target.strip() for target in self._state.target if target.strip()]
+        targets = self._targets
         if self.kind == "choice":
             return [self._right_letter(",".join(targets))]
         if isinstance(self.kind, OwnPart):
             return targets
         if self.kind == "open":
             return []
-        labels = [canonical(t, "number" if self.kind == "number" else "text") for t in targets]
+        labels = [canonical(target, self._free_kind) for target in targets]
         if targets and not any(labels):
             raise InputError(f'The target "{targets[0][:60]}" is no {self.kind}; change answers.')
         return list(dict.fromkeys(filter(None, labels)))
@@ -109,8 +115,22 @@ class PosedQuestion:
             label = self.kind.function(text)
             reading = Reading(None, "no_answer") if label in (None, "") else Reading(str(label))
             return explained(reading, output)
-        kind = "number" if self.kind == "number" else "text"
-        return explained(read_answer(output.completion, kind), output)  # type: ignore[arg-type]
+        reading = read_answer(output.completion, self._free_kind, accepted=self._targets)
+        return explained(reading, output)
+
+    async def settle(self, turn: Turn, record: DebateRecord) -> None:
+        """Give a free answer the label of an equal earlier one, and note whether it is right.
+
+        Equal formulas can be spelt apart. Comparing them is slow, so the record keeps the result.
+        """
+        if self.kind not in ("number", "text") or not turn.answer or turn.answer in self._labels:
+            return
+        # Never against the right answers, which must have no say in a vote.
+        turn.answer = label = await run_sync(first_equal, turn.answer, self._labels)
+        self._labels.append(label)
+        marks = (same_answer(label, target, self._free_kind) for target in self._targets)
+        if label not in record.accepted and await run_sync(any, marks):
+            record.accepted.append(label)
 
     def output(self, record: DebateRecord) -> str:
         """The team's answer, in the form that the task's own scorer will look for."""

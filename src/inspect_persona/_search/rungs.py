@@ -117,7 +117,7 @@ class Rungs(Generic[T]):
             if not (names := failing(trials)) and not is_down:
                 break
             if is_last or is_down:
-                who = f" for {names[0]}" * (len(names) == 1)
+                who = "" if is_down else f" for {' and '.join(names[:3])}"
                 raise InputError(
                     f"{title} failed{who}: {_cause(log)}\nRun the same again to resume."
                 )

@@ -345,4 +345,5 @@ def _findings(data: Data, search: Condition) -> Iterator[Finding]:
     yield Finding(who, verdict, answer, " ".join(figures), Question.TEAMS, lead, cautions, [search])
     if traits := data.rows(search_traits_df, of=search):
         what = "accuracy when a member is high instead of low"
-        yield differences(who, what, traits, "trait", value="contribution")
+        question = Question.TEAMS if any(row.contribution.is_detected for row in traits) else None
+        yield differences(who, what, traits, "trait", value="contribution", question=question)

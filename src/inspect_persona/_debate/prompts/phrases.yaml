@@ -8,7 +8,7 @@ format_with_confidence: >-
   {answer}, then "confidence", the chance from 0 to 1 that your answer is right.
 choice: the letter of your choice ({first} or {last})
 number: the number alone
-text: your answer in as few words as possible
+text: your answer in as few words as possible, or the number or formula alone
 reminder: Your answer could not be read. {format}
 
 review: Weigh these replies against your own, then keep or change your answer.
