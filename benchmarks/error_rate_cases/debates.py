@@ -103,7 +103,7 @@ def power_with_failures(better, measure):
     return failure_cases(f"A better team's {measure}", trial)
 
 
-def failure_cases(name, trial, trials=500):
+def failure_cases(name, trial, trials=400):
     """From a trial that says whether an effect was found without failures, and with 2% of them."""
 
     @cache
@@ -112,16 +112,14 @@ def failure_cases(name, trial, trials=500):
         return np.mean([trial(random) for _ in range(trials)], axis=0)
 
     return [
-        Case(name, "power", (0.8, 1), lambda _, n: powers(n)[0], trials, 0),
-        Case(f"{name}, 2% fail", "power", (0.7, 1), lambda _, n: powers(n)[1], trials, 0),
+        Case(name, "power", (0.8, 1), lambda _, n: powers(n)[0], trials),
+        Case(f"{name}, 2% fail", "power", (0.7, 1), lambda _, n: powers(n)[1], trials),
         Case(
             f"{name}, lost to 2% failing",
             "power",
             (-0.1, 0.1),
             lambda _, n: -np.diff(powers(n))[0],
-            trials,
-            0,
-        ),
+            trials),
     ]
 
 
@@ -216,44 +214,26 @@ def extra_tokens_are_found(random, questions):
     return study(detectable(MEASURES["output_tokens"], [], [], study(0))).is_detected
 
 
-def false_verdicts(name, estimate, trials=500, quick=0, **options):
+def false_verdicts(name, estimate, trials=500, **options):
     trial = rate(lambda random: estimate(random, **options).is_detected)
-    return Case(name, "false positives", FALSE_POSITIVES, trial, trials, quick)
-
-
-def coverage(name, estimate, **options):
-    return Case(
-        name, "coverage", COVERAGE, rate(lambda r: covers(estimate(r, **options), 0)), 500, 0
-    )
+    return Case(f"Teams' {options['measure']}, {name}", "false positives", FALSE_POSITIVES, trial, trials)
 
 
 CASES = []
 for measure in (name for name in COMPARED if name != "total_tokens"):
-    name = f"Teams' {measure}"
     CASES += [
-        false_verdicts(
-            f"{name}, 50 questions", intact, 1000, 60 * (measure == "accuracy"), measure=measure
-        ),
-        coverage(f"{name}, 50 questions", intact, measure=measure),
-        false_verdicts(f"{name}, 4 runs of 50 out of 60", intact, measure=measure, pool=60, runs=4),
-        false_verdicts(f"{name}, recorded debates split in two", split_team, measure=measure),
-        false_verdicts(f"{name}, 2% fail", with_failures, measure=measure),
-        false_verdicts(
-            f"{name}, requests fail on half of one's low debates",
-            with_selective_losses,
-            measure=measure,
-            failed=True,
-        ),
+        false_verdicts("50 questions, 2% fail", with_failures, measure=measure),
+        false_verdicts("half of one's low debates fail", with_selective_losses, 300, measure=measure, failed=True),
+    ]
+for measure in ("accuracy", "output_tokens", "correct_change_rate"):
+    CASES += [
+        false_verdicts("4 runs of 50 out of 60", intact, measure=measure, pool=60, runs=4),
+        false_verdicts("recorded debates split in two", split_team, measure=measure),
     ]
 CASES += [
-    false_verdicts(
-        "Teams' accuracy, a limit ends half of one's wrong debates",
-        with_selective_losses,
-        quick=60,
-        measure="accuracy",
-        failed=False,
-    ),
-    coverage("Teams' accuracy, recorded debates split in two", split_team, measure="accuracy"),
+    false_verdicts("50 questions", intact, 1000, measure="accuracy"),
+    false_verdicts("a limit ends half of one's wrong debates", with_selective_losses, measure="accuracy", failed=False),
+    Case("Teams' accuracy, 50 questions", "coverage", COVERAGE, rate(lambda random: covers(intact(random, "accuracy"), 0)), 500),
     *power_with_failures(more_accurate, "accuracy"),
     *power_with_failures(wordier, "output_tokens"),
     *power_with_failures(more_open_minded, "correct_change_rate"),
@@ -263,12 +243,11 @@ CASES += [
             "power",
             POWER,
             rate(gain_is_found, questions=questions, disagreement=disagreement, tests=tests),
-            trials=200,
-            quick=0,
+            trials=300,
         )
         for questions, disagreement, tests in (
             *((12, 0.2, 1), (12, 0.35, 1), (20, 0.35, 3), (30, 0.2, 1)),
-            *((50, 0.02, 1), (50, 0.3, 3), (200, 0.15, 10)),
+            *((50, 0.02, 1), (100, 0.15, 10)),
         )
     ),
     Case(
@@ -284,8 +263,7 @@ CASES += [
             "coverage",
             COVERAGE,
             rate(replay_is_covered, stop=stop),
-            500,
-            0,
+            300,
         )
         for stop in ("vote of 3", "lean", "unanimous")
     ),

@@ -131,9 +131,7 @@ CASES = [
             "false positives",
             limits,
             rate(false_winner, lose=lose),
-            600,
-            0,
-        )
+            600)
         for name, limits, lose in (
             ("", (0, 0.05), intact),
             (", 2% fail", (0, 0.05), at_random),
@@ -152,9 +150,7 @@ CASES = [
             "false positives",
             FALSE_POSITIVES,
             rate(false_contribution, lose=lose),
-            300,
-            0,
-        )
+            300)
         for name, lose in (
             ("", lambda random, marks, _: marks),
             (", 2% fail", lambda random, marks, _: at_random(random, marks)),
@@ -167,16 +163,14 @@ CASES = [
         "coverage",
         COVERAGE,
         rate(contributions_are_covered),
-        200,
-        0,
-    ),
+        200),
     *(
-        Case(f"The planned questions find {points} points", "power", PROMISED, trial, 600, 0)
+        Case(f"The planned questions find {points} points", "power", PROMISED, trial, 600)
         for points in (5, 10, 20)
         for trial in [planned_teams(points / 100)]
     ),
     *(
-        Case(f"The planned epochs find {name}", "power", PROMISED, planned_personas(*own), 1000, 0)
+        Case(f"The planned epochs find {name}", "power", PROMISED, planned_personas(*own), 1000)
         for name, own in {
             "0.3 on 24 items": (0.3, sizes.Noise(24, 0.3, 0.5, 0.1)),
             "0.5 on 8 items, in noisy sessions": (0.5, sizes.Noise(8, 0.2, 0.4, 0.3)),

@@ -1,5 +1,6 @@
 """Whole searches, on a stand-in whose best team is known."""
 
+import json
 import os
 import subprocess
 import sys
@@ -135,33 +136,37 @@ def test_a_bad_search_is_refused_before_any_call(options, change, message):
     assert not model.api.calls and not options["log_dir"].exists()
 
 
-def test_the_command_gives_its_estimate_first_and_then_the_verdict(options):
-    model = stand_in(careful_is_right)
-    command = f"search --model {model} --budget 130 --personas C+,C- --size 1 -T rounds=0".split()
-    command += ["--dataset", str(options["dataset"]), "--log-dir", str(options["log_dir"])]
-    estimate = CliRunner().invoke(main, [*command, "--estimate"]).output
-    assert "Searching 2 teams of 1 with at most 130 calls" in estimate and not model.api.calls
-    output = CliRunner().invoke(main, command, catch_exceptions=False).output
-    assert output.startswith(estimate) and "C+ beat having no personas." in output
-    assert "The sealed result" in (options["log_dir"] / "report.html").read_text()
+def command_for(options, *more):
+    words = "search --model openai-api/loopback/model --budget 130 --personas C+,C- --size 1"
+    places = "--dataset", options["dataset"], "--log-dir", options["log_dir"]
+    return [*words.split(), "-Trounds=0", "--max-connections=1", *map(str, places), *more]
 
 
-def test_a_killed_search_pays_again_only_for_the_call_that_was_in_flight(options):
+def test_the_command_estimates_resumes_after_a_kill_and_knows_its_server(options):
     def answer(request):
-        if server.count == 60:
+        if server.count == 15:
             process.kill()
         return careful_is_right(request)
 
-    command = [sys.executable, "-c", "from inspect_persona.cli import main; main()", "search"]
-    command += ["--model", "openai-api/loopback/model", "--budget", "480", "--size", "2"]
-    command += ["--personas", "C+,C-,E+", "-Tprotocol=lean", "-Tretries=0", "--max-connections=1"]
-    command += ["--dataset", options["dataset"], "--log-dir", options["log_dir"]]
-    with Server(answer) as server:
-        environment = os.environ | server.environment
-        process = subprocess.Popen(command, env=environment)
+    def search(server, *more):
+        arguments = command_for(options, "--top-p=0.5", f"--model-base-url={server.url}/v1", *more)
+        return CliRunner(env=server.environment).invoke(main, arguments).output
+
+    with Server(answer) as server, Server(careful_is_right) as other:
+        estimate = search(server, "--estimate")
+        assert "Searching 2 teams of 1 with at most 130 calls" in estimate and not server.count
+        program = [sys.executable, "-c", "from inspect_persona.cli import main; main()"]
+        killed = program + command_for(options, "--top-p=0.5")
+        process = subprocess.Popen(killed, env=os.environ | server.environment)
         assert process.wait() != 0
-        again = list(map(str, command[3:]))
-        output = CliRunner(env=server.environment).invoke(main, again).output
-    assert "C+,C+ beat having no personas." in output
+        output = search(server)
+        refusal, moved = search(other), search(other, "--same-model")
+
+    assert output.startswith(estimate) and "C+ beat having no personas." in output
+    # Only the call that was in flight is made again.
     assert f"Calls used: {server.count - 1}\n" in output
     assert server.count - len({request.raw for request in server.requests}) == 1
+    assert all(json.loads(request.raw)["top_p"] == 0.5 for request in server.requests)
+    assert "The sealed result" in (options["log_dir"] / "report.html").read_text()
+    assert other.url.removeprefix("http://") in refusal and "--same-model" in refusal
+    assert "C+ beat having" not in refusal and "C+ beat having" in moved and not other.count

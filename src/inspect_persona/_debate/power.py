@@ -1,8 +1,8 @@
 """The power of McNemar's exact test, by which two teams' accuracies are compared."""
 
+import math
 from bisect import bisect_right
 from functools import cache
-import math
 
 import numpy as np
 from scipy import special
@@ -12,7 +12,8 @@ from inspect_persona._stats.power import POWER
 
 # Counts further than this many standard deviations from their mean add nothing to a sum.
 _REACH = 6
-_QUANTILES = (np.arange(5) + 0.5) / 5
+# With this quantile, studies of 12 to 200 questions come closest to the promised power.
+_CAUTION = 0.7
 
 
 def team_power(questions: int, gain: float, differing: float, tests: int) -> float:
@@ -43,15 +44,14 @@ def detectable_gain(questions: int, disagreement: float, tests: int) -> float:
     """The smallest gain that such a study finds four times in five, or NaN if it finds none.
 
     The gain comes on top of the `disagreement` that was seen. A small study measures that only
-    roughly, so the power is averaged over the values that it could have.
+    roughly, so it is taken somewhat above its likeliest value.
     """
     from scipy.optimize import brentq
 
     seen = questions * disagreement
-    possible = special.betaincinv(seen + 0.5, questions - seen + 0.5, _QUANTILES)
+    noise = float(special.betaincinv(seen + 0.5, questions - seen + 0.5, _CAUTION))
 
     def shortfall(gain: float) -> float:
-        powers = [team_power(questions, gain, each + gain, tests) for each in possible]
-        return float(np.mean(powers)) - POWER
+        return team_power(questions, gain, noise + gain, tests) - POWER
 
     return float(brentq(shortfall, 1e-6, 1, xtol=1e-5)) if shortfall(1) > 0 else NAN

@@ -1,13 +1,11 @@
 """A sample as a debate poses it, asking one agent for one turn, and reading its reply."""
 
-from anyio.to_thread import run_sync
-from inspect_persona.replies import first_equal, same_answer
-from typing import Literal
 from collections.abc import Sequence
 from functools import cache, partial
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, Literal
 
+from anyio.to_thread import run_sync
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageUser,
@@ -28,9 +26,11 @@ from inspect_persona._model.settings import system_messages
 from inspect_persona.replies import (
     Reading,
     canonical,
+    first_equal,
     read_answer,
     read_confidence,
     read_vote,
+    same_answer,
     without_thinking,
 )
 

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any, Generic
 
 import inspect_ai
-from inspect_ai.log import EvalLog, list_eval_logs, read_eval_log, read_eval_log_sample_summaries
+from inspect_ai.log import EvalLog, read_eval_log
 from inspect_ai.model import GenerateConfig, Model
 
 from inspect_persona._core.console import say
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
+from inspect_persona._logs.opening import logs_under
 from inspect_persona._logs.reading import AnalysisWarning, Study, read_study
-from inspect_persona._model.reply_cache import replies_cached_in
+from inspect_persona._logs.runner import Runner, cause_of
 from inspect_persona._model.settings import DELIVERY
 from inspect_persona._search.ledger import Ledger, T, failing, is_failing
 
@@ -38,6 +39,7 @@ class Rungs(Generic[T]):
         options: Those of `EVAL_OPTIONS`.
         budget: The most calls to make.
         dearest: The most that one trial can take.
+        same_model: Whether a model may have moved to another server since the search began.
 
     Attributes:
         name: The search's checksum.
@@ -54,15 +56,15 @@ class Rungs(Generic[T]):
         *,
         budget: int,
         dearest: int,
+        same_model: bool = False,
     ) -> None:
-        if "://" in str(log_dir):
-            raise InputError("log_dir must be a local folder, since it holds the search's cache.")
         self._kind, self._budget, self._dearest = kind, budget, dearest
-        self.folder = Path(log_dir).expanduser().resolve()
-        self._options = {"log_realtime": False, "log_model_api": False, **options, "model": model}
+        self._runner = Runner(log_dir, [model], options, same_model=same_model)
+        self.folder = self._runner.folder
         self.name = fingerprint(design, _identity(model, options))
         self.trials: dict[str, T] = {}
         self._numbers: dict[str, int] = {}
+        self._resume()
 
     @property
     def logs(self) -> list[str]:
@@ -71,17 +73,6 @@ class Rungs(Generic[T]):
     def spent(self, up_to: float = float("inf")) -> int:
         """The calls that were paid for, up to and in one rung."""
         return sum(each.calls_paid for each in self.trials.values() if each.rung <= up_to)
-
-    def resume(self) -> None:
-        """Take up the logs that this search has left in its folder."""
-        for info in list_eval_logs(str(self.folder)) if self.folder.is_dir() else []:
-            try:
-                metadata = read_eval_log(info, header_only=True).eval.metadata or {}
-            except Exception:  # A kill can leave half an archive, whose calls the cache still has.
-                continue
-            if metadata.get("search") == self.name:
-                self._numbers[info.name.removeprefix("file://")] = metadata["rung"]
-        self._load(self.logs)
 
     def run(
         self,
@@ -119,12 +110,26 @@ class Rungs(Generic[T]):
             if is_last or is_down:
                 who = "" if is_down else f" for {' and '.join(names[:3])}"
                 raise InputError(
-                    f"{title} failed{who}: {_cause(log)}\nRun the same again to resume."
+                    f"{title} failed{who}: {cause_of(log)}\nRun the same again to resume."
                 )
         return self._as_run(planned)
 
-    def study(self) -> Study:
+    def finish(self) -> Study:
+        """End the search, and give what its logs hold."""
+        self._runner.mark_finished()
         return _read_quietly(self.logs)
+
+    def _resume(self) -> None:
+        """Take up the logs that this search has left in its folder."""
+        folder = self._runner.logs_folder
+        for location in logs_under(str(folder)) if folder.is_dir() else []:
+            try:
+                metadata = read_eval_log(location, header_only=True).eval.metadata or {}
+            except Exception:  # A kill can leave half an archive, whose calls the cache still has.
+                continue
+            if metadata.get("search") == self.name:
+                self._numbers[location] = metadata["rung"]
+        self._load(self.logs)
 
     def _as_run(self, planned: Sequence[T]) -> list[T]:
         return [self.trials.get(each.id, each) for each in planned]
@@ -134,12 +139,7 @@ class Rungs(Generic[T]):
 
     def _evaluate(self, task: inspect_ai.Task, number: int) -> EvalLog:
         task.metadata = (task.metadata or {}) | {"search": self.name, "rung": number}
-        with replies_cached_in(self.folder / ".cache"):
-            logs = inspect_ai.eval(
-                task,
-                log_dir=str(self.folder / f"rung-{number}"),
-                **self._options,
-            )
+        logs = self._runner.eval(task, f"rung-{number}")
         if not logs or (log := logs[0]).status == "cancelled":
             raise KeyboardInterrupt
         self._numbers[log.location] = number
@@ -177,9 +177,3 @@ def _read_quietly(logs: list[str]) -> Study:
     """A rung that is still under way has gaps, which are no news."""
     with warnings.catch_warnings(action="ignore", category=AnalysisWarning):
         return read_study(logs)
-
-
-def _cause(log: EvalLog) -> str:
-    errors = [each.error for each in read_eval_log_sample_summaries(log.location) if each.error]
-    cause = errors[0] if errors else log.error.message if log.error else "a limit cut it short."
-    return " ".join(cause.split())[-500:]

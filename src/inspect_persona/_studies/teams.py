@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from inspect_persona._core.console import plain_errors, say
+from inspect_persona._studies.options import eval_options, model_options, price_options
 
 if TYPE_CHECKING:
     from inspect_persona._team_search.plan import Plan
@@ -15,13 +16,6 @@ _option = partial(click.option, show_default=True)
 _pairs = partial(click.option, multiple=True, metavar="NAME=VALUE")
 _SHARE = click.FloatRange(0, 1, max_open=True)
 _SD = click.FloatRange(0, 10)
-
-
-def _priced(command: Callable[..., None]) -> Callable[..., None]:
-    for kind in ("output", "input"):
-        words = f"Per million {kind} tokens, for the estimate."
-        command = click.option(f"--{kind}-price", type=click.FloatRange(0), help=words)(command)
-    return command
 
 
 def _parsed(pairs: Sequence[str]) -> dict[str, Any]:
@@ -39,15 +33,8 @@ def _parsed(pairs: Sequence[str]) -> dict[str, Any]:
 @click.option("--dataset", help="mmlu (the default), gsm8k, practice, or a file or folder.")
 @_pairs("-T", "arguments", help="An argument of team_debate, such as rounds=1.")
 @click.option("--roles", help="Model roles (small,large), on each of which a persona may sit.")
-@_pairs("--model-role", "model_roles", help="The model of a role.")
-@click.option("--model-base-url", help="The address of the model's server.")
-@_pairs("-M", "model_args", help="A model argument.")
 @_option("--log-dir", default="logs/search", help="A local folder.")
-@click.option("--temperature", type=float)
-@click.option("--max-tokens", type=int, help="The cap on a reply; raise it for thinking models.")
-@click.option("--max-connections", type=int, help="The calls in flight at once.")
-@_priced
-@click.option("--estimate", is_flag=True, help="Print the estimate and stop.")
+@model_options
 def search(**given: Any) -> None:
     """Search for the team of personas that debates best, and test it on sealed questions.
 
@@ -60,20 +47,23 @@ def search(**given: Any) -> None:
     """
     with plain_errors():
         from inspect_persona._estimate import describe_costs
-        from inspect_persona._team_search.run import SearchRun
+        from inspect_persona._team_search.run import SearchRun, checked_search
         from inspect_persona.report import write_report
 
-        model, log_dir, only_estimate = map(given.pop, ("model", "log_dir", "estimate"))
-        prices = given.pop("input_price"), given.pop("output_price")
-        what = {name: given.pop(name) for name in ("personas", "roles", "size", "budget")}
-        pairs = {name: _parsed(given.pop(name)) for name in ("model_roles", "model_args")}
-        arguments = _parsed(given.pop("arguments"))
-        options = {n: v for n, v in (given | pairs).items() if v not in (None, {})} | arguments
-        run = SearchRun(model, log_dir, **what, options=options)
-        click.echo(run.outline)
-        click.echo(describe_costs([(run.search.cost,) * 2], prices=prices))
-        if only_estimate:
+        options = eval_options(given) | _parsed(given["arguments"])
+        options |= {"dataset": given["dataset"]} if given["dataset"] else {}
+        what = {name: given[name] for name in ("personas", "roles", "size", "budget")}
+        checked, model = checked_search(**what, options=options), given["model"]
+        estimate = describe_costs(
+            [(checked.cost, checked.cost)],
+            models=[model],
+            reasoning_effort=options.get("reasoning_effort"),
+            prices=(given["input_price"], given["output_price"]),
+        )
+        click.echo(f"{checked.outline}\n{estimate}")
+        if given["estimate"]:
             return
+        run = SearchRun(checked, model, given["log_dir"], same_model=given["same_model"])
         found = run.finish()
         click.echo(f"{found}\nCalls used: {found.calls:,}\nTeam file: {found.team_file}")
         page = write_report(found.logs, run.rungs.folder / "report.html", progress=say)
@@ -103,7 +93,7 @@ def _planning(difference: str, task: str, tests: int) -> Callable[..., click.Com
     ]
 
     def as_command(function: Callable[..., None]) -> click.Command:
-        function = _priced(function)
+        function = price_options(function)
         for option in reversed(options):
             function = option(function)
         return plan.command()(function)

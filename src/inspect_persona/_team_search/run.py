@@ -63,6 +63,7 @@ class Search:
         rules: Those of the team without personas.
         questions: In the order of their use, so the sealed ones are the last.
         budget: The user's. That of the `design` is lower by the `dearest` debate.
+        options: Those for Inspect's `eval`.
     """
 
     members: Sequence[Agent]
@@ -72,6 +73,16 @@ class Search:
     design: Design
     budget: int
     dearest: int
+    options: Mapping[str, Any]
+
+    @property
+    def outline(self) -> str:
+        design = self.design
+        return (
+            f"Searching {design.possible_teams:,} teams of {design.size} with at most "
+            f"{self.budget:,} calls, at up to {design.debate_calls} a debate before retries. "
+            f"{design.sealed:,} of {design.questions:,} questions are sealed."
+        )
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -120,10 +131,10 @@ def checked_search(
     roles: str | Sequence[str] | None,
     size: Annotated[int, Field(ge=1, le=MAX_AGENTS)],
     budget: Annotated[int, Field(ge=0, le=10**9)],
-    arguments: Mapping[str, Any],
+    options: Mapping[str, Any],
 ) -> Search:
-    """The search from a user's arguments, of which `arguments` are those of `team_debate`."""
-    members, given = _members(personas, roles), _DEFAULTS | dict(arguments)
+    """The search from the arguments of `search_teams`."""
+    members, given = _members(personas, roles), _DEFAULTS | dict(options)
     seed = validated("seed", given["seed"], Seed)
     pool = questions_for(given["dataset"], given["subjects"], given["answers"], seed)
     own = {"team": "none", "agents": size, "answers": given["answers"] or pool.answers}
@@ -155,7 +166,10 @@ def checked_search(
             f"do is {design.least_budget + dearest:,}, and that finds only a very large gain."
         )
     rules = replace(rules, shared_first_answers=True)
-    return Search(members, rules, pool, questions, design, budget, dearest)
+    for_eval = {name: options[name] for name in options.keys() - DEBATE_ARGUMENTS}
+    search = Search(members, rules, pool, questions, design, budget, dearest, for_eval)
+    _check_options(search, for_eval)
+    return search
 
 
 def _members(personas: TeamSource, roles: str | Sequence[str] | None) -> list[Agent]:
@@ -212,6 +226,7 @@ def search_teams(
     size: int = 3,
     roles: str | Sequence[str] | None = None,
     log_dir: str | Path = "logs/search",
+    same_model: bool = False,
     **options: Any,
 ) -> SearchResult:
     """Search for the team of personas that debates best, and test it on sealed questions.
@@ -225,50 +240,38 @@ def search_teams(
         size: The agents in a team. A persona may take several seats.
         roles: Model roles, on each of which every persona may sit. Name their `model_roles`.
         log_dir: A local folder for the logs, the search's own cache and `finalist.yaml`.
+        same_model: Resume although the model is now served from another address.
         options: Arguments of `team_debate`, such as `dataset` and `rounds`, and of Inspect's
             `eval`, such as `model_base_url`.
     """
-    run = SearchRun(model, log_dir, personas, roles, size, budget, options)
-    say(run.outline)
-    return run.finish()
+    search = checked_search(personas, roles, size, budget, options)
+    say(search.outline)
+    return SearchRun(search, model, log_dir, same_model=same_model).finish()
 
 
 class SearchRun:
-    """One search, from the arguments of `search_teams`. They are checked before any call."""
+    """A search on one model, taken up where its folder left it."""
 
     def __init__(
-        self,
-        model: str | Model,
-        log_dir: str | Path,
-        personas: TeamSource,
-        roles: str | Sequence[str] | None,
-        size: int,
-        budget: int,
-        options: Mapping[str, Any],
+        self, search: Search, model: str | Model, log_dir: str | Path, *, same_model: bool
     ) -> None:
-        arguments = {name: options[name] for name in DEBATE_ARGUMENTS & options.keys()}
-        options = {name: options[name] for name in options.keys() - DEBATE_ARGUMENTS}
-        self.search = search = checked_search(personas, roles, size, budget, arguments)
-        _check_options(search, options)
         design = search.members, search.settings, search.pool.checksum, len(search.questions)
+        self.search = search
         self.rungs = Rungs(
-            SearchRecord, design, model, log_dir, options, budget=budget, dearest=search.dearest
-        )
-
-    @property
-    def outline(self) -> str:
-        design = self.search.design
-        return (
-            f"Searching {design.possible_teams:,} teams of {design.size} with at most "
-            f"{self.search.budget:,} calls, at up to {design.debate_calls} a debate before "
-            f"retries. {design.sealed:,} of {design.questions:,} questions are sealed."
+            SearchRecord,
+            design,
+            model,
+            log_dir,
+            search.options,
+            budget=search.budget,
+            dearest=search.dearest,
+            same_model=same_model,
         )
 
     def finish(self) -> SearchResult:
         search, design, rungs = self.search, self.search.design, self.rungs
         if search.pool.note:
             logger.warning(search.pool.note)
-        rungs.resume()
         team = search.team(choose_finalist(design, self._play).tolist()).team
         searched = [record for record in rungs.trials.values() if not record.part]
         made = [r.calls_made for r in searched if r.team == team.name and not r.missing]
@@ -279,7 +282,7 @@ class SearchRun:
 
         team_file = rungs.folder / "finalist.yaml"
         team_file.write_text(team.as_yaml(), encoding="utf-8")
-        study = rungs.study()
+        study = rungs.finish()
         rows, finalist = search_result_df.rows(study), tuple(map(member_name, team.agents))
         return SearchResult(
             winner=finalist if any(row.winner for row in rows) else None,
