@@ -145,7 +145,7 @@ def _power(pairs: list[TeamDifference], style: Format) -> str:
     ends = dict.fromkeys(style.number(size).lstrip("+") for size in (min(sizes), max(sizes)))
     return (
         f"The smallest difference this sample could detect is {' to '.join(ends)}{style.unit}, "
-        f"with {POWER:.0%} power."
+        f"with {POWER:.0%} power{f' among {len(pairs)} comparisons' * (len(pairs) > 1)}."
     )
 
 

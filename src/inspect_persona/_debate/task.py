@@ -85,7 +85,7 @@ def mmlu_debate(
         rounds: The rounds of debate after the independent first answers.
         stop: `unanimous` ends a debate once all agree, and `stable` once no answer changes.
         share_votes: Also show the agents the tally of the last round.
-        rotate: Shuffle the seats for each question, so that a persona is not tied to one.
+        rotate: Shuffle the seats for each question. The thesis keeps them fixed.
         probe: Ask each agent twenty items before its first turn and after its last, and its model
             the same without a persona.
         dataset: `mmlu`, `practice` (model-written, and no benchmark), or a file or folder.
