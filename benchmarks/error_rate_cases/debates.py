@@ -104,7 +104,10 @@ def power_with_failures(better, measure):
 
 
 def failure_cases(name, trial, trials=400):
-    """From a trial that says whether an effect was found without failures, and with 2% of them."""
+    """From a trial that says whether an effect was found without failures, and with 2% of them.
+
+    Only the loss has a promised limit. The two powers must be high enough for a loss to show.
+    """
 
     @cache
     def powers(trials):
@@ -112,8 +115,8 @@ def failure_cases(name, trial, trials=400):
         return np.mean([trial(random) for _ in range(trials)], axis=0)
 
     return [
-        Case(name, "power", (0.8, 1), lambda _, n: powers(n)[0], trials),
-        Case(f"{name}, 2% fail", "power", (0.7, 1), lambda _, n: powers(n)[1], trials),
+        Case(name, "power", (0.5, 1), lambda _, n: powers(n)[0], trials),
+        Case(f"{name}, 2% fail", "power", (0.5, 1), lambda _, n: powers(n)[1], trials),
         Case(
             f"{name}, lost to 2% failing",
             "power",

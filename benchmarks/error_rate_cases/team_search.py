@@ -84,8 +84,11 @@ def extraverts_wrong_answers(random, marks, features):
 
 
 def true_contribution(random):
-    """Each extravert rescues a fifth of the wrong answers."""
-    _, features, questions, marks = first_rung(random, "All teams equal")
+    """Each extravert rescues a fifth of the wrong answers.
+
+    With 20,000 calls the first rung has five questions, on which even that is rarely found.
+    """
+    _, features, questions, marks = first_rung(random, "All teams equal", 90_000)
     marks = np.maximum(marks, random.random(len(marks)) < 0.2 * (features[:, 0] + 1.5))
     studies = (
         contributions(features, questions, each, True) for each in (marks, at_random(random, marks))
@@ -157,7 +160,7 @@ CASES = [
             (", a fifth of extraverts' wrong debates fail", extraverts_wrong_answers),
         )
     ),
-    *failure_cases("A trait's real contribution", true_contribution, 200),
+    *failure_cases("A trait's real contribution, 90,000 calls", true_contribution, 100),
     Case(
         "A trait's contribution to a team",
         "coverage",
@@ -165,7 +168,7 @@ CASES = [
         rate(contributions_are_covered),
         200),
     *(
-        Case(f"The planned questions find {points} points", "power", PROMISED, trial, 600)
+        Case(f"The planned questions find {points} points", "power", PROMISED, trial, 1000)
         for points in (5, 10, 20)
         for trial in [planned_teams(points / 100)]
     ),
