@@ -122,7 +122,8 @@ def failure_cases(name, trial, trials=400):
             "power",
             (-0.1, 0.1),
             lambda _, n: -np.diff(powers(n))[0],
-            trials),
+            trials,
+        ),
     ]
 
 
@@ -219,14 +220,22 @@ def extra_tokens_are_found(random, questions):
 
 def false_verdicts(name, estimate, trials=500, **options):
     trial = rate(lambda random: estimate(random, **options).is_detected)
-    return Case(f"Teams' {options['measure']}, {name}", "false positives", FALSE_POSITIVES, trial, trials)
+    return Case(
+        f"Teams' {options['measure']}, {name}", "false positives", FALSE_POSITIVES, trial, trials
+    )
 
 
 CASES = []
 for measure in (name for name in COMPARED if name != "total_tokens"):
     CASES += [
         false_verdicts("50 questions, 2% fail", with_failures, measure=measure),
-        false_verdicts("half of one's low debates fail", with_selective_losses, 300, measure=measure, failed=True),
+        false_verdicts(
+            "half of one's low debates fail",
+            with_selective_losses,
+            300,
+            measure=measure,
+            failed=True,
+        ),
     ]
 for measure in ("accuracy", "output_tokens", "correct_change_rate"):
     CASES += [
@@ -235,8 +244,19 @@ for measure in ("accuracy", "output_tokens", "correct_change_rate"):
     ]
 CASES += [
     false_verdicts("50 questions", intact, 1000, measure="accuracy"),
-    false_verdicts("a limit ends half of one's wrong debates", with_selective_losses, measure="accuracy", failed=False),
-    Case("Teams' accuracy, 50 questions", "coverage", COVERAGE, rate(lambda random: covers(intact(random, "accuracy"), 0)), 500),
+    false_verdicts(
+        "a limit ends half of one's wrong debates",
+        with_selective_losses,
+        measure="accuracy",
+        failed=False,
+    ),
+    Case(
+        "Teams' accuracy, 50 questions",
+        "coverage",
+        COVERAGE,
+        rate(lambda random: covers(intact(random, "accuracy"), 0)),
+        500,
+    ),
     *power_with_failures(more_accurate, "accuracy"),
     *power_with_failures(wordier, "output_tokens"),
     *power_with_failures(more_open_minded, "correct_change_rate"),

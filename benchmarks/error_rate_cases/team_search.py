@@ -122,7 +122,9 @@ def planned_personas(difference, noise):
             return means + shifts + random.normal(0, noise.answer_sd, (epochs, noise.items))
 
         pairs = ((side(items + difference), side(0)) for _ in range(trials))
-        return np.mean([compare(*map(Side.of_sessions, pair), rounded=True).p <= 0.01 for pair in pairs])
+        return np.mean(
+            [compare(*map(Side.of_sessions, pair), rounded=True).p <= 0.01 for pair in pairs]
+        )
 
     return measure
 
@@ -134,7 +136,8 @@ CASES = [
             "false positives",
             limits,
             rate(false_winner, lose=lose),
-            600)
+            600,
+        )
         for name, limits, lose in (
             ("", (0, 0.05), intact),
             (", 2% fail", (0, 0.05), at_random),
@@ -153,7 +156,8 @@ CASES = [
             "false positives",
             FALSE_POSITIVES,
             rate(false_contribution, lose=lose),
-            300)
+            300,
+        )
         for name, lose in (
             ("", lambda random, marks, _: marks),
             (", 2% fail", lambda random, marks, _: at_random(random, marks)),
@@ -166,7 +170,8 @@ CASES = [
         "coverage",
         COVERAGE,
         rate(contributions_are_covered),
-        200),
+        200,
+    ),
     *(
         Case(f"The planned questions find {points} points", "power", PROMISED, trial, 1000)
         for points in (5, 10, 20)

@@ -62,7 +62,9 @@ def test_only_a_users_own_cap_cuts_a_reply(options, accuracy):
         return said("B")
 
     task = Task(
-        [Sample("?", choices=["x", "y"], target="B")], solver=debate(rounds=0), scorer=debate_scorer()
+        [Sample("?", choices=["x", "y"], target="B")],
+        solver=debate(rounds=0),
+        scorer=debate_scorer(),
     )
     figures = metrics_of(run(task, stand_in(wordy), **options))
     assert (figures["accuracy"], figures["truncation_rate"]) == (accuracy, 1 - accuracy)

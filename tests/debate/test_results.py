@@ -43,7 +43,9 @@ def test_the_finding_names_the_pairs_that_differ_after_the_correction(teams):
     finding = section.findings[0]
     assert (finding.verdict, finding.estimate.value) == ("higher", 0.5)
     assert finding.estimate.p_adjusted == pytest.approx(3 * 2 / 2**10)
-    assert "“3 × C+” minus “none” +50.0 points" in finding.text and "with 80% power" in finding.detail
+    assert (
+        "“3 × C+” minus “none” +50.0 points" in finding.text and "with 80% power" in finding.detail
+    )
     # Wilson's interval for 20 of 20.
     assert "100.0% (83.9 to 100.0) for “3 × C+”" in finding.detail
     assert finding.caution == "personas not calibrated (“same” and “3 × C+”)"

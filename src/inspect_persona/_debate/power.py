@@ -12,8 +12,8 @@ from inspect_persona._stats.power import POWER
 
 # Counts further than this many standard deviations from their mean add nothing to a sum.
 _REACH = 6
-# With this quantile, studies of 12 to 200 questions come closest to the promised power.
-_CAUTION = 0.7
+# With these quantiles, studies of 12 to 200 questions come closest to the promised power.
+_QUANTILES = (0.1, 0.3, 0.5, 0.7)
 
 
 def team_power(questions: int, gain: float, differing: float, tests: int) -> float:
@@ -44,14 +44,15 @@ def detectable_gain(questions: int, disagreement: float, tests: int) -> float:
     """The smallest gain that such a study finds four times in five, or NaN if it finds none.
 
     The gain comes on top of the `disagreement` that was seen. A small study measures that only
-    roughly, so it is taken somewhat above its likeliest value.
+    roughly, so the worst of several likely values is taken. On very few questions that is not the
+    highest, since the test's thresholds are whole numbers.
     """
     from scipy.optimize import brentq
 
     seen = questions * disagreement
-    noise = float(special.betaincinv(seen + 0.5, questions - seen + 0.5, _CAUTION))
+    likely = special.betaincinv(seen + 0.5, questions - seen + 0.5, _QUANTILES)
 
     def shortfall(gain: float) -> float:
-        return team_power(questions, gain, noise + gain, tests) - POWER
+        return min(team_power(questions, gain, each + gain, tests) for each in likely) - POWER
 
     return float(brentq(shortfall, 1e-6, 1, xtol=1e-5)) if shortfall(1) > 0 else NAN
