@@ -138,15 +138,10 @@ def test_the_records_of_runs_that_broke_off_are_read():
     assert {each.kind for each in study.conditions} == {"big_five", "calibrate", "mmlu_debate"}
 
 
-def test_a_new_run_is_checked_and_compared_against_a_stored_baseline(tmp_path):
-    baseline = read_eval_log(HERE / "v2" / "big_five.eval")
-    asked = " ".join(message.text for message in baseline.samples[0].messages)
-    items = answers_df(baseline).query("persona == 'none'")
-    items["text"] = re.findall('Statement: "(.*?)"', asked)
-    items["key"] = items["reversed"].map({True: "-", False: "+"})
-    columns = ["item", "text", "trait", "key"]
-    items.sort_values("item")[columns].to_csv(tmp_path / "items.csv", index=False)
-    task = big_five(**baseline.eval.task_args | {"instrument": tmp_path / "items.csv"})
+def test_a_new_run_is_checked_and_compared_against_a_stored_baseline(monkeypatch):
+    monkeypatch.chdir(HERE / "v2")
+    baseline = read_eval_log("big_five.eval")
+    task = big_five(**baseline.eval.task_args)
     new = run(task, stand_in(lambda call: "A", "new"))
     result = json.loads(analysis.check(new, baseline).as_json())
     assert (len(result["traits"]), result["problems"]) == (10, [])
