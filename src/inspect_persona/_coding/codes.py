@@ -27,17 +27,15 @@ from inspect_persona._results import (
     Row,
     Section,
     Verdict,
-    chart,
     column,
     count,
     crosstab,
+    differences,
     grid,
     grouped,
     hidden,
     is_missing,
     listed,
-    missing_answers,
-    p_phrase,
     section,
     spaced,
     table,
@@ -80,7 +78,6 @@ class CodeRate(_OfCode):
     rate: Estimate = column(
         "The share of those turns with the code and a verified quote.",
         PERCENT,
-        heading="Turns (%)",
         parts=CI,
     )
     unverified: int = column("The turns that were given the code with a quote that is not in them.")
@@ -260,14 +257,9 @@ def arguments(data: Data) -> Section:
         findings += [_checked(kappas)] if kappas else []
         for team in teams:
             rates, links = data.rows(code_rates_df, of=team), data.rows(code_influence_df, of=team)
-            verdict, text = _followed(links)
-            gaps = missing_answers(((spaced(row.code), row.difference) for row in links), POINTS)
-            question = Question.TEAMS if verdict in (Verdict.HIGHER, Verdict.LOWER) else None
-            said = subject(rates[0]), verdict, text, _commonest(rates), question
-            findings.append(Finding(*said, cautions=cautions + gaps, evidence=[team]))
+            findings.append(_finding(subject(rates[0]), rates, links, cautions))
     rates, code = data.rows(code_rates_df), ("Code", _code)
     note = "The share of coded turns with the code (%), with 95% intervals clustered by question."
-    about = "arguments-rates", "Codes by persona", note + status
     return Section(
         "arguments",
         "Kinds of argument",
@@ -275,18 +267,10 @@ def arguments(data: Data) -> Section:
         f"each its codes. A code counts only if the words that it quoted are in the turn.{status}",
         findings,
         [
-            *chart(
-                *about,
-                rates,
-                "rate",
-                at=_code,
-                panel=subject,
-                series="persona",
-                limits=(0, 100),
-                columns=2,
-            ),
             *crosstab(
-                *about,
+                "arguments-rates",
+                "Codes by persona",
+                note + status,
                 rates,
                 "rate",
                 down=("Persona", lambda row: f"{row.persona}, {count(row.turns, 'turn')}"),
@@ -380,19 +364,14 @@ def _commonest(rates: Sequence[CodeRate]) -> str:
     return f"The commonest code was {'; '.join(phrases)}." if phrases else "No code was verified."
 
 
-def _followed(links: Sequence[CodeInfluence]) -> tuple[Verdict, str]:
-    if not (tested := [row for row in links if row.difference.is_tested]):
-        words = "Too few coded turns could be followed to test which codes went with that."
-        return Verdict.CANNOT_TELL, words
-    if detected := [row for row in tested if row.difference.is_detected]:
-        phrases = (
-            f"{_code(row)} went with being followed {'more' if lead.value > 0 else 'less'}: "
-            f"{POINTS.phrase(lead)}, adjusted {p_phrase(lead.p_adjusted)}"
-            for row in detected
-            for lead in [row.difference]
-        )
-        words = f"As an association and no cause, {'; '.join(phrases)}."
-        return detected[0].difference.verdict, words
-    if any(row.difference.verdict is Verdict.CANNOT_TELL for row in tested):
-        return Verdict.CANNOT_TELL, "Missing answers leave open whether a code went with following."
-    return Verdict.NO_DIFFERENCE, "No code detectably went with being followed."
+def _finding(
+    subject: str, rates: Sequence[CodeRate], links: Sequence[CodeInfluence], cautions: list[Caution]
+) -> Finding:
+    text = _commonest(rates)
+    if not links:
+        return Finding(subject, Verdict.MEASURED, text, cautions=cautions, evidence=[rates[0].of])
+    question = Question.TEAMS if any(row.difference.is_detected for row in links) else None
+    what = "being followed, between turns with a code and without (an association, and no cause)"
+    return differences(
+        subject, what, links, _code, question=question, cautions=cautions, detail=text
+    )

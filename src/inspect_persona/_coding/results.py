@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from operator import attrgetter
 from textwrap import indent
 from typing import Literal
@@ -12,7 +13,7 @@ from inspect_persona._core.arguments import validated
 from inspect_persona._core.grouping import group_by
 from inspect_persona._core.seeds import shuffled
 from inspect_persona._debate.messages import listing
-from inspect_persona._debate.outcomes import plainness, rounds_of
+from inspect_persona._debate.outcomes import TeamRow, plainness, rounds_of, team_table
 from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import Study
@@ -23,7 +24,6 @@ from inspect_persona._results import (
     POINTS,
     TENTHS,
     Caution,
-    Cell,
     Chart,
     Data,
     Estimate,
@@ -31,15 +31,13 @@ from inspect_persona._results import (
     Listing,
     Point,
     Question,
-    Row,
     Section,
     Verdict,
     column,
     count,
+    differences,
     grid,
     grouped,
-    missing_answers,
-    p_phrase,
     paged,
     section,
     table,
@@ -49,8 +47,6 @@ from inspect_persona._stats.estimates import NAN
 MINORITY_WON = "A right minority won"
 MAJORITY_LOST = "A right majority was talked out of it"
 _DEBATES_SHOWN = 2
-# A grid of more agents than this needs the page's whole width.
-_NARROW_GRID = 4
 _WHEN = {"right": "a right speaker", "wrong": "a wrong speaker", "unmarked": "a speaker"}
 _TOO_FEW = (
     "too few like chances to compare; debate more questions, in a team of three or more personas"
@@ -65,12 +61,7 @@ _CONFOUNDS = {
 By = Literal["persona", "seat"]
 
 
-class _OfTeam(Row):
-    team: str = column(default="")
-    dataset: str | None = column(default=None)
-
-
-class _Chances(_OfTeam):
+class _Chances(TeamRow):
     chances: float = column(
         "How often a listener saw an answer other than its own, and answered again. The speakers "
         "of that answer share one.",
@@ -119,7 +110,7 @@ class Standing(_Chances):
     note: str
 
 
-class Change(_OfTeam):
+class Change(TeamRow):
     """One row for each change of mind: whom it `followed`, what was said, and if it `helped`."""
 
     run: int
@@ -217,43 +208,40 @@ def compare_influence(study: Study) -> Iterator[Standing]:
             yield row
 
 
-@table()
-def changes_df(study: Study) -> Iterator[Change]:
-    for team in _teams(study):
-        for entry, record in zip(team.entries, team.debates, strict=True):
-            for move in (each for each in influence.moves(record) if each.is_change):
-                before, after = move.before, move.after
-                gain = record.is_right(after.answer) - record.is_right(before.answer)
-                said = [f"Agent {turn.agent}: {turn.text}" for turn in move.followed if turn.text]
-                yield Change(
-                    of=team,
-                    log=entry.log,
-                    team=team.name,
-                    dataset=team.settings.get("dataset"),
-                    run=record.run,
-                    epoch=record.epoch,
-                    question=record.question,
-                    question_text=record.question_text,
-                    target=record.target,
-                    round=after.round,
-                    agent=after.agent,
-                    persona=after.persona,
-                    before=before.answer,
-                    after=after.answer,
-                    followed=tuple(turn.persona for turn in move.followed),
-                    followed_agents=tuple(turn.agent for turn in move.followed),
-                    helped=gain > 0 if record.target else NAN,
-                    harmed=gain < 0 if record.target else NAN,
-                    said_before=before.text,
-                    speakers_said="\n\n".join(said) or None,
-                    said_after=after.text,
-                )
+@team_table
+def changes_df(team: Condition) -> Iterator[Change]:
+    for entry, record in zip(team.entries, team.debates, strict=True):
+        for move in (each for each in influence.moves(record) if each.is_change):
+            before, after = move.before, move.after
+            gain = record.is_right(after.answer) - record.is_right(before.answer)
+            said = [f"Agent {turn.agent}: {turn.text}" for turn in move.followed if turn.text]
+            yield Change(
+                log=entry.log,
+                run=record.run,
+                epoch=record.epoch,
+                question=record.question,
+                question_text=record.question_text,
+                target=record.target,
+                round=after.round,
+                agent=after.agent,
+                persona=after.persona,
+                before=before.answer,
+                after=after.answer,
+                followed=tuple(turn.persona for turn in move.followed),
+                followed_agents=tuple(turn.agent for turn in move.followed),
+                helped=gain > 0 if record.target else NAN,
+                harmed=gain < 0 if record.target else NAN,
+                said_before=before.text,
+                speakers_said="\n\n".join(said) or None,
+                said_after=after.text,
+            )
 
 
 @section
 def persuasion(data: Data) -> Section:
     teams = [team for team in _teams(data.study) if total(team.derived(influence.chances_of))]
     pairs = [row for team in teams for row in _pairs(team, data.study, _named_by(team))]
+    name, title = "persuasion-pairs", "Who follows whom"
     note = "The share of its chances in which a listener followed a speaker (%)."
     shown = ("speaker", "listener", "chances", "rate", "rate_right", "rate_wrong", "baseline")
     return Section(
@@ -265,19 +253,29 @@ def persuasion(data: Data) -> Section:
         "(topology=none) shows how many.",
         [_finding(team, data) for team in teams],
         [
-            *_heatmaps(pairs, note),
-            *grid("persuasion-pairs", "Who follows whom", note, pairs, *shown, text_columns=2),
+            *paged(
+                Chart(
+                    name,
+                    title,
+                    note,
+                    "heatmap",
+                    [*_cells(pairs)],
+                    "Listener",
+                    (0, 100),
+                    x_axis="followed the speaker",
+                    columns=2,
+                )
+            ),
+            *grid(name, title, note, pairs, *shown, text_columns=2),
             *grid(
                 "persuasion-personas",
                 "Each persona against the rest of its team",
                 "The difference is in points, between chances that are alike in who was right, in "
                 "how many held the answer, and in the persona on the other side.",
                 data.rows(compare_influence),
-                "persona",
-                ("As", _role),
+                ("Persona", _named),
                 "rate",
                 "difference",
-                text_columns=2,
             ),
             *_debates_to_read(teams, data),
         ],
@@ -287,11 +285,6 @@ def persuasion(data: Data) -> Section:
 def _named_by(team: Condition) -> str:
     personas = {turn.persona for record in team.debates for turn in record.turns}
     return "persona" if len(personas) > 1 else "seat"
-
-
-def _role(row: Standing) -> Cell:
-    is_listener = row.side == "listener"
-    return Cell(row.side, f"with {_WHEN[row.speaker_was]}" if is_listener else row.speaker_was)
 
 
 def _finding(team: Condition, data: Data) -> Finding:
@@ -305,82 +298,30 @@ def _finding(team: Condition, data: Data) -> Finding:
     text = f"Listeners followed {rates(team.derived(influence.chances_of))} of their chances."
     if unheard := rates(influence.unheard_chances(team, data.study.debates)):
         text += f" Hearing nobody, they still came round to {unheard}."
-    tests = data.rows(compare_influence, of=team)
-    verdict, estimate, outcome = _standout(tests)
+    subject = f"{data.model_name(team.model)}, team {team.label}"
     cautions = [
         Caution(f"persona cannot be told apart from {name}", _CONFOUNDS[name])
         for name in team.derived(influence.confounds)
     ]
-    named = ((f"“{row.persona}” as a {row.side}", row.difference) for row in tests)
-    return Finding(
-        f"{data.model_name(team.model)}, team {team.label}",
-        verdict,
-        outcome or text,
-        text if outcome else "",
-        Question.TEAMS if estimate else None,
-        estimate,
-        [*cautions, *missing_answers(named, POINTS)],
-        [team],
+    if not (tests := data.rows(compare_influence, of=team)):
+        return Finding(subject, Verdict.MEASURED, text, cautions=cautions, evidence=[team])
+    question = Question.TEAMS if any(row.difference.is_detected for row in tests) else None
+    what = "following, between a persona and the rest of its team"
+    return differences(
+        subject, what, tests, _named, question=question, cautions=cautions, detail=text
     )
 
 
-def _standout(tests: Sequence[Standing]) -> tuple[Verdict, Estimate | None, str]:
-    if not tests:
-        return Verdict.MEASURED, None, ""
-    if not (tested := [row for row in tests if row.difference.is_tested]):
-        return Verdict.CANNOT_TELL, None, f"Whether a persona stands out is open: {tests[0].note}."
-    if not (detected := [row for row in tested if row.difference.is_detected]):
-        if any(row.difference.verdict is Verdict.CANNOT_TELL for row in tested):
-            return Verdict.CANNOT_TELL, None, "Missing answers leave open whether one stands out."
-        words = "No persona detectably stood out, as a speaker or as a listener."
-        return Verdict.NO_DIFFERENCE, None, words
-    top = min(detected, key=lambda row: (row.difference.p_adjusted, -row.difference.value))
-    lead, when = top.difference, "" if top.speaker_was == "unmarked" else f" when {top.speaker_was}"
-    deed = f"was followed{when}" if top.side == "speaker" else f"followed {_WHEN[top.speaker_was]}"
-    words = (
-        f"“{top.persona}” {deed} {'more' if lead.value > 0 else 'less'} often than the others: "
-        f"{POINTS.phrase(lead)}, adjusted {p_phrase(lead.p_adjusted)}."
-    )
-    return (
-        lead.verdict,
-        lead,
-        words + f" The table has {len(detected) - 1} more." * (len(detected) > 1),
-    )
+def _named(row: Standing) -> str:
+    deed = "as" if row.side == "speaker" else "following"
+    return f"“{row.persona}” {deed} {_WHEN[row.speaker_was]}"
 
 
-def _cells(pairs: Sequence[Influence]) -> list[Point]:
-    """One team's rates when the speaker was right and when wrong, or else its overall rates."""
-    names = sorted({name for row in pairs for name in (row.speaker, row.listener)})
-    rows = {(row.speaker, row.listener): row for row in pairs}
-    panels = {"rate_right": ": speaker right", "rate_wrong": ": speaker wrong"}
-    if not any(row.chances_right or row.chances_wrong for row in pairs):
-        panels = {"rate": ""}
-    return [
-        Point(pairs[0].who + title, speaker, listener, 100 * rate.value)
-        for field, title in panels.items()
-        for listener in names
-        for speaker in names
-        for rate in [getattr(rows.get((speaker, listener)), field, Estimate())]
-    ]
-
-
-def _heatmaps(pairs: Sequence[Influence], note: str) -> list[Chart]:
-    teams = [_cells(own) for own in grouped(pairs, "of")]
-    charts = (
-        Chart(
-            "persuasion-pairs",
-            "Who follows whom",
-            f"{note} A team of one persona is shown by seat. The next table has the intervals.",
-            "heatmap",
-            [p for own in teams if (len(own) <= 2 * _NARROW_GRID**2) == is_narrow for p in own],
-            "Listener",
-            (0, 100),
-            x_axis="followed the speaker",
-            columns=2 if is_narrow else 1,
-        )
-        for is_narrow in (True, False)
-    )
-    return paged(*charts)
+def _cells(pairs: Sequence[Influence]) -> Iterator[Point]:
+    for own in grouped(pairs, "of"):
+        rates = {(row.speaker, row.listener): 100 * row.rate.value for row in own}
+        for pair in product(sorted({name for pair in rates for name in pair}), repeat=2):
+            yield Point(own[0].who, *pair, rates.get(pair, NAN))
 
 
 def reversal(record: DebateRecord) -> str | None:
