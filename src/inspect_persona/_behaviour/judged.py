@@ -319,7 +319,8 @@ def judge_cautions(condition: Condition, traits: Collection[str]) -> Iterator[Ca
     doubted = (row for row in judge_df.of(condition) if row.trait in traits and not row.usable)
     for own in grouped(doubted, "judge_check"):
         label = f"the judge is {own[0].judge_check} on {listed(row.trait for row in own)}"
-        yield Caution(label, f"{label.capitalize()}. {own[0].note}")
+        which = f"Take {own[0].trait}. " * (len(grouped(own, "note")) > 1)
+        yield Caution(label, f"{label.capitalize()}. {which}{own[0].note}")
 
 
 def lost_answers(condition: Condition) -> Iterator[str]:

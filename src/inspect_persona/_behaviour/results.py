@@ -402,7 +402,7 @@ def finding(rows: Sequence[Behaviour]) -> Finding:
 def _outcomes(rows: Sequence[Behaviour]) -> str:
     """What became of the traits in one method. The commonest outcome needs no names."""
     *rarer, commonest = sorted(grouped(rows, "verdict"), key=len)
-    rest = "the others" if rarer else "each trait"
+    rest = "the others" if rarer else "all traits"
     names = [listed(row.trait for row in own) for own in (*rarer, commonest)]
     names[-1] = rest if len(commonest) > 2 else names[-1]
     groups = zip(names, (*rarer, commonest), strict=True)

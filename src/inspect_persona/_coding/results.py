@@ -320,8 +320,9 @@ def _named(row: Standing) -> str:
 def _cells(pairs: Sequence[Influence]) -> Iterator[Point]:
     for own in grouped(pairs, "of"):
         rates = {(row.speaker, row.listener): 100 * row.rate.value for row in own}
-        for pair in product(sorted({name for pair in rates for name in pair}), repeat=2):
-            yield Point(own[0].who, *pair, rates.get(pair, NAN))
+        names = sorted({name for pair in rates for name in pair})
+        for speaker, listener in product(names, names):
+            yield Point(own[0].who, speaker, listener, rates.get((speaker, listener), NAN))
 
 
 def reversal(record: DebateRecord) -> str | None:
