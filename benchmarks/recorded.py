@@ -18,6 +18,7 @@ import argparse
 import json
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 from inspect_ai import task_with
 from inspect_ai.solver import solver
@@ -26,7 +27,7 @@ from support.bfi import bfi_with_made_up_phrases
 from support.stand_in import run, stand_in
 
 from inspect_persona import Persona, analysis, behaviour, big_five, persona_fidelity, team_debate
-from inspect_persona._debate.outcomes import Measure, pooled
+from inspect_persona._debate.outcomes import Measure
 
 GPT_4 = "gpt-4-0613"
 # The first persona, its opposite, and one that differs from it in extraversion alone.
@@ -147,7 +148,7 @@ def show_sheets(logs):
     flagged = sheets[sheets["flags"] != ""].groupby(["flags", "session"]).size()
     print(f"\nThe flagged ones among {len(rows)} sheets\n{flagged.to_string()}")
     for name in ("all five traits as asked", "flagged"):
-        share = pooled(rows, Measure(name))
+        share = Measure(name).over([SimpleNamespace(**row) for row in rows])
         print(f"{name}: {share.value:.3f} [{share.low:.3f}, {share.high:.3f}]")
 
     study = analysis.read_study(logs / "profiles")

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
-from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -261,10 +260,6 @@ def debates_df(team: Condition) -> Iterator[Outcome]:
 def plainness(team: Condition) -> tuple[bool, bool, str]:
     """Sorts teams so that the likeliest baseline comes first."""
     return team.name != "none", team.name != "same", team.label
-
-
-def pooled(rows: Sequence[dict[str, Any]], measure: Measure) -> Estimate:
-    return measure.over([SimpleNamespace(**row) for row in rows])
 
 
 def team_columns(team: Condition, log: str | None = None) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from typing import Any, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 import anyio
 from inspect_ai.log import transcript
@@ -25,6 +25,9 @@ class Trial(Record):
         missing: `error` if it failed, and `budget` if it was not started for lack of calls.
         calls_paid: Its calls, without those that another trial had paid for.
     """
+
+    # What the lines of progress call candidates and trials.
+    NOUNS: ClassVar[tuple[str, str]] = "candidates", "trials"
 
     settings: dict[str, Any]
     rung: int

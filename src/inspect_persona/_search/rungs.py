@@ -91,7 +91,7 @@ class Rungs(Generic[T]):
         """
         number = planned[0].rung
         title = "Confirmation" if planned[0].part else f"Rung {number}"
-        ledger = self._budget - self._dearest if ceiling is None else ceiling, self._dearest
+        limits = self._budget - self._dearest if ceiling is None else ceiling, self._dearest
         places = {unit: n for n, unit in enumerate(dict.fromkeys(each.unit for each in planned))}
         ordered = sorted(planned, key=lambda each: places[each.unit] // _UNITS_AT_ONCE)
         # Once a later rung has begun, a failed trial stays missing, or the survivors could change.
@@ -99,10 +99,11 @@ class Rungs(Generic[T]):
         is_due = is_open and bool(self._unfinished(planned))
         state = f"{self.spent():,} of {self._budget:,} calls used" if is_due else "done before"
         candidates = len({each.part or each.candidate for each in planned})
-        say(f"{title}: {candidates:,} candidates, {len(planned):,} trials ({state})")
+        who, what = self._kind.NOUNS
+        say(f"{title}: {candidates:,} {who}, {len(planned):,} {what} ({state})")
         # Among thousands of candidates a few are unlucky, so those trials get a second chance.
         for is_last in (False, True) if is_due else ():
-            task = task_of(self._unfinished(ordered), Ledger(self.spent(), *ledger))
+            task = task_of(self._unfinished(ordered), Ledger(self.spent(), *limits))
             log, trials = self._evaluate(task, number), self._as_run(planned)
             is_down = is_failing([not each.finished for each in trials])
             if not (names := failing(trials)) and not is_down:

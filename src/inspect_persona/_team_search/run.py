@@ -149,8 +149,10 @@ def checked_search(
             f"A search needs {FEWEST_QUESTIONS} questions, so that some can be sealed, and has "
             f"{len(questions)} of {pool.name}; give it more."
         )
-    # With probes, a team of personas takes more calls than one without.
-    usual = replace(rules, team=load_team("different").sized(size))
+    # With probes, the dearest team has personas and a model for each seat.
+    agents = load_team("different").sized(size).agents
+    cast = tuple(replace(agent, role=str(seat)) for seat, agent in enumerate(agents))
+    usual = replace(rules, team=Team("dearest", cast))
     calls = cost_range(usual, [Sample("", choices=list(questions[0].choices))], None)[1].calls
     dearest = calls * most_calls(rules.retries)
     traits = np.array([trait_signs(member) for member in members]).reshape(-1, len(BIG_FIVE))

@@ -44,6 +44,7 @@ class SearchRecord(Trial):
     """
 
     KEY = "inspect_persona:search"
+    NOUNS = "teams", "debates"
 
     team: str
     members: list[str]
