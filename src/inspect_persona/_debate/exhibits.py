@@ -7,7 +7,6 @@ from inspect_persona._core.grouping import group_by
 from inspect_persona._debate.dynamics import (
     VOTE_OF,
     Replay,
-    early_stop_df,
     replays_df,
     rounds_df,
     variety_df,
@@ -226,16 +225,6 @@ class Exhibits:
             ("Rule", _rule),
             *("accuracy", "accuracy_change", "calls", "total_tokens", "token_share"),
             by=lambda row: f"{self.who(row)}, team {row.of.label}",
-        )
-        yield from grid(
-            "debate-early-stop",
-            "What stopping at unanimity would have saved",
-            "Had each debate ended with the first round in which every agent gave the same answer, "
-            "as it does with stop=unanimous.",
-            self.rows(early_stop_df),
-            ("Team", "of.label"),
-            *("calls_saved", "total_tokens_saved", "accuracy_change"),
-            by=self.who,
         )
 
     def _over_rounds(

@@ -36,8 +36,11 @@ def team_power(questions: int, gain: float, differing: float, tests: int) -> flo
 @cache
 def _most_losses(differing: int, tests: int) -> int:
     """How many of the questions that differ a team may lose and still win the test, or -1."""
-    level = ALPHA / tests / 2
-    return bisect_right(range(differing), level, key=lambda n: special.bdtr(n, differing, 0.5)) - 1
+
+    def p(losses: int) -> float:
+        return 2 * tests * float(special.bdtr(losses, differing, 0.5))
+
+    return bisect_right(range(differing), ALPHA, key=p) - 1
 
 
 def detectable_gain(questions: int, disagreement: float, tests: int) -> float:

@@ -318,9 +318,9 @@ def checked_rules(
 RULE_ARGUMENTS = checked_rules.__annotations__.keys() - {"return"}
 
 
-def rule_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
+def rule_arguments(arguments: Mapping[str, Any], **changes: Any) -> dict[str, Any]:
     """Those of a task's arguments that set rules. Inspect needs each task to spell them out."""
-    return {name: value for name, value in arguments.items() if name in RULE_ARGUMENTS}
+    return {name: value for name, value in arguments.items() if name in RULE_ARGUMENTS} | changes
 
 
 def _own_prompts(source: PromptSource) -> dict[str, str]:

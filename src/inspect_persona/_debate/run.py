@@ -45,7 +45,7 @@ from inspect_persona._debate.speaker import PosedQuestion, Speaker, kind_of
 from inspect_persona._inputs.personas import NO_PERSONA, Persona, Style, Team, TeamSource, load_team
 from inspect_persona._inputs.questions import question_id
 from inspect_persona._model.ask import NO_REPLY
-from inspect_persona._model.connection import ContextOverflowError
+from inspect_persona._model.faults import ContextOverflowError
 from inspect_persona._model.guards import OutageGuard
 from inspect_persona._model.sample import concurrently, for_viewer, run_and_save, system_text
 from inspect_persona._questionnaire.run import Examiner
@@ -91,7 +91,9 @@ class Debate:
         team = (rules.team.name, len(models))
         self._speakers = [speaker(model, *team, agent) for agent, model in enumerate(models)]
         self._judge = speaker(judge, *team, "judge", is_judge=True) if judge else None
-        self._control = lambda agent: speaker(models[agent], *team, agent, "control")
+        self._control: Callable[[int], Speaker] = lambda agent: speaker(
+            models[agent], *team, agent, "control"
+        )
         self._openers = self._speakers
         if rules.shared_first_answers:
             cast = [(str(m), rules.system_prompts[agent][0]) for agent, m in enumerate(models)]
@@ -326,8 +328,8 @@ def debate(
     or with `debate_scorer` for the debate's measures. The arguments are those of `team_debate`.
     Without `answers`, each sample's choices and target show its kind of answer.
     """
-    given = rule_arguments(locals()) | {"team": load_team(team)}
-    rules_for = cache(lambda kind: checked_rules(**given | {"answers": kind}))
+    given = rule_arguments(locals(), team=load_team(team))
+    rules_for = cache(lambda kind: checked_rules(**rule_arguments(given, answers=kind)))
     # Bad arguments are refused now, and not by the first sample.
     rules_for("choice" if answers is None else answers)
     return _solver_for(lambda state: rules_for(answers or kind_of(state)))

@@ -143,9 +143,8 @@ def team_debate(
         prompts: A YAML file or a mapping of words that replace the built-in ones.
         dataset: `mmlu`, `gsm8k`, `practice`, `creative`, or a file or folder.
     """
-    given = rule_arguments(locals())
     pool = questions_for(dataset, subjects, answers, seed)
-    rules = checked_rules(**given | {"answers": answers or pool.answers})
+    rules = checked_rules(**rule_arguments(locals(), answers=answers or pool.answers))
     return debate_task("team_debate", rules, pool, drawn_samples(pool, questions, runs, seed))
 
 

@@ -101,7 +101,11 @@ def search_df(search: Condition) -> list[TeamTried]:
     finalist = next((record.team for record in _trials(search) if record.part == FINALIST), None)
     rows = [
         TeamTried(
-            **vars(own[-1]) | {"calls_paid": sum(row.calls_paid for row in own)},
+            team=own[-1].team,
+            questions=own[-1].questions,
+            rung=own[-1].rung,
+            search_score=own[-1].search_score,
+            calls_paid=sum(row.calls_paid for row in own),
             finalist=own[0].team == finalist,
         )
         for own in grouped(search_rungs_df.of(search), "team")

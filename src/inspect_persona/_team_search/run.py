@@ -138,7 +138,7 @@ def checked_search(
     seed = validated("seed", given["seed"], Seed)
     pool = questions_for(given["dataset"], given["subjects"], given["answers"], seed)
     own = {"team": "none", "agents": size, "answers": given["answers"] or pool.answers}
-    rules = checked_rules(**rule_arguments(given) | own)
+    rules = checked_rules(**rule_arguments(given, **own))
     if rules.answers == "open":
         raise InputError("A search needs right answers to score teams by; use another dataset.")
     count = validated("questions", given["questions"], Count | None) or len(pool.questions)
