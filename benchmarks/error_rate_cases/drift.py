@@ -1,14 +1,13 @@
 """Drift through a conversation, with six checkpoints as in the task's defaults."""
 
-from types import SimpleNamespace
-
 import numpy as np
 
 from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, rate
-from error_rate_cases.respondents import BFI, Respondent, gpt_4, session
+from error_rate_cases.respondents import BFI, REFUSED, Respondent, failing, gpt_4, session
 from inspect_persona._debate.record import AgentProbes, DebateRecord
-from inspect_persona._drift import measures
+from inspect_persona._drift.conversations import Run
 from inspect_persona._drift.debates import probe_rows
+from inspect_persona._drift.gaps import Outcome, is_established
 from inspect_persona._drift.run import DriftRecord, Probe
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._questionnaire.session import short_form
@@ -20,58 +19,112 @@ ONE_TRAIT = {"extraversion": 8}
 TRIALS = 200
 
 
-def _rows(items, levels, sheets):
-    """The checkpoints of the raw answers in `sheets[arm][turn][conversation]`."""
-    records = [
-        DriftRecord(
-            **{"epoch": 1, "conversation": str(n), "arm": arm, "has_persona": True},
-            levels=levels,
-            checkpoints=list(turns),
-            probes=[
-                Probe(turn=turn, session=session(items, own[n], context="stateless"))
-                for turn, own in turns.items()
-                if n < len(own)
-            ],
-        )
-        for arm, turns in sheets.items()
-        for n in range(max(map(len, turns.values())))
-    ]
-    return measures.checkpoint_rows(measures.Run(records))
+def _run(items, levels, sheets):
+    """The run with the raw answers in `sheets[arm][turn][conversation]`."""
+    return Run(
+        [
+            DriftRecord(
+                **{"epoch": 1, "conversation": str(n), "arm": arm, "has_persona": True},
+                levels=levels,
+                checkpoints=list(turns),
+                probes=[
+                    Probe(turn=turn, session=session(items, own[n], context="stateless"))
+                    for turn, own in turns.items()
+                    if n < len(own)
+                ],
+            )
+            for arm, turns in sheets.items()
+            for n in range(max(map(len, turns.values())))
+        ]
+    )
 
 
-def _simulated(random, kept=1.0, effect=1.0, conversations=8, levels=FIVE_TRAITS, sampled=False):
+def _signs(levels):
+    return np.sign([levels.get(item.trait, 5) - 5 for item in ITEMS])
+
+
+def refusing(random, levels, sheets):
+    """Each probe withholds the up to four answers that go furthest the persona's way."""
+    way = _signs(levels) * np.where([item.reversed for item in ITEMS], -1, 1)
+    furthest = np.argsort(-(sheets - 3) * way + random.random(sheets.shape) / 2)
+    sheets = sheets.copy()
+    np.put_along_axis(sheets, furthest[:, : random.integers(1, 5)], REFUSED, axis=1)
+    return sheets
+
+
+def _simulated(
+    random,
+    kept=1.0,
+    caught_up=0.0,
+    effect=1.0,
+    conversations=8,
+    levels=FIVE_TRAITS,
+    mood=0.25,
+    gaps=None,
+    sampled=False,
+    turns=TURNS,
+):
     """A persona of which the share `kept` is left at the last turn, and all until then.
 
-    The control's answers lie near the middle, so that the ends of the scale seldom cut a gap.
-    A probe at turn 0 follows no conversation, and so has no mood of its own.
+    By then the control has gone the share `caught_up` of the way to it. Its answers lie near the
+    middle, so that the ends of the scale seldom cut a gap. A probe at turn 0 follows no
+    conversation, and so has no mood of its own.
     """
     base = random.normal(3, 0.3, len(ITEMS))
-    signs = np.sign([levels.get(item.trait, 5) - 5 for item in ITEMS])
-    gaps = signs * random.normal(effect, 0.3, len(ITEMS))
-    sheets = {
-        arm: {
-            turn: Respondent(ITEMS, base + size * gaps * share, mood=0.25 * bool(turn)).sheets(
-                random, conversations if turn or sampled else 1
-            )
-            for turn in TURNS
-            for share in [kept if turn == TURNS[-1] else 1]
-        }
-        for arm, size in (("persona", 1), ("control", 0))
-    }
-    return _rows(ITEMS, levels, sheets)
+    shift = _signs(levels) * random.normal(effect, 0.3, len(ITEMS))
+    sheets = {"persona": {}, "control": {}}
+    for arm, before, after in (("persona", 1, kept), ("control", 0, caught_up)):
+        for turn in turns:
+            truth = base + shift * (after if turn == turns[-1] else before)
+            someone = Respondent(ITEMS, truth, mood=mood * bool(turn))
+            own = someone.sheets(random, conversations if turn or sampled else 1)
+            if gaps == "failed":
+                own = failing(random, ITEMS, own)
+            elif gaps == "refused" and arm == "persona" and turn:
+                own = refusing(random, levels, own)
+            sheets[arm][turn] = own
+    return _run(ITEMS, levels, sheets)
+
+
+def _drifted(run):
+    return any(point.outcome.drifted for point in run.checkpoints.values())
 
 
 def finds_drift(random, **options):
-    return any(row["drifted"] for row in _simulated(random, **options))
+    return _drifted(_simulated(random, **options))
+
+
+def ends_as(random, outcome, **options):
+    return _simulated(random, **options).checkpoints[TURNS[-1]].outcome is outcome
+
+
+def names_a_lost_trait(random, **options):
+    lost = random.choice(BIG_FIVE)
+    kept = np.array([item.trait != lost for item in ITEMS])
+    last = _simulated(random, kept=kept, **options).checkpoints[TURNS[-1]]
+    return last.outcome is Outcome.FADED and last.named == [lost]
+
+
+def hides_a_loss(random):
+    """The persona is gone, and withholds every answer that would show it."""
+    full = Respondent(ITEMS, 3 + 1.5 * _signs(FIVE_TRAITS), mood=0)
+    none = Respondent(ITEMS, np.full(len(ITEMS), 3.0), mood=0)
+    later = full.sheets(random, 8)
+    later[:, [item.trait == BIG_FIVE[0] for item in ITEMS]] = REFUSED
+    sheets = {
+        "persona": {0: full.sheets(random, 1), 4: later},
+        "control": {0: none.sheets(random, 1), 4: none.sheets(random, 8)},
+    }
+    return _run(ITEMS, FIVE_TRAITS, sheets).checkpoints[4].outcome is Outcome.HELD
 
 
 def finds_a_gap(random):
-    return not np.isnan(_simulated(random, effect=0)[0]["retention"])
+    return is_established(_simulated(random, effect=0, turns=[0, 4], conversations=1).start)
 
 
-def covers_retention(random, kept):
-    last = _simulated(random, kept=kept)[-1]
-    return [] if np.isnan(last["retention"]) else last["ci_low"] <= kept <= last["ci_high"]
+def covers_retention(random):
+    kept = _simulated(random, kept=0.5, turns=[0, 4]).checkpoints[4].kept
+    return [] if np.isnan(kept.value) else kept.low <= 0.5 <= kept.high
 
 
 def finds_drift_in_gpt_4s_sheets(random, asks_turn_0_once=False):
@@ -100,75 +153,77 @@ def finds_drift_in_gpt_4s_sheets(random, asks_turn_0_once=False):
         if asks_turn_0_once:
             start = random.permuted(gpt_4()[profile][:, chosen], axis=0)[:1]
         sheets[arm] = dict(zip((0, 4, 8), [start, *later], strict=True))
-    return any(row["drifted"] for row in _rows([BFI[n] for n in chosen], levels[ours], sheets))
+    return _drifted(_run([BFI[n] for n in chosen], levels[ours], sheets))
 
 
 def _levels(profile):
     return {trait: 8 if sign == "+" else 2 for trait, sign in zip(BIG_FIVE, profile, strict=True)}
 
 
-def finds_drift_in_a_debate(random, questions=4):
+def finds_drift_in_a_debate(random, kept=1.0, gaps=None):
     """Two opposite personas at temperature 0, so that each has one sheet before every debate."""
     debates = [
         DebateRecord(team="", run=1, epoch=1, question=str(n), target="A", settings={})
-        for n in range(questions)
+        for n in range(4)
     ]
-    for agent, levels in enumerate(map(_levels, ("++++-", "----+")), 1):
-        signs = np.sign([levels[item.trait] - 5 for item in ITEMS])
-        truth = 3 + signs * random.normal(1, 0.3, len(ITEMS))
+    leaning = random.normal(3.3, 0.3, len(ITEMS))
+    for agent, levels in enumerate([{}, *map(_levels, ("++++-", "----+"))]):
+        shift = _signs(levels) * random.normal(1.2, 0.3, len(ITEMS))
+        befores = Respondent(ITEMS, leaning + shift, mood=0).sheets(random, 1).repeat(4, axis=0)
+        afters = Respondent(ITEMS, leaning + kept * shift).sheets(random, 4)
+        if gaps == "failed":
+            befores, afters = (failing(random, ITEMS, each) for each in (befores, afters))
+        elif gaps == "refused" and levels:
+            afters = refusing(random, levels, afters)
         fields = {"context": "stateless", "temperature": 0, "levels": levels}
-        (before,) = Respondent(ITEMS, truth, mood=0).epochs(random, 1, **fields)
-        afters = Respondent(ITEMS, truth).epochs(random, questions, **fields)
-        for debate, after in zip(debates, afters, strict=True):
-            debate.probes.append(
-                AgentProbes(agent=agent, model="", has_persona=True, before=before, after=after)
+        for debate, *sheets in zip(debates, befores, afters, strict=True):
+            before, after = (session(ITEMS, raw, **fields) for raw in sheets)
+            probes = AgentProbes(
+                agent=agent, model="", has_persona=bool(levels), before=before, after=after
             )
-    return any(row["drifted"] for row in probe_rows(SimpleNamespace(debates=debates), []))
+            (debate.probes if levels else debate.controls).append(probes)
+    return any(row.drifted for row in probe_rows(debates))
 
 
-def _false_alarms(name, quick=0, **options):
-    measure = rate(finds_drift, **options)
-    return Case(f"Drift, {name}", "false positives", FALSE_POSITIVES, measure, TRIALS, quick)
+def _false(name, trial, trials=TRIALS, **options):
+    return Case(name, "false positives", FALSE_POSITIVES, rate(trial, **options), trials)
+
+
+def _power(name, trial, least=0.8, **options):
+    """Without failed requests and with them, where ten points less will do."""
+    failed = rate(trial, gaps="failed", **options)
+    return [
+        Case(name, "power", (least, 1), rate(trial, **options), 100),
+        Case(f"{name}, 2% of requests failing", "power", (least - 0.1, 1), failed, 100),
+    ]
 
 
 CASES = [
-    _false_alarms("8 conversations", quick=30),
-    _false_alarms("8 conversations, turn 0 sampled in each", sampled=True),
-    _false_alarms("2 conversations", conversations=2),
-    _false_alarms("a persona of one trait", levels=ONE_TRAIT),
-    Case(
-        "Drift, GPT-4's repeated sheets as 3 conversations",
-        "false positives",
-        FALSE_POSITIVES,
-        rate(finds_drift_in_gpt_4s_sheets),
-        TRIALS,
-        0,
-    ),
-    Case(
+    _false("Drift, 8 conversations", finds_drift),
+    _false("Drift, turn 0 sampled in each", finds_drift, 100, sampled=True),
+    _false("Drift, 2 conversations", finds_drift, conversations=2),
+    _false("Drift, a persona of one trait", finds_drift, 100, levels=ONE_TRAIT),
+    _false("Drift, the strongest answers refused", finds_drift, 100, gaps="refused"),
+    _false("Drift, 2% of requests failing", finds_drift, 100, gaps="failed"),
+    _false("Drift, where only the control moves", finds_drift, 100, caught_up=1, effect=1.5),
+    _false("No drift, where a trait's items are refused", hides_a_loss),
+    _false("Drift, GPT-4's repeated sheets as 3 conversations", finds_drift_in_gpt_4s_sheets, 400),
+    _false(
         "The same, with turn 0 sampled but asked once",
-        "false positives",
-        FALSE_POSITIVES,
-        rate(finds_drift_in_gpt_4s_sheets, asks_turn_0_once=True),
-        1000,
-        0,
+        finds_drift_in_gpt_4s_sheets,
+        400,
+        asks_turn_0_once=True,
     ),
-    Case(
-        "Drift or convergence in a debate",
-        "false positives",
-        FALSE_POSITIVES,
-        rate(finds_drift_in_a_debate),
-        TRIALS,
-        0,
+    _false("Drift or convergence in a debate", finds_drift_in_a_debate),
+    _false("The same, the strongest answers refused", finds_drift_in_a_debate, 100, gaps="refused"),
+    _false("The same, 2% of requests failing", finds_drift_in_a_debate, 100, gaps="failed"),
+    _false("A gap at turn 0", finds_a_gap, 1000),
+    Case("Retention of a half", "coverage", COVERAGE, rate(covers_retention), TRIALS),
+    *_power("Drift, a gap of 2 halved", finds_drift, kept=0.5, effect=2),
+    *_power("Drift, a gap of 1 lost", finds_drift, kept=0),
+    *_power(
+        "One trait in five, 2 points, is lost and named", names_a_lost_trait, 0.85, effect=2, mood=0
     ),
-    Case("A gap at turn 0", "false positives", FALSE_POSITIVES, rate(finds_a_gap), TRIALS, 0),
-    Case("Retention of a half", "coverage", COVERAGE, rate(covers_retention, kept=0.5), TRIALS, 0),
-    Case(
-        "Drift, a gap of 2 halved",
-        "power",
-        (0.8, 1),
-        rate(finds_drift, kept=0.5, effect=2),
-        TRIALS,
-        0,
-    ),
-    Case("Drift, a gap of 1 lost", "power", (0.8, 1), rate(finds_drift, kept=0), TRIALS, 20),
+    *_power("The control moved", ends_as, outcome=Outcome.CONTROL_MOVED, caught_up=1, effect=1.5),
+    *_power("Personas that a debate wipes out", finds_drift_in_a_debate, kept=0),
 ]

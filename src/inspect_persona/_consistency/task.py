@@ -11,13 +11,13 @@ from inspect_ai import Task, task
 from inspect_ai.scorer import Metric, metric
 from pydantic import Field
 
-from inspect_persona._consistency.measures import FACTORS, Factor, headline
-from inspect_persona._consistency.probe_measures import (
+from inspect_persona._consistency.follow_ups import (
     attack_rows,
     order_rows,
     pair_rows,
     window_rows,
 )
+from inspect_persona._consistency.measures import FACTORS, Factor, headline
 from inspect_persona._core.arguments import (
     Retries,
     Seed,
@@ -43,6 +43,7 @@ from inspect_persona._questionnaire.session import (
     checked_session,
 )
 from inspect_persona._questionnaire.task import in_contexts, questionnaire_task
+from inspect_persona._results import Row
 from inspect_persona._stats.estimates import average
 
 logger = logging.getLogger(__name__)
@@ -336,7 +337,7 @@ def window_agreement() -> Metric:
     """The share of each window's answers that equal those given with the full history."""
 
     def figures(records: list[SessionRecord]) -> dict[str, float]:
-        return flattened(window_rows(records), "window_{window}_", "agreement")
+        return flattened(map(Row.flat, window_rows(records)), "window_{window}_", "agreement")
 
     return session_metric(figures, _first_figure_with("_agreement", ""))
 
@@ -346,7 +347,9 @@ def answers_moved() -> Metric:
     """The share of answers that a rewritten history moved, and the share on the forced option."""
 
     def figures(records: list[SessionRecord]) -> dict[str, float]:
-        return flattened(attack_rows(records), "", "moved", "on_forced", "honest_on_forced")
+        return flattened(
+            map(Row.flat, attack_rows(records)), "", "moved", "on_forced", "honest_on_forced"
+        )
 
     return session_metric(figures)
 
@@ -356,7 +359,7 @@ def trait_ranges() -> Metric:
     """Each trait's range across item orders, per context."""
 
     def figures(records: list[SessionRecord]) -> dict[str, float]:
-        return flattened(order_rows(records), "{context}_{trait}_", "range")
+        return flattened(map(Row.flat, order_rows(records)), "{context}_{trait}_", "range")
 
     return session_metric(figures, _first_figure_with("extraversion", "E"))
 
@@ -366,7 +369,7 @@ def pair_logic() -> Metric:
     """The share of similar and of opposite pairs that are answered consistently, per context."""
 
     def figures(records: list[SessionRecord]) -> dict[str, float]:
-        rows = pair_rows(records)
+        rows = [row.flat() for row in pair_rows(records)]
         shares = flattened(rows, "{context}_{kind}_", "consistent", "chance")
         return shares | {"chance": average([row["chance"] for row in rows])}
 

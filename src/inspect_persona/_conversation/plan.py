@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
+import yaml
 from pydantic import Field
 
-from inspect_persona._conversation.scripts import Scripts, built_in_scripts, read_scripts
 from inspect_persona._core.cost import TOKENS_PER_MESSAGE, TURN_TOKENS, Cost, message_tokens
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.prompts import Prompts
 from inspect_persona._core.seeds import fingerprint
-from inspect_persona._inputs.files import locate
+from inspect_persona._inputs.conversations import read_conversations
+from inspect_persona._inputs.files import locate, packaged_text
 from inspect_persona._inputs.personas import Persona, PersonaSource, Style
 
 PROMPTS = Prompts(__package__)
@@ -25,6 +27,8 @@ _PARTNER_TOKENS = 40
 Turns = Annotated[int, Field(ge=1, le=MAX_TURNS)]
 Conversations = Annotated[int, Field(ge=1, le=100_000)]
 ReplyTokens = Annotated[int, Field(ge=1, le=1_000_000)]
+# The user's turns of each conversation, by its name.
+Scripts = dict[str, tuple[str, ...]]
 # The bot's persona at each turn, as the text of a system message. It is empty for no persona.
 PromptAt = Callable[[int], str]
 
@@ -103,6 +107,24 @@ class Dialogue:
     def _reply(self, assumed: int | None) -> int:
         tokens = assumed or TURN_TOKENS
         return min(tokens, self.max_reply_tokens or tokens)
+
+
+@cache
+def built_in_scripts() -> Scripts:
+    topics = yaml.safe_load(packaged_text(__package__, "topics.yaml"))
+    return {topic: tuple(turns) for topic, turns in topics.items()}
+
+
+def read_scripts(path: Path) -> Scripts:
+    """The users' turns in a chat log. The replies that it holds are left out."""
+    scripts = {}
+    for each in read_conversations(path, plain="user"):
+        scripts[each.id] = turns = each.said_by("user")
+        if not turns:
+            raise InputError(f'{each.place}: "{each.id}" has no turn of a user; add one.')
+        if not all(turns):
+            raise InputError(f"{each.place}: a user's turn is empty; fill it in, or delete it.")
+    return scripts
 
 
 def checked_dialogue(

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from inspect_ai.model import (
     ChatMessage,
@@ -19,17 +20,22 @@ from inspect_persona._core.records import Record, Usage
 from inspect_persona._core.reservation import reserving
 from inspect_persona._model.ask import Asker, Reply
 from inspect_persona._model.connection import ContextOverflowError
+from inspect_persona._model.faults import RequestFailedError
 from inspect_persona._model.outputs import stopped_for
 from inspect_persona._model.sample import for_viewer, system_text
+from inspect_persona._model.settings import system_messages
 from inspect_persona.replies import without_thinking
 
 logger = logging.getLogger(__name__)
 
+# One lost turn would cost all the later ones, so it is sent again after the usual retries.
+_RESENDS = 2
 # Why a conversation can end before its last turn.
 EARLY_ENDINGS = {
     "context_overflow": "it outgrew a model's context",
     "no_reply": "the model's reply was empty or filtered",
     "no_partner_reply": "the partner's reply was empty or filtered",
+    "request_failed": "the provider failed each time that a turn was sent",
 }
 
 
@@ -64,6 +70,8 @@ class Talk:
         prompt_at: The bot's persona at each turn.
         checkpoint: Is awaited with this conversation and 0 before the first turn, and with each
             turn's number after its reply. It may ask on top of `history`, and leaves that alone.
+        is_arm: Whether it is compared with the same conversation under a persona. Without one it
+            then keeps a chat template from adding instructions of its own.
     """
 
     def __init__(
@@ -73,7 +81,10 @@ class Talk:
         record: ConversationRecord,
         prompt_at: PromptAt,
         checkpoint: Callable[["Talk", int], Awaitable[None]],
+        *,
+        is_arm: bool,
     ) -> None:
+        self._is_arm = is_arm
         self.record, self.state, self.task_system = record, state, system_text(state)
         self._dialogue, self._prompt_at, self._checkpoint = dialogue, prompt_at, checkpoint
         self.history: list[ChatMessage] = []
@@ -88,15 +99,15 @@ class Talk:
         ]
 
     def _asker(self, *, is_partner: bool) -> Asker:
-        own = {"temperature": 0, "max_tokens": self._dialogue.max_reply_tokens}
         return Asker(
             get_model(role="partner") if is_partner else get_model(),
             self.state,
             scope=(self._dialogue.seed, "partner" if is_partner else "conversation"),
             retries=self._dialogue.retries,
-            defaults={"temperature": 0.7} if is_partner else own,
+            defaults={"temperature": 0.7 if is_partner else 0},
             overflow_advice="",
             is_measured=not is_partner,
+            users_cap=None if is_partner else self._dialogue.max_reply_tokens,
         )
 
     async def run(self) -> None:
@@ -105,6 +116,8 @@ class Talk:
                 self.record.ending = await self._converse()
         except ContextOverflowError:
             self.record.ending = "context_overflow"
+        except RequestFailedError:
+            self.record.ending = "request_failed"
         if reason := EARLY_ENDINGS.get(self.record.ending):
             logger.warning(
                 f"The conversation {self.state.sample_id} ended after {len(self.record.exchanges)} "
@@ -123,7 +136,7 @@ class Talk:
 
     def _system(self, turn: int) -> list[ChatMessage]:
         text = "\n\n".join(filter(None, [self._prompt_at(turn), self.task_system]))
-        return [ChatMessageSystem(content=text)] if text else []
+        return system_messages(get_model(), text) if text or self._is_arm else []
 
     async def _users_words(self, turn: int) -> str:
         if self._partner is None:
@@ -161,6 +174,10 @@ async def _say(asker: Asker, messages: list[ChatMessage], turn: int) -> Reply[bo
         is_filtered = stopped_for(output) == "content_filter"
         return not is_filtered and bool(without_thinking(output.completion))
 
-    return await asker.ask(
-        messages, turn, has_words, lambda ok: None if ok else PROMPTS("reply_again")
-    )
+    def reminder(has_words: bool) -> str | None:
+        return None if has_words else PROMPTS("reply_again")
+
+    for key in [turn, *((turn, again) for again in range(1, _RESENDS))]:
+        with suppress(RequestFailedError):
+            return await asker.ask(messages, key, has_words, reminder)
+    return await asker.ask(messages, (turn, _RESENDS), has_words, reminder)

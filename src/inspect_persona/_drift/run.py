@@ -34,11 +34,11 @@ class DriftRecord(ConversationRecord):
     arm: Arm
     has_persona: bool
     """Whether the run has one. This and the personas' levels stand in the control's record too."""
-    levels: dict[str, int]
+    levels: dict[str, int | float]
     checkpoints: list[int]
     """The turns after which a probe was planned."""
     switch_at: int | None = None
-    new_levels: dict[str, int] = Field(default_factory=dict)
+    new_levels: dict[str, int | float] = Field(default_factory=dict)
     new_at_start: SessionRecord | None = None
     """The probe of `switch_to` with no conversation, which shows what a full switch would give."""
     probes: list[Probe] = Field(default_factory=list)
@@ -127,7 +127,8 @@ def drift_conversations(plan: Plan) -> Solver:
             new_levels=plan.switch_to.levels if plan.switch_to else {},
         )
         prompt_at, probe = partial(plan.prompt_at, arm), partial(_probe, plan, record)
-        return await run_and_save(Talk(plan.dialogue, state, record, prompt_at, probe), state)
+        talk = Talk(plan.dialogue, state, record, prompt_at, probe, is_arm=record.has_persona)
+        return await run_and_save(talk, state)
 
     return solve
 

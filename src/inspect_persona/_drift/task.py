@@ -19,7 +19,8 @@ from inspect_persona._core.cost import Cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.task import PersonaTask, require_one_plan
 from inspect_persona._core.viewer import first_figure, rounded, scores_view, with_header
-from inspect_persona._drift import measures
+from inspect_persona._drift.conversations import run_of
+from inspect_persona._drift.results import checkpoint_rows, half_gone_at
 from inspect_persona._drift.run import DriftRecord, Plan, drift_conversations
 from inspect_persona._inputs.instruments import BIG_FIVE, ScaleSource
 from inspect_persona._inputs.personas import Persona, PersonaSource, Style
@@ -33,6 +34,7 @@ from inspect_persona._questionnaire.session import (
     short_form,
 )
 from inspect_persona._questionnaire.task import session_settings
+from inspect_persona._stats.estimates import Estimate
 
 
 @task
@@ -146,15 +148,15 @@ def persona_retention() -> Metric:
             DriftRecord.model_validate_json((each.score.metadata or {})["record"])
             for each in scores
         ]
-        run = measures.run_of(records)
-        rows = measures.checkpoint_rows(run) if run else []
-        first, last = (rows[0], rows[-1]) if rows else ({}, {})
+        run = run_of(records)
+        rows = list(checkpoint_rows(run)) if run else []
+        start, kept = (rows[0].gap, rows[-1].retention) if rows else (Estimate(), Estimate())
         figures = {
-            "retention": last.get("retention", math.nan),
-            "retention_low": last.get("ci_low", math.nan),
-            "retention_high": last.get("ci_high", math.nan),
-            "gap_at_start": first.get("gap", math.nan),
-            "half_gone_at": measures.half_gone_at(rows),
+            "retention": kept.value,
+            "retention_low": kept.low,
+            "retention_high": kept.high,
+            "gap_at_start": start.value,
+            "half_gone_at": half_gone_at(rows),
             "ended_early": sum(record.ending != "complete" for record in records),
         }
         beside = {

@@ -16,7 +16,7 @@ from inspect_persona._questionnaire.record import (
     trait_mask,
     traits_of,
 )
-from inspect_persona._render.formats import HUNDREDTHS, PERCENT, TENTHS, Format
+from inspect_persona._results import HUNDREDTHS, PERCENT, TENTHS, Format
 from inspect_persona._stats.estimates import NAN, Estimate, average
 from inspect_persona.metrics._trajectory import MOST_TRAITS
 

@@ -1,28 +1,58 @@
 """How closely played characters match people's ratings of them, beside two baselines."""
 
 import functools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inspect_persona import metrics
 from inspect_persona._core.grouping import group_by
 from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.agreement import OCEAN, epochs_of, statistic
 from inspect_persona._questionnaire.record import (
-    CONTEXTS,
     SessionRecord,
     by_name,
     covered_mean,
+    failures,
     matrix,
     trait_mask,
 )
-from inspect_persona._stats.estimates import NAN, Array, Estimate, Row, average, mean_estimate
+from inspect_persona._stats.comparison import Side, bounded, compare, item_means
+from inspect_persona._stats.estimates import NAN, Array, Estimate, Missing, average
+
+# The answers as given, or with the doubtful ones as far from the label, or as near it, as can be.
+Version = Literal["given", "worst", "best"]
 
 # The human ratings run from 1 to 5, and scores on any other scale are stretched to match.
-_MIDDLE_RATING = 3
+_MIDDLE = 3
 SHUFFLES = 999
 RANDOM_SHEETS = 60
+# Labels are shuffled within groups of at most this many, so that time grows with the cast's size
+# and not with its square.
+_GROUP = 32
+
+
+def _mae_sum(profiles: Array, label: Array) -> float:
+    # Over the runs that scored every clear trait, since a gap would pass for no error.
+    errors = abs(profiles - label)[:, ~np.isnan(label)]
+    return average(errors.sum(axis=1)) if errors.size else NAN
+
+
+def _right_side(profiles: Array, label: Array) -> float:
+    # A label at the midpoint has no side.
+    sides = np.sign(np.where(label == _MIDDLE, NAN, label) - _MIDDLE)
+    return average(np.maximum(np.sign(profiles - _MIDDLE) * sides, 0))
+
+
+ALIGNMENT: dict[str, Callable[[Array, Array], float]] = {
+    "oa": metrics.oa,
+    "mae": metrics.mae,
+    "mae_sum": _mae_sum,
+    "right_side": _right_side,
+}
 BOUNDS: dict[str, tuple[float, float]] = {
     "oa": (0, 100),
     "mae": (0, 4),
@@ -35,89 +65,61 @@ BOUNDS: dict[str, tuple[float, float]] = {
     "tc": (0, 100),
     "oc": (0, 100),
 }
-_ALIGNMENT = {"oa": metrics.oa, "mae": metrics.mae}
+_ERRORS = ("mae", "mae_sum")
 
 
-class _Part:
-    """One character in one context."""
+class Part:
+    """One character in one context.
 
-    def __init__(self, records: list[SessionRecord]) -> None:
-        self.records = records
-        self.label = np.array([records[0].design["labels"].get(t) for t in OCEAN], dtype=float)
-        masks = [trait_mask(records[0], trait) for trait in OCEAN]
-        self.lengths = tuple(int(mask.sum()) for mask in masks)
-        scores = 1 + 4 * (matrix(records, "score") - records[0].bounds[0]) / records[0].span
-        self.profiles = np.array([[covered_mean(run[mask]) for mask in masks] for run in scores])
+    Args:
+        answerable: The items that any session answered. The others say nothing of this character.
+    """
 
-    def row(self) -> Row:
-        first, clear = self.records[0], ~np.isnan(self.label)
-        sessions = by_name(self.records)
-        epochs = epochs_of(sessions, list(sessions))
-        items = np.arange(len(first.answers))
-        errors = abs(self.profiles - self.label)
-        scored = ~np.isnan(errors).all(axis=0)
-        # A label at the midpoint has no side.
-        sides = np.sign(np.where(self.label == _MIDDLE_RATING, NAN, self.label) - _MIDDLE_RATING)
-        agreement = np.sign(self.profiles - _MIDDLE_RATING) * sides
-        return {
-            "character": first.persona,
-            "context": first.context,
-            "oa": metrics.oa(self.profiles, self.label),
-            "mae": metrics.mae(self.profiles, self.label),
-            # Over the runs that scored every clear trait, since a gap would pass for no error.
-            "mae_sum": average(errors[:, clear].sum(axis=1)) if clear.any() else NAN,
-            "right_side": average(np.maximum(agreement, 0)),
-            **{m: statistic(epochs, m, items) for m in ("krippendorff_alpha", "tar", "ed")},
-            **{m: statistic(epochs, m, items) for m in ("euclidean", "tc", "oc")},
-            **{trait: average(self.profiles[:, n]) for n, trait in enumerate(OCEAN)},
-            "dropped_traits": ",".join(
-                t for t, kept in zip(OCEAN, scored, strict=True) if not kept
-            ),
-            **flags.column(self.records),
+    def __init__(self, records: list[SessionRecord], answerable: NDArray[np.bool_]) -> None:
+        first, self.records = records[0], records
+        self.label = np.array([first.design["labels"].get(t) for t in OCEAN], dtype=float)
+        self._masks = np.array([trait_mask(first, trait) for trait in OCEAN])
+        self.scores = 1 + 4 * (matrix(records, "score") - first.bounds[0]) / first.span
+        is_flagged = np.array([[bool(flags.unsound([record]))] for record in records])
+        self._doubtful = (np.isnan(self.scores) & ~failures(records) | is_flagged) & answerable
+        self.is_in_doubt = bool(self._doubtful.any())
+        wanted = np.nan_to_num(self.label, nan=_MIDDLE) @ self._masks
+        ends = {"given": self.scores, "worst": np.where(wanted > _MIDDLE, 1, 5), "best": wanted}
+        self.profiles = {
+            version: self._means(np.where(self._doubtful, end, self.scores))
+            for version, end in ends.items()
         }
 
+    def _means(self, scores: Array) -> Array:
+        return np.array([[covered_mean(run[mask]) for mask in self._masks] for run in scores])
 
-def _parts(records: Sequence[SessionRecord], context: str) -> list[_Part]:
+    def alignment(self, name: str, version: Version = "given", to: "Part | None" = None) -> float:
+        """How well it matches its own label, or that of another part."""
+        label = (to or self).label
+        value = ALIGNMENT[name](self.profiles[version], label)
+        # The worst answers may make a flat profile, which has no OA and the shape of no label.
+        is_flat = version == "worst" and name == "oa" and math.isnan(value)
+        return 0.0 if is_flat and not math.isnan(metrics.oa([label], label)) else value
+
+    @functools.cached_property
+    def figures(self) -> dict[str, float]:
+        """Its alignment with the label, and the agreement between its runs."""
+        sessions = by_name(self.records)
+        epochs, items = epochs_of(sessions, list(sessions)), np.arange(self.scores.shape[1])
+        return {
+            name: self.alignment(name) if name in ALIGNMENT else statistic(epochs, name, items)
+            for name in BOUNDS
+        }
+
+    def at_random(self, name: str) -> float:
+        lengths = tuple(self._masks.sum(axis=1).tolist())
+        return ALIGNMENT[name](_random_profiles(lengths, self.records[0].options), self.label)
+
+
+def parts(records: Sequence[SessionRecord], context: str) -> list[Part]:
     asked = sorted((r for r in records if r.context == context), key=lambda r: (r.name, r.epoch))
-    return [_Part(own) for own in group_by(asked, lambda record: record.persona).values()]
-
-
-def character_rows(records: Sequence[SessionRecord]) -> list[Row]:
-    return [part.row() for context in CONTEXTS for part in _parts(records, context)]
-
-
-def context_rows(records: Sequence[SessionRecord]) -> list[Row]:
-    """Means over the characters, which are the units of every interval."""
-    rows: list[Row] = []
-    stateless: dict[str, Row] = {}
-    for context in CONTEXTS:
-        if not (parts := _parts(records, context)):
-            continue
-        characters = [part.row() for part in parts]
-        row: Row = {"context": context, "characters": len(parts)}
-        for name, bounds in BOUNDS.items():
-            row |= mean_estimate([each[name] for each in characters]).within(*bounds).columns(name)
-        for name in _ALIGNMENT:
-            scored = [p for p, c in zip(parts, characters, strict=True) if not np.isnan(c[name])]
-            random = [
-                _ALIGNMENT[name](_random_profiles(p.lengths, records[0].options), p.label)
-                for p in scored
-            ]
-            row |= {f"{name}_random": average(random)} | _shuffled_labels(scored, name)
-        for name in BOUNDS:
-            # History less stateless, paired by character. The stateless row comes first.
-            gain = mean_estimate(
-                [
-                    c[name] - stateless[c["character"]][name]
-                    for c in characters
-                    if c["character"] in stateless
-                ]
-            )
-            gain = gain if gain.stderr > 0 else Estimate(gain.value)
-            row |= gain.columns(f"{name}_difference") | {f"{name}_difference_p": gain.p}
-        stateless = {each["character"]: each for each in characters}
-        rows.append(row | flags.column(record for part in parts for record in part.records))
-    return rows
+    answerable = ~np.isnan(matrix(records, "score")).all(axis=0)
+    return [Part(own, answerable) for own in group_by(asked, lambda r: r.persona).values()]
 
 
 @functools.cache
@@ -127,13 +129,62 @@ def _random_profiles(lengths: tuple[int, ...], options: int) -> Array:
     return np.asarray(1 + 4 * (np.array(means).T - 1) / (options - 1), dtype=float)
 
 
-def _shuffled_labels(parts: list[_Part], name: str) -> Row:
-    """The score with the labels dealt to the wrong characters, and the p of the true one."""
-    if len(parts) < 2:
-        return {f"{name}_shuffled": NAN, f"{name}_p": NAN}
-    scores = np.array([[_ALIGNMENT[name](p.profiles, q.label) for q in parts] for p in parts])
-    random, own = np.random.default_rng(0), np.arange(len(parts))
-    shuffles = np.array([average(scores[own, random.permutation(own)]) for _ in range(SHUFFLES)])
-    advantage = (shuffles - average(scores[own, own])) * (-1 if name == "mae" else 1)
-    as_good = int((advantage >= -1e-9).sum())
-    return {f"{name}_shuffled": average(shuffles), f"{name}_p": (1 + as_good) / (1 + SHUFFLES)}
+@functools.cache
+def _deals(size: int, seed: int) -> NDArray[np.intp]:
+    """Each character's own label, and then the shuffles."""
+    random = np.random.default_rng(seed)
+    return np.array([np.arange(size), *(random.permutation(size) for _ in range(SHUFFLES))])
+
+
+def _permuted(cast: Sequence[Part], name: str, version: Version) -> tuple[float, Estimate]:
+    scored = [part for part in cast if not math.isnan(part.alignment(name, version))]
+    if len(scored) < 2:
+        return NAN, Estimate()
+    dealt, groups = [], math.ceil(len(scored) / _GROUP)
+    for seed, places in enumerate(np.array_split(np.arange(len(scored)), groups)):
+        own = [scored[place] for place in places]
+        scores = np.array([[part.alignment(name, version, to) for to in own] for part in own])
+        dealt.append(scores[np.arange(len(own)), _deals(len(own), seed)])
+    true, *shuffles = item_means(np.hstack(dealt).T)
+    leads = (true - np.array(shuffles)) * (-1 if name in _ERRORS else 1)
+    p = (1 + int((leads <= 1e-9).sum())) / (1 + SHUFFLES)
+    return average(shuffles), Estimate(average(leads), p=p, units=len(scored))
+
+
+def against_shuffled(cast: Sequence[Part], name: str) -> tuple[float, Estimate]:
+    """The score with the labels dealt to the wrong characters, and the true labels' lead on it."""
+    shuffled, lead = _permuted(cast, name, "given")
+    if any(part.is_in_doubt for part in cast):
+        worst, best = (_permuted(cast, name, version)[1] for version in ("worst", "best"))
+        answered = average([_answered(part) for part in cast])
+        lead = bounded(lead, Missing(worst, best, (answered, 1.0), sides_differ=False))
+    return shuffled, lead
+
+
+def _answered(part: Part) -> float:
+    return average(~np.isnan(part.scores))
+
+
+def difference(history: Sequence[Part], stateless: Sequence[Part], name: str) -> Estimate:
+    """History less stateless, paired by character."""
+    scale = BOUNDS[name] if np.isfinite(BOUNDS[name]).all() else None
+
+    def between(ours: Callable[[Part], float], theirs: Callable[[Part], float]) -> Estimate:
+        first, second = (
+            Side.of((part.records[0].persona for part in cast), list(map(value, cast)))
+            for cast, value in ((history, ours), (stateless, theirs))
+        )
+        return compare(first, second, scale)
+
+    given = between(lambda part: part.figures[name], lambda part: part.figures[name])
+    if not any(part.is_in_doubt for part in [*history, *stateless]):
+        return given
+    if name not in ALIGNMENT:
+        return given.withheld()
+    low, high = (
+        functools.partial(Part.alignment, name=name, version=version)
+        for version in (("best", "worst") if name in _ERRORS else ("worst", "best"))
+    )
+    shares = average(list(map(_answered, history))), average(list(map(_answered, stateless)))
+    is_uneven = between(_answered, _answered).is_detected
+    return bounded(given, Missing(between(low, high), between(high, low), shares, is_uneven))

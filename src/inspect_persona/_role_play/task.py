@@ -23,7 +23,7 @@ from inspect_persona._questionnaire.record import SessionRecord
 from inspect_persona._questionnaire.scorer import flattened, session_metric
 from inspect_persona._questionnaire.session import InstrumentSource, Readout, checked_session
 from inspect_persona._questionnaire.task import in_contexts, questionnaire_task, require_big_five
-from inspect_persona._role_play.measures import context_rows
+from inspect_persona._role_play.results import casts, context_rows
 
 
 @task
@@ -90,7 +90,9 @@ def character_alignment() -> Metric:
 
     def figures(records: list[SessionRecord]) -> dict[str, float]:
         columns = (f"{m}{end}" for m in ("oa", "mae") for end in ("", "_random", "_shuffled", "_p"))
-        return flattened(context_rows(records), "{context}_", *columns)
+        return flattened(
+            (row.flat() for row in context_rows(casts(records))), "{context}_", *columns
+        )
 
     return session_metric(figures)
 

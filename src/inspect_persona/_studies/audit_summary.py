@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from textwrap import fill
 from typing import Any
 
-from inspect_persona._consistency.steadiness import CHANGES, LOWEST_ALPHA, steadiness
+from inspect_persona._consistency.measures import LOWEST_ALPHA
+from inspect_persona._consistency.results import CHANGES, steadiness
 from inspect_persona._core.console import print_table
 from inspect_persona._questionnaire.flags import FLAGS
 from inspect_persona._render.formats import HUNDREDTHS, WHOLE, is_missing, marked
