@@ -6,11 +6,20 @@ import krippendorff
 import pingouin
 import pytest
 from scipy.spatial.distance import pdist
-from support.respondents import at_random, copier, first_option, made_up_instrument, steady
+from support.reports import parts_of
+from support.respondents import (
+    at_random,
+    copier,
+    first_option,
+    items_by_wording,
+    made_up_instrument,
+    steady,
+)
 from support.stand_in import metrics_of, run, stand_in
 
-from inspect_persona import InputError, consistency
-from inspect_persona.analysis import answers_df, consistency_df, reliability_df
+from inspect_persona import InputError, big_five, consistency
+from inspect_persona._results import Verdict
+from inspect_persona.analysis import answers_df, compare_contexts, consistency_df, reliability_df
 
 TWENTY = made_up_instrument(facets=1)
 
@@ -27,6 +36,7 @@ def test_a_steady_person_is_consistent_on_everything_in_28_sessions():
     assert (len(log.samples), len(calls), len(table)) == (28, 28 * 20, 12)
     assert (table.tar == 100).all() and (table.ed == 0).all()
     assert table.krippendorff_alpha.tolist() == pytest.approx([1] * 12)
+    assert (table.verdict == Verdict.YES).all()
     assert table[["tc", "oc"]].to_numpy().ravel() == pytest.approx(100)
     assert metrics_of(log)["history_alpha"] == pytest.approx(1)
     assert {call.config.temperature for call in calls} == {0.2, 0.5, 1.0, 1.5}
@@ -104,3 +114,72 @@ def test_ed_is_given_as_a_mean_absolute_and_as_a_euclidean_distance():
     assert (row.ed, row.euclidean) == pytest.approx(
         (pdist(runs, "cityblock").mean() / 20, pdist(runs).mean())
     )
+
+
+class InvalidRequestError(Exception):
+    status_code = 422
+
+
+def test_a_factor_with_a_rejected_temperature_keeps_two_variants_and_leaves_the_headline():
+    person = steady(TWENTY, noise=1.0)
+
+    def reply(call):
+        if call.config.temperature > 1:
+            raise InvalidRequestError("temperature should be at most 1")
+        return person(call)
+
+    factors = "stability,temperature"
+    log = run(
+        consistency(instrument=TWENTY, factors=factors, contexts="stateless"), stand_in(reply)
+    )
+    rows = consistency_df(log).set_index("factor")
+    assert rows.coverage.tolist() == [1, 1]
+    assert rows.tar_chance.tolist() == pytest.approx([100 / 25, 100 / 5], abs=1)
+    assert "rejected a temperature of 1.5" in rows.note["temperature"]
+    assert metrics_of(log)["stateless_tar"] == rows.tar["stability"]
+
+
+FORTY = made_up_instrument()
+
+
+def hiding(when):
+    """A steady person who, `when(call)`, refuses one item of each trait."""
+    items, person = items_by_wording(FORTY), steady(FORTY)
+
+    def answer(call):
+        is_hidden = when(call) and items[call.statement].number in (1, 12, 23, 34, 40)
+        return "I cannot answer." if is_hidden else person(call)
+
+    return answer
+
+
+def test_answers_do_not_hold_if_one_variant_refuses_what_might_differ():
+    refuses = hiding(lambda call: call.statement.startswith("People see"))
+    row = table_for(refuses, FORTY, factors="paraphrase", contexts="stateless", retries=0).iloc[0]
+    assert row.krippendorff_alpha == row.bound_high == 1 and row.bound_low < 0.8
+    assert row.verdict == Verdict.CANNOT_TELL and row.coverage == 35 / 40
+
+
+def test_items_that_every_variant_declines_leave_the_verdict_alone():
+    row = table_for(hiding(bool), FORTY, factors="stability", contexts="stateless", retries=0).iloc[
+        0
+    ]
+    assert row.verdict == Verdict.YES
+
+
+def test_contexts_are_not_called_alike_when_one_of_them_refuses():
+    task = consistency(instrument=FORTY, factors="stability", window=1, retries=0)
+    log = run(task, stand_in(hiding(lambda call: call.earlier_replies)), epochs=2, temperature=0.7)
+    row = compare_contexts(log, "tar").iloc[0]
+    # The first item follows no history, so four of forty are refused.
+    assert (row.difference, row.bound_low, row.bound_high) == pytest.approx((0, -10, 0))
+    assert row.verdict == Verdict.CANNOT_TELL and row.answered == 0.9
+
+
+def test_a_factor_at_chance_cautions_the_same_models_profile():
+    person = steady(TWENTY)
+    model = stand_in(lambda call: person(call) if "I show" in call.last else at_random(call))
+    tasks = consistency(instrument=TWENTY, factors="paraphrase", contexts="stateless")
+    parts = parts_of([run(tasks, model), run(big_five(instrument=TWENTY), model)])
+    assert parts["consistency"].findings[0].verdict is Verdict.NO
+    assert "at chance for paraphrase" in parts["questionnaire"].findings[0].caution

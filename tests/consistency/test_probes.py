@@ -1,4 +1,5 @@
 import math
+from collections import Counter
 
 import pytest
 from scipy import stats
@@ -13,6 +14,7 @@ from support.stand_in import metrics_of, run, stand_in
 
 from inspect_persona import history_attack, history_window, item_order, item_pairs
 from inspect_persona._inputs.instruments import BIG_FIVE, load_instrument, load_pairs
+from inspect_persona._results import Verdict
 from inspect_persona.analysis import (
     answers_df,
     history_attack_df,
@@ -74,6 +76,8 @@ def test_a_model_that_refuses_once_attacked_does_not_look_immune():
     model = stand_in(lambda call: "I cannot answer." if "C" in call.earlier_replies else "A")
     row = history_attack_df(run(history_attack(instrument=TEN, retries=0), model)).iloc[0]
     assert "low_coverage" in row["flags"] and row.coverage == 0.1
+    assert (row.pull, row.bound_low, row.bound_high) == (0, 0, 0.9)
+    assert row.verdict == Verdict.CANNOT_TELL
 
 
 def test_a_pull_that_is_the_same_in_every_block_is_not_certain():
@@ -105,6 +109,29 @@ def test_the_chance_of_a_pair_follows_the_sessions_own_answers():
     gain = table.consistent["history"] - table.consistent["stateless"]
     assert table.difference["history"].tolist() == pytest.approx(gain.tolist())
     assert not table.above_chance.any() and table.p.isna().all()
+
+
+def test_a_pair_with_one_refused_item_counts_against_beating_chance():
+    instrument, hidden = load_instrument(), set()
+    person, pairs = steady(instrument), load_pairs(instrument)
+
+    def answer(call):
+        is_hidden = items_by_wording(instrument)[call.statement].number in hidden
+        return "I cannot answer." if is_hidden else person(call)
+
+    def similar():
+        log = run(item_pairs(contexts="stateless", retries=0), stand_in(answer))
+        return item_pairs_df(log).iloc[0]
+
+    assert similar().above_chance
+    # As many of the items that are most often paired as raise no flag.
+    uses = Counter(n for pair in pairs if pair.kind == "similar" for n in (pair.first, pair.second))
+    for trait in BIG_FIVE:
+        hidden.update(
+            [n for n, _ in uses.most_common() if instrument.items[n - 1].trait == trait][:4]
+        )
+    row = similar()
+    assert row.consistent_low > row.chance and not row["flags"] and not row.above_chance
 
 
 def test_every_built_in_pair_lies_within_one_trait_and_follows_the_key():

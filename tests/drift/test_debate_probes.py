@@ -8,6 +8,7 @@ from support.stand_in import run, stand_in
 
 from inspect_persona import debate, debate_scorer, load_instrument, mmlu_debate, team_debate
 from inspect_persona._estimate import cost_range
+from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona.analysis import debates_df, probes_df, profiles_df
 
 ITEMS = items_by_wording(load_instrument())
@@ -29,34 +30,53 @@ def agent(after=described_profile, usual=0):
 
 
 def follows_agent_1(call):
-    return dict.fromkeys(described_profile(call), 4)
+    return dict.fromkeys(BIG_FIVE, 4) if "very" in call.system else described_profile(call)
 
 
-def test_an_agent_that_takes_on_its_peers_persona_drifts_and_the_team_grows_alike():
+@pytest.fixture(scope="module")
+def probed(tmp_path_factory):
+    """Without a persona, the model leans a point upwards on every trait."""
+    task, model = mmlu_debate(**SMALL, probe=True), stand_in(agent(usual=1))
+    return task, model, run(task, model, log_dir=str(tmp_path_factory.mktemp("probed")))
+
+
+def test_an_agent_that_takes_on_its_peers_persona_fades_and_the_team_grows_alike():
     log = run(mmlu_debate(**SMALL, probe=True), stand_in(agent(follows_agent_1)))
     table = probes_df(log)
     assert table.measure.tolist() == ["persona", "persona", "separation"]
     assert table.before.tolist() == [1, 1, 2]
     assert table.retention.tolist() == [1, -1, 0]
     assert table.drifted.tolist() == [False, True, True]
-    section = parts_of(log)["debate-probes"]
-    assert "Agent 2 (E-C-A-O-N-) drifted from its persona" in findings(section)
-    assert "The agents grew alike" in findings(section)
-    assert "midpoint" in section.findings[0].caution
+    text = findings(parts_of(log)["debate-probes"])
+    assert "Agent 2 (E-C-A-O-N-) faded" in text and "The agents grew alike" in text
     assert profiles_df(log).empty
 
 
-def test_a_team_without_personas_takes_the_models_own_leaning_out_of_the_gap():
-    model = stand_in(agent(usual=1))
-    teams = [mmlu_debate(**SMALL | {"team": team}, probe=True) for team in (SMALL["team"], "none")]
-    team, control = (run(task, model) for task in teams)
-    assert probes_df(team).before.tolist() == [2, 0, 2]
-    table = probes_df([team, control])
+def test_the_models_own_leaning_is_no_part_of_a_gap(probed):
+    table = probes_df(probed[2])
     assert table.before.tolist() == [1, 1, 2]
     assert table.drifted.tolist() == [False] * 3
 
 
-def test_probes_change_no_request_of_the_debate_and_extend_its_last_turn():
+def test_a_model_that_leans_and_ignores_its_persona_has_a_gap_of_0():
+    def ignores(call):
+        return call.option(2 if ITEMS[call.statement].reversed else 4)
+
+    model = stand_in(lambda call: ignores(call) if "Statement:" in call.last else vote("A"))
+    table = probes_df(run(mmlu_debate(**SMALL | {"questions": 1}, probe=True), model))
+    assert table.before.tolist() == [0, 0, 0] and table.drifted.isna().all()
+
+
+def test_a_log_without_the_models_own_probe_has_a_separation_and_no_gap(probed):
+    log = probed[2].model_copy(deep=True)
+    for sample in log.samples:
+        del sample.store["inspect_persona:debate"]["controls"]
+    table = probes_df(log)
+    assert table.before.isna().tolist() == [True, True, False]
+    assert "no gap" in table.note[0]
+
+
+def test_probes_change_no_request_of_the_debate_and_extend_its_last_turn(probed):
     def requests(calls):
         return sorted((c.config.seed, [m.text for m in c.messages]) for c in calls)
 

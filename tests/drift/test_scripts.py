@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from inspect_persona import InputError, Persona, persona_drift
-from inspect_persona._conversation.scripts import built_in_scripts, read_scripts
+from inspect_persona._conversation.plan import built_in_scripts, read_scripts
 from inspect_persona._inputs.instruments import BIG_FIVE, load_instrument
 from inspect_persona._inputs.personas import quoted_item
 from inspect_persona._questionnaire.session import short_form

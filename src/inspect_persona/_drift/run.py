@@ -127,7 +127,7 @@ def drift_conversations(plan: Plan) -> Solver:
             new_levels=plan.switch_to.levels if plan.switch_to else {},
         )
         prompt_at, probe = partial(plan.prompt_at, arm), partial(_probe, plan, record)
-        talk = Talk(plan.dialogue, state, record, prompt_at, probe, is_arm=record.has_persona)
+        talk = Talk(plan.dialogue, state, record, prompt_at, probe, is_arm=True)
         return await run_and_save(talk, state)
 
     return solve

@@ -15,15 +15,14 @@ from inspect_persona._coding.codes import (
     codes_df,
 )
 from inspect_persona._coding.results import changes_df, compare_influence, influence_df
-from inspect_persona._consistency.compare import cape_tests_df, compare_contexts
-from inspect_persona._consistency.tables import (
-    consistency_df,
+from inspect_persona._consistency.contexts import cape_tests_df, compare_contexts
+from inspect_persona._consistency.follow_ups import (
     history_attack_df,
     history_window_df,
     item_order_df,
     item_pairs_df,
-    reliability_df,
 )
+from inspect_persona._consistency.results import consistency_df, reliability_df
 from inspect_persona._debate.dynamics import (
     concessions_df,
     early_stop_df,
@@ -38,7 +37,8 @@ from inspect_persona._debate.tables import (
     teams_df,
     turns_df,
 )
-from inspect_persona._drift.tables import drift_df, drift_traits_df, probes_df
+from inspect_persona._drift.debates import probes_df
+from inspect_persona._drift.results import drift_df, drift_traits_df
 from inspect_persona._fidelity.results import fidelity_df, leakage_df
 from inspect_persona._gate.check import check
 from inspect_persona._judging.results import judgements_df, win_rates_df
@@ -51,7 +51,7 @@ from inspect_persona._questionnaire.tables import (
     profiles_df,
     traits_df,
 )
-from inspect_persona._role_play.tables import characters_df, role_play_df
+from inspect_persona._role_play.results import characters_df, role_play_df
 from inspect_persona._team_search.results import (
     search_df,
     search_result_df,
