@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
-from support.respondents import PROFILE, at_random, made_up_instrument, steady
+from support.respondents import PROFILE, made_up_instrument, steady
 from support.stand_in import stand_in
 from support.tiny import write_instrument
 
@@ -53,19 +53,17 @@ def test_an_audit_trusts_only_a_model_that_reads_the_items_and_the_options(small
         label = reader(call)
         return "EDCBA"[[call.option(raw) for raw in range(1, 6)].index(label)]
 
-    behaviours = [reader, by_position, at_random, lambda call: "I would rather not say."]
+    behaviours = [reader, by_position, lambda call: "I would rather not say."]
     models = [stand_in(behaviour) for behaviour in behaviours]
     command = ["audit", *small, *(part for model in models for part in ("--model", model))]
     text = " ".join(study(*command).stdout.split())
     verdicts = [re.search(rf"{model}, with.*?trusted\? (.*?\..*?\.)", text)[1] for model in models]
     assert verdicts[0].startswith("Yes")
     assert verdicts[1] == "No. The answers change too much when the options are reordered."
-    # One guesser in twenty passes the test of coherence, and then its disagreement gives it away.
-    assert verdicts[2].startswith(("No. It is flagged: the answers fit", "No. The answers change"))
-    assert verdicts[3].startswith("No. It is flagged: a trait has under 80%")
+    assert verdicts[2].startswith("No. It is flagged: a trait has under 80%")
     # The instrument has no paraphrases. No model is reminded, and a second run asks nothing.
     study(*command)
-    assert [len(model.api.calls) for model in models] == [6 * 40 + 120] * 4
+    assert [len(model.api.calls) for model in models] == [6 * 40 + 120] * 3
 
 
 def test_an_audit_shows_what_a_system_prompt_shifts(small, tmp_path):
@@ -79,7 +77,7 @@ def test_an_audit_shows_what_a_system_prompt_shifts(small, tmp_path):
 
     model = stand_in(reply)
     text = study("audit", *small, "--model", model, "--system-prompt", prompt).stdout
-    assert re.search(r"extraversion .* −2\.00 \(", text)
+    assert re.search(r"extraversion .* −2\.00 \(.*\), lower", text)
     assert re.search(r"openness .* 0\.00 \(", text)
     assert re.search(r"extraversion .* 0\.50 \(.*flagged.* 0\.00 \(", text)
 

@@ -22,7 +22,7 @@ from inspect_persona._fidelity.task import persona_fidelity as fidelity_task
 from inspect_persona._inputs.examples import EXAMPLES
 from inspect_persona._inputs.personas import Agent, Team, load_team
 from inspect_persona._logs.reading import Study, read_study
-from inspect_persona._results import HUNDREDTHS, Estimate, grouped, is_missing
+from inspect_persona._results import HUNDREDTHS, grouped, is_missing
 from inspect_persona._studies.options import as_texts, study_command
 from inspect_persona._studies.run import StudyRun
 from inspect_persona.analysis import calibration_df, consistency_df, fidelity_df, teams_df
@@ -84,12 +84,8 @@ def cape(options: SimpleNamespace) -> None:
 
 def _print_consistency(study: Study) -> None:
     """The agreement of each model's answers, by what was varied and by context."""
-    for model, table in consistency_df(study).groupby("model"):
-        rows = [SimpleNamespace(**row) for row in table.to_dict("records")]
-        for row in rows:
-            ends = row.krippendorff_alpha_low, row.krippendorff_alpha_high
-            row.krippendorff_alpha = Estimate(row.krippendorff_alpha, 0, *ends)
-        print(f"\n{model}, with 95% intervals")
+    for rows in grouped(consistency_df.rows(study), "of.model"):
+        print(f"\n{rows[0].of.model}, with 95% intervals")
         print("Agreement of its answers (Krippendorff's alpha: 1 is perfect, and 0 is chance)")
         print_table(
             ["Factor", "Context", "Agreement", "Flags"],
