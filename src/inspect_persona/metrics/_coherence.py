@@ -1,6 +1,7 @@
 """Permutation tests of whether answers depend on what the items say."""
 
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from math import nan
 
 import numpy as np
@@ -40,17 +41,10 @@ def coherence(
     if not np.isin(flipped, (False, True)).all():
         raise ValueError("reversed must hold True or False for each item.")
     answered = np.flatnonzero(~np.isnan(answers))
-    members = (group[answered, None] == np.unique(group[answered])).astype(np.float64)
-    if len(answered) == members.shape[1]:
+    if len(answered) == len(set(group[answered])):
         return nan, nan
-
-    # Sorting by block number plus a random fraction shuffles within the blocks.
-    fractions = np.random.default_rng(seed).random((_SHUFFLES, len(answered)))
-    shuffles = answered[np.argsort(answered // BLOCK + fractions, axis=1)]
-    sheets = answers[np.vstack([answered, shuffles])]
-    scores = np.where(flipped[answered], 6 - sheets, sheets)
-    means = _group_sums(scores, members) / members.sum(axis=0)
-    scatter = ((scores - means[:, members.argmax(axis=1)]) ** 2).sum(axis=1)
+    sheets = answers[_orders(tuple(answered), seed)]
+    scatter = _scatter(sheets, flipped[answered].astype(bool), group[answered])
 
     observed, shuffled = scatter[0], scatter[1:]
     p = (1 + np.count_nonzero(shuffled <= observed + _TOLERANCE)) / (1 + _SHUFFLES)
@@ -65,15 +59,29 @@ def cycle_p(raw: Floats, flipped: NDArray[np.bool_], group: NDArray[np.intp]) ->
     the same cycle a few places on does.
     """
     places = np.arange(len(raw))
-    sheets = raw[(places - places[:, None]) % len(raw)]
-    answered, members = ~np.isnan(sheets), np.eye(group.max() + 1)[group]
-    scores = np.nan_to_num(np.where(flipped, 6 - sheets, sheets))
-    counts = np.maximum(_group_sums(answered, members), 1)
-    scatter = (scores**2).sum(axis=1) - (_group_sums(scores, members) ** 2 / counts).sum(axis=1)
+    scatter = _scatter(raw[(places - places[:, None]) % len(raw)], flipped, group)
     return float(np.mean(scatter <= scatter[0] + _TOLERANCE))
 
 
-def _group_sums(sheets: ArrayLike, members: Floats) -> Floats:
-    """A matrix product without BLAS, whose threads would spin long after it is done."""
-    sums: Floats = np.einsum("si,ig->sg", np.asarray(sheets, np.float64), members)
-    return sums
+# The sessions of a run share their seed, and drawing the shuffles is most of a test's work.
+@lru_cache(maxsize=8)
+def _orders(answered: tuple[int, ...], seed: int) -> NDArray[np.intp]:
+    """The answered places as they are, and then in each shuffle."""
+    places = np.array(answered)
+    # Sorting by block number plus a random fraction shuffles within the blocks.
+    fractions = np.random.default_rng(seed).random((_SHUFFLES, len(places)))
+    return np.vstack([places, places[np.argsort(places // BLOCK + fractions, axis=1)]])
+
+
+def _scatter(sheets: Floats, flipped: NDArray[np.bool_], group: NDArray[np.intp]) -> Floats:
+    """For each sheet of raw answers, the sum of its scores' squares around their groups' means."""
+    order = np.argsort(group)
+    starts = np.unique(group[order], return_index=True)[1]
+    # Items are rows, so that each group's sum adds whole rows.
+    scores = (sheets.T[order] - 3) * np.where(flipped[order], -1, 1)[:, None]
+    missing = np.isnan(scores)
+    scores[missing] = 0
+    counts = np.maximum(np.add.reduceat(~missing, starts, dtype=np.intp), 1)
+    between = (np.add.reduceat(scores, starts) ** 2 / counts).sum(axis=0)
+    scatter: Floats = np.maximum((scores**2).sum(axis=0) - between, 0)
+    return scatter
