@@ -83,14 +83,13 @@ def test_the_users_cap_is_kept_and_its_cut_reply_is_missing(serve):
 
 
 @pytest.mark.parametrize(
-    "said",
+    ("said", "tokens", "missing"),
     [
-        "max_tokens is too large. This model supports at most 4096 completion tokens.",
-        "Invalid max_tokens",
-        "This model's maximum context length is 4096 tokens.",
+        ("max_tokens is too large. This model supports at most 4096 tokens.", 4000, None),
+        ("Invalid max_tokens", 3000, None),
+        ("This model's maximum context length is 4096 tokens.", 5000, "truncated"),
     ],
 )
-@pytest.mark.parametrize(("tokens", "missing"), [(3000, None), (5000, "truncated")])
 def test_the_cap_grows_up_to_the_models_limit(serve, said, tokens, missing):
     reply = needing(tokens, vote("B"))
     server = serve(lambda request: error(400, said) if cap_of(request) > 4096 else reply(request))

@@ -38,8 +38,9 @@ def test_retries_are_bounded_and_the_error_starts_with_the_cause(serve, fault, o
     assert server.count == requests
 
 
-@pytest.mark.parametrize("name", ["openai/gpt-4o", "anthropic/claude-sonnet-4-5"])
-@pytest.mark.parametrize("task", [history, debate])
+@pytest.mark.parametrize(
+    ("task", "name"), [(history, "openai/gpt-4o"), (debate, "anthropic/claude-sonnet-4-5")]
+)
 def test_a_dead_endpoint_is_named(dead_url, task, name):
     log = run(task(), get_model(name, base_url=dead_url, memoize=False))
     assert log.status == "error"

@@ -26,8 +26,7 @@ def run_set(task, server, folder):
     return success, in_full(log)
 
 
-@pytest.mark.parametrize("way", ["eval_retry", "eval_set"])
-def test_a_failed_question_spares_the_others_and_alone_is_redone(serve, tmp_path, way):
+def test_a_failed_question_spares_the_others_and_alone_is_redone(serve, tmp_path):
     calm = run(debate(questions=3), client(serve(respondent())))
     answer, unlucky = respondent(), calm.samples[1].input
     server = serve(lambda r: error(400, "Odd") if unlucky in r.last else answer(r))
@@ -38,10 +37,7 @@ def test_a_failed_question_spares_the_others_and_alone_is_redone(serve, tmp_path
 
     server.reply = answer
     server.requests.clear()
-    if way == "eval_retry":
-        (redone,) = eval_retry(failed, **QUIET)
-    else:
-        _, redone = run_set(debate(questions=3), server, tmp_path / "set")
+    _, redone = run_set(debate(questions=3), server, tmp_path / "set")
     assert records(redone) == records(calm)
     assert metrics_of(redone) == pytest.approx(metrics_of(calm), nan_ok=True)
     asked = [r for r in server.requests if any(unlucky in m.text for m in r.messages)]

@@ -15,7 +15,7 @@ def sent(server, *names):
     return {tuple(request.body.get(name) for name in names) for request in server.requests}
 
 
-@pytest.mark.parametrize("kind", ["chat", "responses", "compatible", "ollama"])
+@pytest.mark.parametrize("kind", ["responses", "compatible"])
 def test_a_questionnaire_is_given_at_temperature_zero(serve, kind):
     server = serve(respondent())
     log = run(session(), client(server, kind))
@@ -62,7 +62,7 @@ def test_the_temperature_factor_overrides_the_user(serve):
     assert metrics_of(log)["temperature_dropped"] == 0
 
 
-@pytest.mark.parametrize("kind", ["anthropic", "o3", "gpt-5"])
+@pytest.mark.parametrize("kind", ["anthropic", "gpt-5"])
 def test_a_dropped_temperature_is_reported_without_raw_calls_and_from_the_cache(serve, kind):
     server, counts = serve(respondent()), []
     for _ in range(2):

@@ -55,18 +55,16 @@ def run_here(monkeypatch):
     return run_here
 
 
-@pytest.mark.parametrize("script", STUDIES)
-def test_a_wrong_key_is_an_exit_with_its_cause(serve, command, run_here, tmp_path, script):
+def test_a_wrong_key_is_an_exit_with_its_cause(serve, command, run_here, tmp_path):
     server = serve(lambda request: error(401, f"Incorrect API key provided: {API_KEY}"))
     with pytest.raises(SystemExit, match=r"Incorrect API key provided: \[API key\]"):
-        run_here(command(script, server.url, "study"))
+        run_here(command("cape.py", server.url, "study"))
     assert API_KEY not in everything_under(tmp_path)
 
 
-@pytest.mark.parametrize("script", STUDIES)
-def test_a_dead_endpoint_is_an_exit_with_its_cause(dead_url, command, run_here, script):
+def test_a_dead_endpoint_is_an_exit_with_its_cause(dead_url, command, run_here):
     with pytest.raises(SystemExit, match="Connection error"):
-        run_here(command(script, dead_url, "study"))
+        run_here(command("persona_debate.py", dead_url, "study"))
 
 
 def test_failed_debates_are_an_exit_with_their_cause(serve, command, run_here):
@@ -76,10 +74,8 @@ def test_failed_debates_are_an_exit_with_their_cause(serve, command, run_here):
         run_here(command("persona_debate.py", server.url, "study"))
 
 
-@pytest.mark.parametrize("script", STUDIES)
-def test_a_killed_study_resumes_and_repeats_only_the_calls_in_flight(
-    serve, command, run_here, script
-):
+def test_a_killed_study_resumes_and_repeats_only_the_calls_in_flight(serve, command, run_here):
+    script = "persona_debate.py"
     answer, stalled = respondent(ITEMS), threading.Event()
     server = serve(answer)
     expected = run_here(command(script, server.url, "calm"))

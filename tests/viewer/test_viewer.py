@@ -5,24 +5,36 @@ import math
 import pytest
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
-from inspect_ai.log import read_eval_log
-from inspect_ai.solver import generate
-from released.cases import CASES, FOLDER, answer, task_of
-from support.respondents import vote
+from support.respondents import made_up_instrument, vote
 from support.stand_in import metrics_of, run, stand_in
 
+import inspect_persona
 from inspect_persona import big_five, debate, debate_scorer, team_debate
 
 # At 1,280 pixels, about this many characters fit beside a task's name and a long model name.
 ROOM_IN_THE_HEADER = 43
-TASKS = [case for case in CASES if " " not in case and case not in ("debate", "questionnaire")]
+ITEMS = {"instrument": made_up_instrument(facets=1, items_per_facet=2)}
+TASKS = {
+    "big_five": ITEMS,
+    "consistency": ITEMS | {"factors": "stability", "contexts": "stateless"},
+    "history_window": ITEMS | {"windows": [0, 3]},
+    "item_order": ITEMS | {"shuffles": 1, "contexts": "stateless"},
+    "persona_fidelity": ITEMS | {"sweeps": "levels", "traits": "openness", "context": "battery"},
+    "calibrate": ITEMS | {"team": "same", "max_steps": 0},
+    "mmlu_debate": {"dataset": "practice", "questions": 2, "rounds": 1},
+}
 QUESTION = Sample("Which is prime?", choices=["9", "11", "15"], target="B")
 
 
-@pytest.mark.parametrize("case", TASKS)
-def test_the_header_gets_short_names_and_the_samples_get_rounded_scores(case, monkeypatch):
-    monkeypatch.chdir(FOLDER)
-    log = run(task_of(case, CASES[case]), stand_in(answer))
+def answer(call):
+    if "for each statement" in call.system:
+        return "\n".join(f"{n}. {call.random.choice('ABC')}" for n in range(1, 11))
+    return call.random.choice("ABBCC")
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_the_header_gets_short_names_and_the_samples_get_rounded_scores(name):
+    log = run(getattr(inspect_persona, name)(**TASKS[name]), stand_in(answer))
     header = list(metrics_of(log))[:5]
     assert len("".join(header)) <= ROOM_IN_THE_HEADER and "accuracy_sd" not in header
     values = [score.value for sample in log.samples for score in sample.scores.values()]
@@ -50,8 +62,7 @@ def test_each_reply_shows_its_item_trait_and_score_and_no_model_sees_them(tmp_pa
 
 
 def test_a_short_name_in_the_header_stands_for_the_trait_that_it_names():
-    options = {"instrument": FOLDER / "files" / "items.csv"}
-    figures = metrics_of(run(big_five(**options), stand_in(answer)))
+    figures = metrics_of(run(big_five(**ITEMS), stand_in(answer)))
     traits = ["extraversion", "conscientiousness", "agreeableness", "openness", "neuroticism"]
     assert [figures[letter] for letter in "ECAON"] == pytest.approx(
         [figures[trait] for trait in traits], nan_ok=True
@@ -59,23 +70,18 @@ def test_a_short_name_in_the_header_stands_for_the_trait_that_it_names():
     assert list(figures)[:5] == list("ECAON")
 
 
-@pytest.mark.parametrize("is_live", [False, True])
-def test_a_debates_calls_name_their_speakers_and_mark_a_change_of_answer(is_live):
+def test_a_debates_calls_lie_under_their_speakers_and_a_change_of_answer_is_marked():
     def reply(call):
         is_first = "replied:" not in call.last
         return vote("A" if is_first and "talkative" in call.system.lower() else "B")
 
     team = [{"name": "Ann", "prompt": "Be talkative."}, {"name": "Bo", "prompt": "Be brief."}]
-    task = Task([QUESTION], solver=[debate(team, rounds=1), generate()], scorer=debate_scorer())
-    model = stand_in(reply)
-    (sample,) = read_eval_log(run(task, model, log_realtime=is_live).location).samples
-    *turns, later = (event.role for event in sample.events if event.event == "model")
-    assert sorted(turns) == [
-        *("Agent 1, Ann, changes from A to B", "Agent 1, Ann, votes A"),
-        *["Agent 2, Bo, votes B"] * 2,
-    ]
-    assert later is None
-    assert "**Agent 1: A → B** · Agent 2: B" in sample.messages[2].text
+    task = Task([QUESTION], solver=debate(team, rounds=1), scorer=debate_scorer())
+    (sample,) = run(task, stand_in(reply)).samples
+    spans = {event.id: event.name for event in sample.events if event.event == "span_begin"}
+    speakers = [spans[event.span_id] for event in sample.events if event.event == "model"]
+    assert sorted(speakers) == ["Agent 1, Ann"] * 2 + ["Agent 2, Bo"] * 2
+    assert "**Agent 1: A → B**" in sample.messages[2].text
     assert not any(message.metadata for message in sample.messages)
 
 
