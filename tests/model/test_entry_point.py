@@ -13,7 +13,6 @@ from inspect_persona._core.compat import registry
 STORED = Path(__file__).parents[1] / "stored"
 ITEMS = str(Path(_registry.__file__).parent / "_inputs" / "examples" / "instrument.csv")
 
-# Each step uses a feature that no earlier step has imported.
 FRESH_PROCESS = """
 import json, sys
 from inspect_ai import Task, eval, eval_set
@@ -24,7 +23,7 @@ from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.solver import SolverSpec
 
 def reply(*_):
-    output = ModelOutput.from_content("mockllm", "3")
+    output = ModelOutput.from_content("mockllm", "B")
     output.usage = ModelUsage()
     return output
 

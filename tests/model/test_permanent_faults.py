@@ -25,13 +25,14 @@ def test_a_wrong_key_ends_a_session_at_the_first_call(serve, kind):
     ("fault", "options", "requests"),
     [
         (error(400, "Unsupported parameter: seed"), {}, 1),
-        (error(500, "Out of memory"), {}, 15),
+        (error(500, "Out of memory"), {}, 3 * 15),
         (error(429, "You exceeded your quota", code="insufficient_quota"), {}, 15),
-        (error(429, "Rate limit reached"), {}, 30),
-        (error(429, "Rate limit reached"), {"max_retries": 1}, 6),
+        (error(429, "Rate limit reached"), {}, 3 * 30),
+        (error(429, "Rate limit reached"), {"max_retries": 1}, 3 * 6),
     ],
 )
 def test_retries_are_bounded_and_the_error_starts_with_the_cause(serve, fault, options, requests):
+    """A fault of the provider's own is taken for an outage at the third question."""
     server = serve(lambda request: fault)
     log = run(history(), client(server), **options)
     assert fault.body["error"]["message"] in log.error.message[:200]
@@ -51,7 +52,7 @@ def test_a_rate_limit_that_has_lasted_long_gets_no_second_round(serve, monkeypat
     monkeypatch.setattr(connection, "_LONGEST_RATE_LIMIT", 0)
     server = serve(lambda request: error(429, "Rate limit reached"))
     run(history(), client(server))
-    assert server.count == 15
+    assert server.count == 3 * 15
 
 
 def test_a_long_debate_stops_after_a_few_questions(serve):

@@ -176,9 +176,6 @@ class Asker:
             cap_lifted=bool(lifted_cap(output)),
         )
 
-    def label_calls(self, key: object, label: str) -> None:
-        """Does nothing."""
-
     def _request(self, messages: list[ChatMessage], key: object, attempt: int) -> Request:
         draw = (*self._scope, key, attempt)
         config = self.config.model_copy(update={"seed": derived_seed(*draw)})

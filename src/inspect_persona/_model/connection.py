@@ -190,7 +190,9 @@ class Connection:
         host = urlsplit(str(url)).netloc.rpartition("@")[2]
         is_transient = faults.is_transient(cause, was_retried=was_retried)
         provider.unanswered += provider.last_answer < began
-        is_down = faults.is_outage(provider.unanswered, provider.last_answer)
+        # A server that has never said a word, not even an error, is not there.
+        is_absent = provider.last_answer == -math.inf and not faults.is_from_provider(cause)
+        is_down = is_absent or faults.is_outage(provider.unanswered, provider.last_answer)
         kind = RequestFailedError if is_transient and not is_down else ProviderError
         failure = kind(f"{self._model}{host and f' at {host}'} failed: {said}")
         failure.last_answer, failure.is_transient = provider.last_answer, is_transient
