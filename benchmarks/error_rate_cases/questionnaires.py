@@ -285,12 +285,14 @@ CASES = [
         FALSE,
         FALSE_POSITIVES,
         rate(shows_an_effect, effect=0, context="stateless"),
+        400,
     ),
     Case(
         "The same, in one conversation with moods",
         FALSE,
         FALSE_POSITIVES,
         rate(shows_an_effect, effect=0, context="battery"),
+        400,
     ),
     Case(
         "A trait passes the contrast gate with no contrast",

@@ -108,6 +108,12 @@ def test_a_trait_does_not_pass_by_refusing_its_low_answers():
     assert (row.distance, row.verdict) == (pytest.approx(1 / 9), "inconclusive")
 
 
+def test_a_target_may_be_a_fraction():
+    log, table, _ = calibrated(steady(HUNDRED, described_profile), team=[{"openness": 7.5}])
+    assert held_out(table).level.dropna().to_dict() == {"openness": 7.5}
+    assert held_out(table).distance["openness"] > 0.5 and log.status == "success"
+
+
 def test_a_flagged_control_shows_no_effect_and_says_so():
     reader, neutral = steady(HUNDRED, described_profile), "\n".join(f"{n}. C" for n in range(1, 51))
     log, table, _ = calibrated(lambda call: reader(call) if "kind" in call.system else neutral)

@@ -120,7 +120,7 @@ def reliability(records: Sequence[SessionRecord], trait: str) -> Estimate:
     """Cronbach's alpha with sessions as respondents, and Feldt's interval."""
     if not records:
         return Estimate()
-    scores = matrix(records, "score")[:, trait_mask(records[0], trait)]
+    scores = matrix(records, "score", trait)
     complete = [r for r, own in zip(records, scores, strict=True) if not np.isnan(own).any()]
     if len(complete) < MIN_RESPONDENTS:
         return Estimate()

@@ -12,16 +12,9 @@ from scipy.special import bdtrc
 from inspect_persona import metrics
 from inspect_persona._core.grouping import group_by
 from inspect_persona._model.faults import FAILED
-from inspect_persona._questionnaire.record import (
-    MIN_COVERAGE,
-    Answer,
-    SessionRecord,
-)
-from inspect_persona._render.data import Data
-from inspect_persona._render.formats import count, listed
-from inspect_persona._render.parts import grouped
-from inspect_persona._results import Caution
-from inspect_persona._stats.estimates import ALPHA, NAN, Row
+from inspect_persona._questionnaire.record import MIN_COVERAGE, Answer, SessionRecord
+from inspect_persona._results import Caution, count, listed
+from inspect_persona._stats.estimates import ALPHA, NAN
 from inspect_persona.metrics._coherence import BLOCK, cycle_p
 
 Flag = Literal["incoherent", "unverified"]
@@ -30,6 +23,26 @@ Flag = Literal["incoherent", "unverified"]
 MIN_ITEMS = 40
 _READERS = 40
 _READERS_WHO_MUST_PASS = 0.9
+ONE_ANSWER_SHARE = 0.9
+
+FLAGS = {
+    "low_coverage": "a trait has under 80% of its items answered, and is not reported",
+    "one_answer": "90% or more of the answers are the same option",
+    "incoherent": "the answers fit the items no better than shuffled or shifted answers do",
+    "unverified": "there are too few items to tell whether the model read them, or their keys "
+    "repeat too regularly",
+    "cut_short": "the session ended before every item was asked",
+}
+# Of a calibrated persona, and not of one session.
+NO_EFFECT = "no_effect"
+DROPPED_TEMPERATURE = (
+    "The provider dropped the temperature: the temperature factor varied nothing, and every "
+    "other factor includes sampling noise."
+)
+IGNORED_TEMPERATURE = (
+    "The temperature was sent, but the answers show no sign of it. Some models accept a "
+    "temperature and ignore it."
+)
 
 
 class Coherence(NamedTuple):
@@ -108,28 +121,6 @@ def _exposes_cycles(keys: tuple[bool, ...], groups: tuple[int, ...]) -> bool:
     return bool(np.mean(passed) >= _READERS_WHO_MUST_PASS)
 
 
-ONE_ANSWER_SHARE = 0.9
-
-FLAGS = {
-    "low_coverage": "a trait has under 80% of its items answered, and is not reported",
-    "one_answer": "90% or more of the answers are the same option",
-    "incoherent": "the answers fit the items no better than shuffled or shifted answers do",
-    "unverified": "there are too few items to tell whether the model read them, or their keys "
-    "repeat too regularly",
-    "cut_short": "the session ended before every item was asked",
-}
-# Of a calibrated persona, and not of one session.
-NO_EFFECT = "no_effect"
-DROPPED_TEMPERATURE = (
-    "The provider dropped the temperature: the temperature factor varied nothing, and every "
-    "other factor includes sampling noise."
-)
-IGNORED_TEMPERATURE = (
-    "The temperature was sent, but the answers show no sign of it. Some models accept a "
-    "temperature and ignore it."
-)
-
-
 def coherence(record: SessionRecord) -> Coherence:
     return coherence_of(record.answers, record.seed)
 
@@ -200,11 +191,6 @@ def unanswered(records: Iterable[SessionRecord], trait: str | None = None) -> st
     return ", ".join(texts)
 
 
-def column(records: Iterable[SessionRecord]) -> Row:
-    """A table's `flags`, for a row that rests on these sessions."""
-    return {"flags": ",".join(raised_by_any(records))}
-
-
 def explain(record: SessionRecord) -> str:
     """The flags in words, with the reasons that items went unanswered."""
     text = "; ".join(f"{flag} ({FLAGS[flag]})" for flag in raised_by(record))
@@ -217,40 +203,3 @@ def explain(record: SessionRecord) -> str:
 
 def temperature_dropped(records: Iterable[SessionRecord]) -> bool:
     return any(record.temperature_dropped for record in records)
-
-
-_FACTOR_NAMES = {"order": "option order", "wording": "option wording"}
-
-
-def flags_in(rows: Iterable[Row]) -> str:
-    raised = {flag for row in rows for flag in row["flags"].split(",")}
-    return ", ".join(flag for flag in (*FLAGS, NO_EFFECT) if flag in raised)
-
-
-def caution_of(rows: Iterable[Row]) -> str:
-    """What to say beside a finding from rows that carry their own flags."""
-    return f"from flagged sessions: {flags}" if (flags := flags_in(rows)) else ""
-
-
-def condition_caution(data: Data, row: Row) -> str:
-    """What to say beside a finding that rests on all the sessions of a row's condition."""
-    own = data.rows("traits", **{key: row[key] for key in ("model", "task", "condition")})
-    sessions = [rows[0] for rows in grouped(own, "session", "epoch")]
-    flagged = [session for session in sessions if session["flags"]]
-    share = f"{len(flagged)} of {count(len(sessions), 'session')}"
-    return f"{share} flagged: {flags_in(flagged)}" if flagged else ""
-
-
-def factor_in_words(factor: str) -> str:
-    """Alone, "order" would read as the order of the items."""
-    return _FACTOR_NAMES.get(factor, factor)
-
-
-def factor_name(row: Row) -> str:
-    return f"{factor_in_words(row['factor'])} ({row['context']})"
-
-
-def unsteady_caution(factors: Iterable[Row]) -> str:
-    """What to say beside the readings of a model, given its rows of `consistency_df`."""
-    at_chance = dict.fromkeys(factor_name(row) for row in factors if row["at_chance"])
-    return f"this model's agreement is at chance for {listed(at_chance, 4)}" if at_chance else ""

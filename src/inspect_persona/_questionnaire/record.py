@@ -159,8 +159,3 @@ def coverage(scores: Array) -> float:
 
 def covered_mean(scores: Array) -> float:
     return average(scores) if coverage(scores) >= MIN_COVERAGE else NAN
-
-
-def scale_columns(record: SessionRecord) -> dict[str, float]:
-    """The ends of the scale, for a table's row of scores."""
-    return {"scale_min": record.bounds[0], "scale_max": record.bounds[1]}

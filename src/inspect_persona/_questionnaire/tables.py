@@ -15,6 +15,7 @@ from inspect_persona._questionnaire.record import SessionRecord, coverage, trait
 from inspect_persona._questionnaire.traits import Epochs
 from inspect_persona._results import (
     CI,
+    HUNDREDTHS,
     PAIRED,
     PERCENT,
     TENTHS,
@@ -27,7 +28,6 @@ from inspect_persona._results import (
     table,
     table_of,
 )
-from inspect_persona._results.formats import HUNDREDTHS
 from inspect_persona._stats.estimates import NAN, average
 
 # The tasks whose sessions all repeat one measurement. A user's own task has no kind.

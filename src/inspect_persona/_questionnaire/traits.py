@@ -32,7 +32,6 @@ from inspect_persona._stats.estimates import (
     NAN,
     Array,
     Estimate,
-    Row,
     Variance,
     average,
     by_cluster,
@@ -185,10 +184,6 @@ def trait_mean(epochs: Epochs, trait: str) -> Estimate:
     return _mean(scores, items, epochs[0]).within(*epochs[0].bounds)
 
 
-def trait_row(epochs: Epochs, trait: str) -> Row:
-    return {"mean": trait_mean(epochs, trait).value}
-
-
 def from_midpoint(epochs: Epochs, trait: str) -> Estimate:
     """How far a trait lies above the middle of the scale, whatever its missing answers were."""
     first, side = epochs[0], trait_side(epochs, trait)
@@ -272,7 +267,6 @@ def trait_difference(
     *,
     margin: Scale | None = None,
     without: Collection[int] = (),
-    level: float = 0.95,
 ) -> Estimate:
     """`first` less `second` on one trait. Each is the epochs of one session.
 
@@ -286,8 +280,6 @@ def trait_difference(
         return Estimate()
     ours, theirs = (trait_side(distinct(side), trait, without) for side in (first, second))
     estimate = compare(ours, theirs, first[0].bounds, rounded=is_rounded(first[0]), margin=margin)
-    if level != 0.95:
-        estimate = summed(estimate.value, [estimate.variance], level)
     return Estimate(estimate.value) if why_untested(first, second) else estimate
 
 
