@@ -4,11 +4,16 @@ A feature is a folder. Its `task.py` has `TASKS`. Its tables and its sections of
 declared with `table` and `section`, in any of its files.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from pkgutil import iter_modules
-from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from inspect_persona._results.findings import Builder
+    from inspect_persona._results.tables import Table
+
+T = TypeVar("T")
 
 # In the order of the report's sections.
 FEATURES = (
@@ -27,44 +32,31 @@ FEATURES = (
 )
 
 
-def modules(feature: str) -> list[ModuleType]:
-    package = import_module(f"inspect_persona.{feature}")
-    names = (each.name for each in iter_modules(package.__path__, f"{package.__name__}."))
-    return list(map(import_module, names))
-
-
 def tasks() -> dict[str, Callable[..., Any]]:
     """Every task by name. Importing them registers them, their solvers and their scorers."""
     found = (import_module(f"inspect_persona.{feature}.task") for feature in FEATURES)
     return {task.__name__: task for module in found for task in module.TASKS}
 
 
-def _in_order(declared: list[Any]) -> list[Any]:
-    """By feature, and within one as they were declared, whichever was imported first."""
-    places = {f"inspect_persona.{name}": place for place, name in enumerate(FEATURES)}
-    return sorted(
-        declared, key=lambda each: places.get(each.__module__.rpartition(".")[0], len(places))
-    )
-
-
-def _listed(name: str) -> list[Any]:
-    return [each for f in FEATURES for m in modules(f) for each in getattr(m, name, ())]
-
-
-def old_tables() -> dict[str, Any]:
-    return {each.__name__.removesuffix("_df"): each for each in _listed("TABLES")}
-
-
-def tables() -> dict[str, Any]:
+def tables() -> "dict[str, Table[Any, ...]]":
     """Every declared table, by the name of its CSV file."""
     from inspect_persona._results.tables import TABLES
 
-    old_tables()
-    return {each.name: each for each in _in_order(list(TABLES.values()))}
+    return {each.name: each for each in _declared(TABLES.values())}
 
 
-def sections() -> list[Callable[..., Any]]:
+def sections() -> "list[Builder]":
     """The functions that each make a section of the report."""
     from inspect_persona._results.findings import SECTIONS
 
-    return _in_order([*_listed("SECTIONS"), *SECTIONS])
+    return _declared(SECTIONS)
+
+
+def _declared(growing: Iterable[T]) -> list[T]:
+    """What the features add to a collection as they load, in their order whichever loaded first."""
+    packages = [import_module(f"inspect_persona.{feature}") for feature in FEATURES]
+    for package in packages:
+        for module in iter_modules(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
+    order = [package.__name__ for package in packages]
+    return sorted(growing, key=lambda each: order.index(each.__module__.rpartition(".")[0]))

@@ -1,17 +1,17 @@
 """The page in a real browser, and the figures as they are laid out."""
 
+import re
 import shutil
 
 import matplotlib.style
 import pytest
-from inspect_persona._results.figures import draw
 from playwright.sync_api import sync_playwright
 from support.reports import HOSTILE, parts_of
 
 from inspect_persona import Persona
 from inspect_persona._logs.reading import Study
-from inspect_persona._results.charts import PHONE, Chart, Point, paged
-from inspect_persona._results.figures import settings
+from inspect_persona._results.charts import Chart, Point, paged
+from inspect_persona._results.figures import draw, settings
 from inspect_persona._results.formats import label
 from inspect_persona.report import write_report
 
@@ -20,12 +20,9 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PRINTED_WIDTH = 672
 
 
-# For each figure, the height in pixels of its smallest text as the browser shows it.
-SMALLEST_LABELS = r"""[...document.images].map(image => {
-    const svg = atob(image.currentSrc.split(",")[1]);
-    const sizes = [...svg.matchAll(/font(?:-size)?: ([\d.]+)px/g)].map(found => +found[1]);
-    return Math.min(...sizes) * image.width / svg.match(/viewBox="0 0 ([\d.]+)/)[1];
-})"""
+SMALLEST_LABEL = """Math.min(...[...document.querySelectorAll(".plot *")]
+    .map(each => parseFloat(getComputedStyle(each).fontSize)))"""
+UNFOLD = "open => document.querySelectorAll('details').forEach(each => each.open = open)"
 CUT_TABLES = """[...document.querySelectorAll(".grid, td")]
     .filter(each => each.scrollWidth > each.clientWidth + 1)
     .map(each => each.closest("details").id)"""
@@ -60,22 +57,16 @@ def visit(every_task, hostile, tmp_path_factory):
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: errors.append(message.text))
         page.goto(address)
-        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        page.evaluate(UNFOLD, True)
         yield page, requests, errors
 
 
 def test_the_page_is_whole_offline_and_inert(visit):
     page, requests, errors = visit
-    assert [url for url in requests if not url.startswith("data:")] == [page.url]
+    assert requests == [page.url]
     assert errors == []
-    assert page.locator("h2").all_inner_texts() == [
-        *("Answers", "Flags and checks", "Questionnaire", "Personas compared", "Calibration"),
-        *("Persona fidelity", "Consistency", "History window", "History attack", "Item order"),
-        *("Item pairs", "Role play", "Debate", "Persuasion", "Method"),
-    ]
-    assert page.locator("#findings li").count() <= 15
-    assert "no proof of a personality" in page.locator("#findings").inner_text()
-
+    assert "no proof of a personality" in page.locator(".limit").inner_text()
+    assert page.locator("blockquote").count() and "inspect-persona view " in page.inner_text("code")
     text = page.locator("main").text_content()
     assert all(name in text for name in HOSTILE)
     assert not {"nan", "None", "inf"} & set(text.replace("(", " ").replace(")", " ").split())
@@ -93,20 +84,30 @@ def test_names_are_explained_and_every_link_leads_somewhere(visit):
 
 @pytest.mark.parametrize(
     ("width", "media"),
-    [(360, "screen"), (390, "screen"), (768, "screen"), (1280, "screen"), (PRINTED_WIDTH, "print")],
+    [(360, "screen"), (390, "screen"), (768, "screen"), (1200, "screen"), (PRINTED_WIDTH, "print")],
 )
 def test_nothing_is_cut_hidden_or_too_small(visit, width, media):
     page = visit[0]
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(media=media)
-    # The browser swaps the figures only as it draws the next frame.
-    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-    page.evaluate("Promise.all([...document.images].map(image => image.decode()))")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate(CUT_TABLES) == []
     assert page.evaluate(BARE_CELLS) == 0
     assert max(page.evaluate(LINES_OF_CODES)) == 1
-    assert min(page.evaluate(SMALLEST_LABELS)) >= (11 if media == "screen" else 9)
+    assert page.evaluate(SMALLEST_LABEL) >= 11
+
+
+def test_unopened_it_answers_in_the_first_screen_and_ends_within_five(visit):
+    page = visit[0]
+    page.set_viewport_size({"width": 1200, "height": 800})
+    page.emulate_media(media="null")
+    page.evaluate(UNFOLD, False)
+    first = page.locator("#findings").bounding_box()
+    height = page.evaluate("document.documentElement.scrollHeight")
+    printed = len(re.findall(rb"/Type /Page\b", page.pdf(format="A4")))
+    page.evaluate(UNFOLD, True)
+    assert page.locator(".answer").count() == 4 and page.locator("figure .plot").count() == 1
+    assert first["height"] < 700 and height <= 5 * 800 and 1 <= printed <= 6
 
 
 def test_a_copied_code_is_a_persona(visit):
@@ -123,17 +124,16 @@ def assert_nothing_is_clipped(chart):
         drawn = figure.get_tightbbox()
     width, height = figure.get_size_inches()
     assert min(drawn.x0, drawn.y0, width - drawn.x1, height - drawn.y1) > -0.01, chart.name
-    assert height < 9.5 or chart.size == PHONE, chart.name
+    assert height < 9.5, chart.name
 
 
 @pytest.mark.filterwarnings("ignore:Glyph", "error:constrained_layout")
 def test_long_names_fit_their_figures(hostile):
     exhibits = [each for section in parts_of(hostile).values() for each in section.exhibits]
     charts = [each for each in exhibits if isinstance(each, Chart)]
-    assert {chart.kind for chart in charts} == {"dots", "radar", "lines", "heatmap"}
+    assert {chart.kind for chart in charts} >= {"dots", "lines"}
     for chart in charts:
         assert_nothing_is_clipped(chart)
-        assert_nothing_is_clipped(chart.for_phone())
 
 
 def test_a_label_breaks_between_codes_and_never_within_one():

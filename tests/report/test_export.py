@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
+from inspect_persona.report._columns import explanation
 from support.reports import HOSTILE, record
 from support.respondents import vote
 from support.stand_in import stand_in
@@ -20,7 +21,6 @@ from inspect_persona._core.errors import InputError
 from inspect_persona._results.files import as_csv, as_workbook
 from inspect_persona._results.latex import escaped
 from inspect_persona.report import export, write_report
-from inspect_persona.report._columns import explanation
 
 
 @pytest.fixture(scope="module")

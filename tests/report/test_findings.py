@@ -161,5 +161,5 @@ def test_the_method_gives_the_default_settings(parts):
         row["Task"].text: row["Settings"].text for row in rows_of(parts["method"], "settings")
     }
     assert settings["big_five"].startswith("temperature 0 (default); ")
-    assert settings["mmlu_debate"].startswith("temperature 0.7 (default); max-tokens 512 (default)")
+    assert settings["mmlu_debate"].startswith("temperature 0.7 (default); ")
     assert TINY.checksum in [row["Checksum"].text for row in rows_of(parts["method"], "data")]

@@ -9,9 +9,8 @@ import pytest
 from support.reports import parts_of
 
 from inspect_persona._logs.reading import Study
-from inspect_persona._render.parts import Aside, Cell, Table
+from inspect_persona._results import Aside, Cell, Grid
 from inspect_persona.analysis import read_study
-from inspect_persona.report._answers import opening
 from inspect_persona.report._layout import without_blanks
 
 pytestmark = pytest.mark.filterwarnings("ignore::inspect_persona.analysis.AnalysisWarning")
@@ -55,12 +54,12 @@ def refusing(condition, refuses):
 def test_no_sentence_has_a_hole(every_feature, refused):
     study = Study([refusing(condition, REFUSALS[refused]) for condition in every_feature])
     sections = list(parts_of(study).values())
-    said = [s.text for p in sections for s in (*p.answers, *p.findings, *p.flags, *p.checks)]
-    said += [line.text for reply in opening(sections) for line in reply.lines]
+    said = [s.text for p in sections for s in (*p.findings, *p.flags, *p.checks)]
+    said += [finding.detail for p in sections for finding in p.findings if finding.detail]
     assert len(said) > 80
     assert [text for text in said if HOLE.search(text)] == []
     if refused == "everything":
-        tables = [each for p in sections for each in p.exhibits if isinstance(each, Table)]
+        tables = [each for p in sections for each in p.exhibits if isinstance(each, Grid)]
         blank = {table.name for table in tables if not without_blanks(table)}
         assert blank >= {
             *("profiles", "facets", "persona-differences", "fidelity", "leakage", "behaviour"),
@@ -76,7 +75,7 @@ def test_a_table_loses_its_empty_columns_and_groups_and_says_so():
         "answered": [[Cell("E"), Cell("3.0"), dash, used], [Cell("C"), dash, dash, used]],
         "refused": [[Cell("E"), dash, dash, used]],
     }
-    table = Table("t", "", "Means.", ["Trait", "Mean", "SD", "Used"], groups)
+    table = Grid("t", "", "Means.", ["Trait", "Mean", "SD", "Used"], groups)
     shown = without_blanks(table)
     assert shown.headers == ["Trait", "Mean", "Used"]
     assert shown.groups == {"answered": [[Cell("E"), Cell("3.0"), used], [Cell("C"), dash, used]]}

@@ -4,14 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtr, stdtrit
 
 Array = NDArray[np.float64]
-Row = dict[str, Any]
 
 NAN = math.nan
 ALPHA = 0.05
@@ -110,12 +109,6 @@ class Estimate:
     def withheld(self) -> "Estimate":
         """The figure without a verdict, as for answers that failed a check."""
         return replace(self, p=NAN, p_adjusted=NAN)
-
-    def columns(self, name: str) -> Row:
-        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
-
-    def as_difference(self) -> Row:
-        return {"difference": self.value, "ci_low": self.low, "ci_high": self.high, "p": self.p}
 
     @property
     def variance(self) -> "Variance":

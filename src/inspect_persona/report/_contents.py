@@ -2,30 +2,25 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
 
 from inspect_persona import _features
 from inspect_persona._core.grouping import group_by
 from inspect_persona._logs.reading import Logs
 from inspect_persona._questionnaire.flags import DROPPED_TEMPERATURE
-from inspect_persona._render import data as old_data
-from inspect_persona._render import parts as old
-from inspect_persona._results import Caution, Data, Finding, Flag, Question, Section, Verdict
+from inspect_persona._results import Data, Flag, Section
 from inspect_persona.report._answers import subjects
 from inspect_persona.report._method import method
 
 
-def contents(logs: Logs, progress: Callable[[str], None]) -> tuple[Any, list[Section]]:
+def contents(logs: Logs, progress: Callable[[str], None]) -> tuple[Data, list[Section]]:
     """The tables, and the sections: the results that the logs hold, the flags and the method."""
     progress("Reading the logs")
     # A feature's records are found in logs only once it is loaded.
     builders = _features.sections()
-    data: Any = Data(logs)
-    data.old, results = old_data.Data(data, _features.old_tables()), []
+    data, results = Data(logs), []
     for build in builders:
-        is_new = build.__annotations__["return"] is Section
-        section = build(data) if is_new else _converted(build(data.old))
-        if section and (section.findings or section.exhibits or section.flags):
+        section = build(data)
+        if section.findings or section.exhibits or section.flags:
             progress(f"Analysed: {section.title}")
             results.append(section)
     # Computing a table can add to the study's notes, so the flags are gathered last.
@@ -63,24 +58,3 @@ def _merged(flags: Iterable[Flag]) -> list[Flag]:
     """One flag for each text, naming what it applies to."""
     alike = group_by(flags, lambda flag: flag.text)
     return [Flag(subjects(flag.subject for flag in own), text) for text, own in alike.items()]
-
-
-def _converted(section: old.Section | None) -> Any:
-    if not section:
-        return None
-
-    def finding(each: Any, question: Any = None) -> Finding:
-        cautions = [Caution(each.caution)] * bool(each.caution)
-        return Finding(each.subject, Verdict.MEASURED, each.text, "", question, cautions=cautions)
-
-    question = section.question and Question[section.question.name]
-    found = [*map(finding, section.findings), *(finding(a, question) for a in section.answers)]
-    return Section(
-        section.name,
-        section.title,
-        section.introduction,
-        found,
-        section.exhibits,
-        [*section.checks],
-        [*section.flags],
-    )

@@ -13,9 +13,19 @@ from inspect_persona._results import Grid, Section
 from inspect_persona._results.charts import Chart
 from inspect_persona._results.files import as_csv, as_utf8, as_workbook, write_all
 from inspect_persona._results.latex import as_latex
-from inspect_persona.report._columns import explanations
 from inspect_persona.report._contents import contents
 from inspect_persona.report._paths import ShortPaths
+
+_STATEMENTS = {
+    "section": "The part of the report that the finding is in.",
+    "subject": "What the sentence is about.",
+    "verdict": "What the finding allows one to say.",
+    "text": "The sentence, as the report gives it.",
+    "caution": "Why the finding should not be taken at face value.",
+    "figure": "The name of the figure's files.",
+    "title": "The figure's title.",
+    "note": "How to read the figure.",
+}
 
 
 def export(
@@ -46,7 +56,6 @@ def export(
     shorten = ShortPaths(data.logs.values())
     parts = shorten.in_parts(parts)
     tables = {name: each.frame(data.rows(each)) for name, each in _features.tables().items()}
-    tables |= {name: data.old.frame(name) for name in data.old.tables if name not in tables}
     frames = {
         name: shorten.in_frame(_without_credentials(frame))
         for name, frame in tables.items()
@@ -54,7 +63,7 @@ def export(
     } | {name: frame for name, frame in _statements(parts).items() if not frame.empty}
     files = {root / "csv" / f"{name}.csv": as_utf8(as_csv(frame)) for name, frame in frames.items()}
     tell("Writing the workbook")
-    files[root / "tables.xlsx"] = as_workbook({"columns": explanations(frames)} | frames)
+    files[root / "tables.xlsx"] = as_workbook({"columns": _explanations(frames)} | frames)
     for exhibit in (exhibit for part in parts for exhibit in part.exhibits):
         if isinstance(exhibit, Grid):
             files[root / "latex" / f"{exhibit.name}.tex"] = as_utf8(as_latex(exhibit))
@@ -64,6 +73,17 @@ def export(
             files[root / "figures" / f"{exhibit.name}.svg"] = render(exhibit, "svg")
     write_all(files)
     return list(files)
+
+
+def _explanations(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """One row for each column of each table."""
+    meanings = {name: table.meanings for name, table in _features.tables().items()}
+    rows = [
+        (name, column, meanings.get(name, _STATEMENTS).get(column, "A column of your file."))
+        for name, frame in frames.items()
+        for column in frame.columns
+    ]
+    return pd.DataFrame(rows, columns=["sheet", "column", "meaning"])
 
 
 def _without_credentials(frame: pd.DataFrame) -> pd.DataFrame:

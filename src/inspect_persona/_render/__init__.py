@@ -1,1 +1,0 @@
-"""From findings, tables and charts to HTML, CSV, LaTeX and figures."""
