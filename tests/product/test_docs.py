@@ -4,9 +4,10 @@ import inspect
 import json
 import os
 import re
+import runpy
 from pathlib import Path
 
-import pytest
+from inspect_ai import Task
 from support.bfi import bfi_with_made_up_phrases
 from support.manual import PAGES, ROOT, blocks_of, run_command, run_python
 from support.server import Server
@@ -53,16 +54,16 @@ def test_the_features_list_every_task_and_table_that_is_public():
     public = {name: getattr(inspect_persona, name) for name in inspect_persona.__all__}
     made = [name for name, each in public.items() if inspect.isfunction(each)]
     assert "big_five" in TASKS
-    assert set(TASKS) == {n for n in made if "_unknown" in inspect.signature(public[n]).parameters}
+    tasks = {n for n in made if inspect.signature(public[n]).return_annotation is Task}
+    assert set(TASKS) == tasks - {"with_persona"}
     tables = {name.removesuffix("_df") for name in analysis.__all__ if name.endswith("_df")}
     assert tables < set(_features.tables())
 
 
-@pytest.mark.parametrize("task", TASKS)
-def test_every_task_has_a_section_with_all_its_arguments(task):
-    section = re.search(rf"# `{task}`\n(.*?)(\n#|\Z)", REFERENCE, re.DOTALL)[1]
-    parameters = inspect.signature(getattr(inspect_persona, task)).parameters
-    assert [name for name in parameters if f"`{name}`" not in section] == ["_unknown"]
+def test_the_lists_of_arguments_and_columns_are_current():
+    """`make docs` writes them again."""
+    generated = runpy.run_path(str(ROOT / "docs" / "generate.py"))["pages"]()
+    assert [path.name for path, text in generated.items() if path.read_text("utf-8") != text] == []
 
 
 def test_every_table_is_documented():

@@ -10,16 +10,16 @@ import pandas as pd
 import pytest
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
-from inspect_persona.report._columns import explanation
 from support.reports import HOSTILE, record
 from support.respondents import vote
 from support.stand_in import stand_in
 from support.tiny import debate
 
-from inspect_persona import _features
 from inspect_persona._core.errors import InputError
+from inspect_persona._results import Row
 from inspect_persona._results.files import as_csv, as_workbook
 from inspect_persona._results.latex import escaped
+from inspect_persona.analysis import fidelity_df
 from inspect_persona.report import export, write_report
 
 
@@ -86,12 +86,13 @@ def test_the_workbook_holds_every_table_as_text_and_numbers_and_explains_it(expo
     assert {cell.data_type for row in rows for cell in row if cell.value is not None} == set("snb")
 
 
-def test_every_column_is_explained(every_task):
-    """Explain a new one in report/columns.yaml, or in the COLUMNS of its feature's tables.py."""
-    columns = [(name, c) for name, table in _features.tables().items() for c in table(every_task)]
-    assert [f"{name}.{c}" for name, c in columns if not explanation(name, c)] == []
-    assert explanation("fidelity", "mean_low").startswith("The mean score of the personas")
-    assert explanation("fidelity", "mean_low_high").endswith("95% interval of mean_low.")
+def test_a_column_cannot_be_declared_without_its_meaning():
+    class Bare(Row):
+        size: float
+
+    with pytest.raises(TypeError, match=r"Bare\.size needs a meaning"):
+        Bare(size=1).flat()
+    assert fidelity_df.meanings["mean_low_high"].endswith("95% interval of mean_low.")
 
 
 def test_the_workbook_stays_within_what_excel_allows(monkeypatch):
