@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
-    ChatMessageSystem,
     ChatMessageUser,
     Model,
     ModelOutput,
@@ -31,6 +30,7 @@ from inspect_persona._model.ask import NO_REPLY, Asker
 from inspect_persona._model.faults import FAILED, ContextOverflowError, RequestFailedError
 from inspect_persona._model.outputs import stopped_for
 from inspect_persona._model.sample import concurrently, for_viewer, run_and_save, system_text
+from inspect_persona._model.settings import system_messages
 from inspect_persona._questionnaire.record import SessionRecord
 from inspect_persona._questionnaire.run import Examiner
 from inspect_persona._questionnaire.session import Session
@@ -254,7 +254,7 @@ class _Sitting:
         self._system = "\n\n".join(
             filter(None, [battery.prompt_of(persona.name), system_text(state)])
         )
-        self._opening = [ChatMessageSystem(content=self._system)] if self._system else []
+        self._opening = system_messages(get_model(), self._system)
         self._examiners = {
             method: Examiner(replace(session, name=persona.name, persona=persona), state)
             for method, session in battery.sessions.items()

@@ -17,7 +17,6 @@ from inspect_persona._logs.secrets import public
 from inspect_persona._logs.upgrades import comparable
 from inspect_persona._model.sample import FAILED_KEY
 from inspect_persona._model.settings import DELIVERY
-from inspect_persona._stats.estimates import Row
 
 T = TypeVar("T")
 # The characters of a system message that a label shows.
@@ -131,21 +130,12 @@ class Condition:
     def temperature_dropped(self) -> bool:
         return any(entry.record.temperature_dropped for entry in self.entries)
 
-    @cached_property
-    def _locations(self) -> str:
-        return ";".join(sorted({entry.log for entry in self.entries}))
-
     def derived(self, compute: Callable[["Condition"], T]) -> T:
         """The result of a function of it, which is worked out once however many tables ask."""
         if compute not in self._derived:
             self._derived[compute] = compute(self)
         result: T = self._derived[compute]
         return result
-
-    def columns(self, log: str | None = None) -> Row:
-        """The columns that every table starts with."""
-        logs = log or self._locations
-        return {"log": logs, "model": self.model, "task": self.task, "condition": self.label}
 
 
 def model_settings(log: EvalLog) -> dict[str, Any]:
