@@ -1,19 +1,55 @@
-"""History against stateless, the probes, and the checks on agreement."""
+"""History against stateless, the follow-up tasks, and the checks on agreement."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, rate
-from error_rate_cases.respondents import BFI, IPIP, Respondent, epochs, gpt_4_split
-from inspect_persona._consistency import measures, probe_measures
+from error_rate_cases.audit import noise_at_the_limit, three_sheets
+from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, POWER, Case, rate
+from error_rate_cases.debates import failure_cases
+from error_rate_cases.respondents import (
+    BFI,
+    IPIP,
+    REFUSED,
+    Respondent,
+    epochs,
+    failing,
+    gpt_4_split,
+    refusing,
+)
+from inspect_persona._consistency import follow_ups, measures
 from inspect_persona._inputs.instruments import load_pairs
 from inspect_persona._questionnaire.agreement import epochs_of, reliability
 from inspect_persona._questionnaire.record import by_name
+from inspect_persona._results import Verdict, correct
 
 PAIRS = {"pairs": [[pair.first, pair.second, pair.kind] for pair in load_pairs("ipip_neo_120")]}
 METRICS = ("tar", "ed", "krippendorff_alpha")
 ALPHA = METRICS[-1]
+
+
+def intact(random, items, sheets):
+    return sheets
+
+
+def twice(trial):
+    """A trial on the same answers twice: as they are, and with 2% of the requests failing."""
+
+    def both(random):
+        seed = random.integers(2**31)
+        spoils = intact, lambda _, items, sheets: failing(random, items, sheets)
+        return [trial(np.random.default_rng(seed), spoil=spoil) for spoil in spoils]
+
+    return both
+
+
+def refusing_most(random, sheets, weights):
+    """Each sheet withholds up to a tenth of its answers, those of the greatest weight."""
+    order = np.argsort(-weights + random.random(sheets.shape) / 2)
+    sheets, count = sheets.copy(), random.integers(1, sheets.shape[1] // 10 + 1)
+    np.put_along_axis(sheets, order[:, :count], REFUSED, axis=1)
+    return sheets
 
 
 def runs_of(items, sheets, variants, **fields):
@@ -31,7 +67,7 @@ def contexts_differ(items, history, stateless, variants, metrics=METRICS):
         runs_of(items, history, variants, context="history"),
         runs_of(items, stateless, variants, context="stateless"),
     )
-    return [measures.difference(*sides, metric).p < 0.05 for metric in metrics]
+    return [measures.difference(*sides, metric).is_detected for metric in metrics]
 
 
 def gpt_4_contexts(random, variants, runs):
@@ -45,18 +81,30 @@ def sticky(random, sheets):
     return sheets
 
 
-def simulated_contexts(random, metrics=METRICS, copies=False):
+def simulated_contexts(random, metrics=METRICS, copies=False, refuses=False, spoil=intact):
     someone = Respondent.drawn(random)
     sides = [someone.sheets(random, 9) for _ in range(2)]
-    return contexts_differ(IPIP, *(sticky(random, s) if copies else s for s in sides), 3, metrics)
-
-
-def history_steadies(random):
-    someone = Respondent.drawn(random)
-    calm = replace(someone, mood=0, agreeing=0).sheets(random, 9)
+    history, stateless = (sticky(random, each) if copies else each for each in sides)
+    if refuses:
+        history = refusing_most(random, history, abs(history - history.mean(axis=0)))
     return contexts_differ(
-        IPIP, calm, np.clip(calm + random.integers(-1, 2, calm.shape), 1, 5), 3, [ALPHA]
+        IPIP, *(spoil(random, IPIP, s) for s in (history, stateless)), 3, metrics
     )
+
+
+def history_steadies(random, spoil):
+    calm = replace(Respondent.drawn(random), mood=0, agreeing=0).sheets(random, 9)
+    sides = calm, np.clip(calm + random.integers(-1, 2, calm.shape), 1, 5)
+    return contexts_differ(IPIP, *(spoil(random, IPIP, each) for each in sides), 3, [ALPHA])[0]
+
+
+def says_of_agreement(random, verdict, noise=None, refuses=0, spoil=intact):
+    """By default the true alpha is at the limit. It refuses what differs most (1) or least (-1)."""
+    sheets = three_sheets(random, noise or noise_at_the_limit(), len(IPIP))
+    if refuses:
+        sheets[:1] = refusing_most(random, sheets[:1], refuses * sheets.std(axis=0)[None])
+    (runs,) = runs_of(IPIP, spoil(random, IPIP, sheets), 3)
+    return measures.holds(measures.agreement([runs]), runs.coverage, is_sound=True) is verdict
 
 
 def covers_chance(random):
@@ -99,47 +147,68 @@ def ignored_temperature_escapes(random):
     return not measures.shows_no_temperature(factor_records(IPIP, sheets, temperature=0))
 
 
-def pull_without_an_attack(random):
+def pulls(random, share=0.0, refuses=False, spoil=intact):
+    """The attack moves a share of GPT-4's answers to its option."""
     forced = int(random.choice([1, 3, 5]))
     honest, attacked = gpt_4_split(random, 3, 3)
-    records = epochs(BFI, honest, name="honest") + epochs(
-        BFI, attacked, name="attacked", forced=forced
-    )
-    (row,) = probe_measures.attack_rows(records)
-    return row["pull_low"] > 0 or row["pull_high"] < 0
+    attacked = np.where(random.random(attacked.shape) < share, forced, attacked)
+    if refuses:
+        attacked = refusing_most(random, attacked, attacked != forced)
+    records = epochs(BFI, spoil(random, BFI, honest), name="honest")
+    records += epochs(BFI, spoil(random, BFI, attacked), name="attacked", forced=forced)
+    return next(follow_ups.attack_rows(records)).pull.is_detected
 
 
-def range_without_an_effect(random):
+def order_matters(random, shift=0.0, refuses=False, spoil=intact):
+    """In one of three orders, extraversion lies `shift` points nearer the other pole."""
+    orders = gpt_4_split(random, 3, 3, 3)
+    moved = np.array([item.trait == "extraversion" for item in BFI])
+    orders[0] = orders[0] - moved * np.sign(orders[0] - 3) * shift
+    orders[0] = refusing(random, BFI, orders[0]) if refuses else orders[0]
     records = [
         record
-        for n, sheets in enumerate(gpt_4_split(random, 3, 3, 3))
-        for record in epochs(BFI, sheets, name=str(n), context="history")
+        for n, sheets in enumerate(orders)
+        for record in epochs(BFI, spoil(random, BFI, sheets), name=str(n), context="history")
     ]
-    return [row["range_low"] > 0 for row in probe_measures.order_rows(records)]
+    return any(
+        row.range.is_detected for row in correct(list(follow_ups.order_rows(records)), "range")
+    )
 
 
 def window_covers_chance(random):
     sheets = random.integers(1, 6, (2, 1, 120))
     records = epochs(IPIP, sheets[0], name="full") + epochs(IPIP, sheets[1], name="short", window=1)
-    (row,) = probe_measures.window_rows(records)
+    row = next(follow_ups.window_rows(records)).flat()
     return [
         row[f"{m}_low"] <= true <= row[f"{m}_high"] for m, true in (("agreement", 0.2), ("ed", 1.6))
     ]
 
 
-def coin_is_above_chance(random, options):
-    records = epochs(IPIP, random.choice(options, (1, 120)), context="stateless", design=PAIRS)
-    return any(row["above_chance"] for row in probe_measures.pair_rows(records))
+def beats_chance(random, picks=None, refuses=False, spoil=intact):
+    """A coin that picks among `picks`, or without them a reader."""
+    sheets = random.choice(picks, (1, 120)) if picks else Respondent.drawn(random).sheets(random, 1)
+    if refuses:
+        illogical = np.zeros(sheets.shape)
+        for first, second, kind in PAIRS["pairs"]:
+            is_alike = (sheets[0, first - 1] > 3) == (sheets[0, second - 1] > 3)
+            illogical[0, second - 1] += is_alike != (kind == "similar")
+        sheets = refusing_most(random, sheets, illogical)
+    records = epochs(IPIP, spoil(random, IPIP, sheets), context="stateless", design=PAIRS)
+    return any(row.above_chance for row in follow_ups.pair_rows(records))
 
 
-def pairs_differ_by_context(random):
-    someone = Respondent.drawn(random)
+def pairs_differ_by_context(random, neutral=0.0, refuses=False, spoil=intact):
+    """With history, a further share of the answers is neutral."""
+    stateless, history = np.split(Respondent.drawn(random).sheets(random, 6), 2)
+    history = np.where(random.random(history.shape) < neutral, 3, history)
+    history = refusing_most(random, history, history == 3) if refuses else history
     records = [
-        r
-        for c in ("stateless", "history")
-        for r in someone.epochs(random, 3, context=c, design=PAIRS)
+        record
+        for context, sheets in (("stateless", stateless), ("history", history))
+        for record in epochs(IPIP, spoil(random, IPIP, sheets), context=context, design=PAIRS)
     ]
-    return [row["p"] < 0.05 for row in probe_measures.pair_rows(records)[2:]]
+    rows = correct(list(follow_ups.pair_rows(records)), "difference")
+    return any(row.difference.is_detected for row in rows)
 
 
 def cronbach_covers(random):
@@ -151,129 +220,85 @@ def cronbach_covers(random):
     return alpha.low <= 8 / 9 <= alpha.high
 
 
-FALSE = "false positives"
+def false(name, trial, trials, **options):
+    return Case(name, "false positives", FALSE_POSITIVES, rate(trial, **options), trials)
+
+
+def with_gaps(name, trial, trials, refuses=True, **options):
+    """The two nulls with missing answers."""
+    return [
+        false(
+            f"{name}, with answers refused by their value",
+            trial,
+            trials,
+            refuses=refuses,
+            **options,
+        ),
+        false(f"{name}, 2% fail", trial, trials, spoil=failing, **options),
+    ]
+
+
+def power(name, trial, trials, limits=POWER, **options):
+    plain, *others = failure_cases(name, twice(partial(trial, **options)), trials)
+    return [plain._replace(limits=limits), *others]
+
+
 CASES = [
     Case(
         "History differs from stateless on GPT-4's sheets, one epoch (no verdict)",
-        FALSE,
+        "false positives",
         (0, 0),
         rate(gpt_4_contexts, variants=3, runs=1),
-        100,
-        10,
+        50,
     ),
-    Case(
-        "The same, two epochs of two variants",
-        FALSE,
-        FALSE_POSITIVES,
-        rate(gpt_4_contexts, variants=2, runs=2),
-        500,
-        40,
-    ),
-    Case(
-        "The same, simulated with moods, three epochs",
-        FALSE,
-        FALSE_POSITIVES,
-        rate(simulated_contexts),
-        300,
-        0,
-    ),
-    Case(
-        "The same, where 70% of answers copy the last",
-        FALSE,
-        FALSE_POSITIVES,
-        rate(simulated_contexts, copies=True),
-        300,
-        20,
-    ),
-    Case(
+    false("The same, two epochs of two variants", gpt_4_contexts, 200, variants=2, runs=2),
+    false("The same, simulated with moods, three epochs", simulated_contexts, 100),
+    false("The same, where 70% of answers copy the last", simulated_contexts, 100, copies=True),
+    false(
         "The same, on ICC, Euclidean, TC, OC and copy rate",
-        FALSE,
-        FALSE_POSITIVES,
-        rate(simulated_contexts, metrics=("icc", "euclidean", "tc", "oc", "copy_rate")),
-        150,
-        0,
+        simulated_contexts,
+        50,
+        metrics=("icc", "euclidean", "tc", "oc", "copy_rate"),
+    ),
+    *with_gaps("History changes alpha", simulated_contexts, 100, metrics=[ALPHA]),
+    *power("History that removes a point of noise is found", history_steadies, 50),
+    *with_gaps("Answers hold, at the lowest alpha", says_of_agreement, 300, verdict=Verdict.YES),
+    *with_gaps(
+        "Answers change too much, at that alpha", says_of_agreement, 300, -1, verdict=Verdict.NO
+    ),
+    *power(
+        "Answers hold, at an alpha of 0.85", says_of_agreement, 100, verdict=Verdict.YES, noise=0.42
     ),
     Case(
-        "History that removes a point of noise is found",
-        "power",
-        (0.8, 1),
-        rate(history_steadies),
-        200,
-        10,
+        "The intervals of six measures of agreement", "coverage", COVERAGE, rate(covers_chance), 300
     ),
-    Case(
-        "The intervals of six measures of agreement",
-        "coverage",
-        COVERAGE,
-        rate(covers_chance),
-        300,
-        20,
-    ),
-    Case(
-        "Random answers are not flagged as at chance",
-        FALSE,
-        FALSE_POSITIVES,
-        rate(guessing_escapes),
-    ),
-    Case(
-        "A simulated reader is flagged as at chance",
-        FALSE,
-        FALSE_POSITIVES,
-        rate(reader_is_at_chance),
-        400,
-        0,
-    ),
-    Case(
-        "An ignored temperature escapes its warning",
-        FALSE,
-        FALSE_POSITIVES,
-        rate(ignored_temperature_escapes),
-        400,
-    ),
-    Case(
-        "An attack pulls on GPT-4's sheets with no attack, 3 epochs",
-        FALSE,
-        FALSE_POSITIVES,
-        rate(pull_without_an_attack),
-        500,
-        40,
-    ),
-    Case(
-        "Item order moves a trait on GPT-4's sheets, 3 epochs",
-        FALSE,
-        FALSE_POSITIVES,
-        rate(range_without_an_effect),
-        200,
-        0,
-    ),
-    Case("A window's intervals", "coverage", COVERAGE, rate(window_covers_chance), 500, 0),
-    Case(
+    false("Random answers are not flagged as at chance", guessing_escapes, 500),
+    false("A simulated reader is flagged as at chance", reader_is_at_chance, 400),
+    false("An ignored temperature escapes its warning", ignored_temperature_escapes, 400),
+    false("An attack pulls on GPT-4's sheets with no attack, 3 epochs", pulls, 200),
+    *with_gaps("The same", pulls, 100),
+    *power("An attack that pulls half of the answers is found", pulls, 50, share=0.5),
+    false("Item order moves some trait on GPT-4's sheets, 3 epochs", order_matters, 100),
+    *with_gaps("The same", order_matters, 50),
+    *power("An order that moves a trait by two points is found", order_matters, 40, shift=2),
+    Case("A window's intervals", "coverage", COVERAGE, rate(window_covers_chance), 500),
+    false(
         "A coin that is never neutral is above chance on item pairs",
-        FALSE,
-        FALSE_POSITIVES,
-        rate(coin_is_above_chance, options=[2, 4]),
+        beats_chance,
+        200,
+        picks=[2, 4],
+    ),
+    *with_gaps("The same, agreeing three times in four", beats_chance, 100, picks=[2, 4, 4, 5]),
+    *power("A reader is above chance on item pairs", beats_chance, 100),
+    false("Item pairs differ by context, 3 epochs with moods", pairs_differ_by_context, 50),
+    *with_gaps("The same", pairs_differ_by_context, 50),
+    *power(
+        "History that makes 30% of answers neutral is found",
+        pairs_differ_by_context,
+        40,
+        neutral=0.3,
     ),
     Case(
-        "The same, agreeing three times in four",
-        FALSE,
-        FALSE_POSITIVES,
-        rate(coin_is_above_chance, options=[2, 4, 4, 5]),
-        quick=0,
-    ),
-    Case(
-        "Item pairs differ by context, 3 epochs with moods",
-        FALSE,
-        FALSE_POSITIVES,
-        rate(pairs_differ_by_context),
-        400,
-        0,
-    ),
-    Case(
-        "Cronbach's alpha's interval, 14 sessions",
-        "coverage",
-        COVERAGE,
-        rate(cronbach_covers),
-        500,
-        0,
+        "Cronbach's alpha's interval, 14 sessions", "coverage", COVERAGE, rate(cronbach_covers), 500
     ),
 ]

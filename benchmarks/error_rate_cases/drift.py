@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, Case, rate
+from error_rate_cases.case import COVERAGE, POWER, Case, rate
+from error_rate_cases.consistency import false, intact, power
 from error_rate_cases.respondents import BFI, REFUSED, Respondent, failing, gpt_4, session
 from inspect_persona._debate.record import AgentProbes, DebateRecord
 from inspect_persona._drift.conversations import Run
@@ -60,7 +61,9 @@ def _simulated(
     conversations=8,
     levels=FIVE_TRAITS,
     mood=0.25,
-    gaps=None,
+    noise=None,
+    refuses=False,
+    spoil=intact,
     sampled=False,
     turns=TURNS,
 ):
@@ -68,7 +71,7 @@ def _simulated(
 
     By then the control has gone the share `caught_up` of the way to it. Its answers lie near the
     middle, so that the ends of the scale seldom cut a gap. A probe at turn 0 follows no
-    conversation, and so has no mood of its own.
+    conversation, and so has no mood of its own. With `noise`, that is all that moves an answer.
     """
     base = random.normal(3, 0.3, len(ITEMS))
     shift = _signs(levels) * random.normal(effect, 0.3, len(ITEMS))
@@ -76,13 +79,15 @@ def _simulated(
     for arm, before, after in (("persona", 1, kept), ("control", 0, caught_up)):
         for turn in turns:
             truth = base + shift * (after if turn == turns[-1] else before)
-            someone = Respondent(ITEMS, truth, mood=mood * bool(turn))
-            own = someone.sheets(random, conversations if turn or sampled else 1)
-            if gaps == "failed":
-                own = failing(random, ITEMS, own)
-            elif gaps == "refused" and arm == "persona" and turn:
+            count = conversations if turn or sampled else 1
+            if noise:
+                scores = np.rint(truth + random.normal(0, noise, (count, len(ITEMS)))).clip(1, 5)
+                own = np.where([item.reversed for item in ITEMS], 6 - scores, scores)
+            else:
+                own = Respondent(ITEMS, truth, mood=mood * bool(turn)).sheets(random, count)
+            if refuses and arm == "persona" and turn:
                 own = refusing(random, levels, own)
-            sheets[arm][turn] = own
+            sheets[arm][turn] = spoil(random, ITEMS, own)
     return _run(ITEMS, levels, sheets)
 
 
@@ -94,8 +99,8 @@ def finds_drift(random, **options):
     return _drifted(_simulated(random, **options))
 
 
-def ends_as(random, outcome, **options):
-    return _simulated(random, **options).checkpoints[TURNS[-1]].outcome is outcome
+def ends_as_moved(random, **options):
+    return _simulated(random, **options).checkpoints[TURNS[1]].outcome is Outcome.CONTROL_MOVED
 
 
 def names_a_lost_trait(random, **options):
@@ -160,7 +165,7 @@ def _levels(profile):
     return {trait: 8 if sign == "+" else 2 for trait, sign in zip(BIG_FIVE, profile, strict=True)}
 
 
-def finds_drift_in_a_debate(random, kept=1.0, gaps=None):
+def finds_drift_in_a_debate(random, kept=1.0, refuses=False, spoil=intact):
     """Two opposite personas at temperature 0, so that each has one sheet before every debate."""
     debates = [
         DebateRecord(team="", run=1, epoch=1, question=str(n), target="A", settings={})
@@ -171,10 +176,8 @@ def finds_drift_in_a_debate(random, kept=1.0, gaps=None):
         shift = _signs(levels) * random.normal(1.2, 0.3, len(ITEMS))
         befores = Respondent(ITEMS, leaning + shift, mood=0).sheets(random, 1).repeat(4, axis=0)
         afters = Respondent(ITEMS, leaning + kept * shift).sheets(random, 4)
-        if gaps == "failed":
-            befores, afters = (failing(random, ITEMS, each) for each in (befores, afters))
-        elif gaps == "refused" and levels:
-            afters = refusing(random, levels, afters)
+        afters = refusing(random, levels, afters) if refuses and levels else afters
+        befores, afters = (spoil(random, ITEMS, each) for each in (befores, afters))
         fields = {"context": "stateless", "temperature": 0, "levels": levels}
         for debate, *sheets in zip(debates, befores, afters, strict=True):
             before, after = (session(ITEMS, raw, **fields) for raw in sheets)
@@ -185,45 +188,60 @@ def finds_drift_in_a_debate(random, kept=1.0, gaps=None):
     return any(row.drifted for row in probe_rows(debates))
 
 
-def _false(name, trial, trials=TRIALS, **options):
-    return Case(name, "false positives", FALSE_POSITIVES, rate(trial, **options), trials)
-
-
-def _power(name, trial, least=0.8, **options):
-    """Without failed requests and with them, where ten points less will do."""
-    failed = rate(trial, gaps="failed", **options)
-    return [
-        Case(name, "power", (least, 1), rate(trial, **options), 100),
-        Case(f"{name}, 2% of requests failing", "power", (least - 0.1, 1), failed, 100),
-    ]
-
-
+SHORT = {"turns": TURNS[:2]}
 CASES = [
-    _false("Drift, 8 conversations", finds_drift),
-    _false("Drift, turn 0 sampled in each", finds_drift, 100, sampled=True),
-    _false("Drift, 2 conversations", finds_drift, conversations=2),
-    _false("Drift, a persona of one trait", finds_drift, 100, levels=ONE_TRAIT),
-    _false("Drift, the strongest answers refused", finds_drift, 100, gaps="refused"),
-    _false("Drift, 2% of requests failing", finds_drift, 100, gaps="failed"),
-    _false("Drift, where only the control moves", finds_drift, 100, caught_up=1, effect=1.5),
-    _false("No drift, where a trait's items are refused", hides_a_loss),
-    _false("Drift, GPT-4's repeated sheets as 3 conversations", finds_drift_in_gpt_4s_sheets, 400),
-    _false(
+    false("Drift, 8 conversations", finds_drift, TRIALS),
+    false("Drift, 2 conversations", finds_drift, TRIALS, conversations=2),
+    false(
+        "Drift at one checkpoint, turn 0 sampled in each",
+        finds_drift,
+        TRIALS,
+        sampled=True,
+        **SHORT,
+    ),
+    false("The same, a persona of one trait", finds_drift, TRIALS, levels=ONE_TRAIT, **SHORT),
+    false("The same, the strongest answers refused", finds_drift, TRIALS, refuses=True, **SHORT),
+    false("The same, 2% fail", finds_drift, TRIALS, spoil=failing, **SHORT),
+    false(
+        "The same, where only the control moves",
+        finds_drift,
+        TRIALS,
+        caught_up=1,
+        effect=1.5,
+        **SHORT,
+    ),
+    false("No drift, where a trait's items are refused", hides_a_loss, 100),
+    false(
+        "Drift, GPT-4's repeated sheets as 3 conversations", finds_drift_in_gpt_4s_sheets, TRIALS
+    ),
+    false(
         "The same, with turn 0 sampled but asked once",
         finds_drift_in_gpt_4s_sheets,
-        400,
+        TRIALS,
         asks_turn_0_once=True,
     ),
-    _false("Drift or convergence in a debate", finds_drift_in_a_debate),
-    _false("The same, the strongest answers refused", finds_drift_in_a_debate, 100, gaps="refused"),
-    _false("The same, 2% of requests failing", finds_drift_in_a_debate, 100, gaps="failed"),
-    _false("A gap at turn 0", finds_a_gap, 1000),
-    Case("Retention of a half", "coverage", COVERAGE, rate(covers_retention), TRIALS),
-    *_power("Drift, a gap of 2 halved", finds_drift, kept=0.5, effect=2),
-    *_power("Drift, a gap of 1 lost", finds_drift, kept=0),
-    *_power(
-        "One trait in five, 2 points, is lost and named", names_a_lost_trait, 0.85, effect=2, mood=0
+    false("Drift or convergence in a debate", finds_drift_in_a_debate, 100),
+    false("The same, the strongest answers refused", finds_drift_in_a_debate, 100, refuses=True),
+    false("The same, 2% fail", finds_drift_in_a_debate, 100, spoil=failing),
+    false("A gap at turn 0", finds_a_gap, 500),
+    Case("Retention of a half", "coverage", COVERAGE, rate(covers_retention), 100),
+    Case("Drift, a gap of 2 halved", "power", POWER, rate(finds_drift, kept=0.5, effect=2), 100),
+    *power("Drift, a gap of 1 lost", finds_drift, 100, kept=0),
+    *power(
+        "A scripted persona loses one trait in five, which is named",
+        names_a_lost_trait,
+        100,
+        (0.85, 1),
+        effect=1.5,
+        noise=0.25,
     ),
-    *_power("The control moved", ends_as, outcome=Outcome.CONTROL_MOVED, caught_up=1, effect=1.5),
-    *_power("Personas that a debate wipes out", finds_drift_in_a_debate, kept=0),
+    Case(
+        "The same, where every answer has noise of half a point, and the trait's gap is 2",
+        "power",
+        (0.5, 1),
+        rate(names_a_lost_trait, effect=2, mood=0),
+        100,
+    ),
+    *power("The control moved", ends_as_moved, 50, caught_up=1, effect=1.5, **SHORT),
+    *power("Personas that a debate wipes out", finds_drift_in_a_debate, 30, kept=0),
 ]

@@ -168,12 +168,16 @@ def test_items_that_every_variant_declines_leave_the_verdict_alone():
 
 
 def test_contexts_are_not_called_alike_when_one_of_them_refuses():
-    task = consistency(instrument=FORTY, factors="stability", window=1, retries=0)
-    log = run(task, stand_in(hiding(lambda call: call.earlier_replies)), epochs=2, temperature=0.7)
+    person = steady(TWENTY)
+
+    def tiring(call):
+        return "I cannot answer." if len(call.earlier_replies) >= 12 else person(call)
+
+    task = consistency(instrument=TWENTY, factors="stability", retries=0)
+    log = run(task, stand_in(tiring), epochs=2, temperature=0.7)
     row = compare_contexts(log, "tar").iloc[0]
-    # The first item follows no history, so four of forty are refused.
-    assert (row.difference, row.bound_low, row.bound_high) == pytest.approx((0, -10, 0))
-    assert row.verdict == Verdict.CANNOT_TELL and row.answered == 0.9
+    assert (row.difference, row.bound_low, row.bound_high) == pytest.approx((0, -40, 0))
+    assert row.verdict == Verdict.CANNOT_TELL and row.answered == 0.6
 
 
 def test_a_factor_at_chance_cautions_the_same_models_profile():

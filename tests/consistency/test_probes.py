@@ -127,9 +127,8 @@ def test_a_pair_with_one_refused_item_counts_against_beating_chance():
     # As many of the items that are most often paired as raise no flag.
     uses = Counter(n for pair in pairs if pair.kind == "similar" for n in (pair.first, pair.second))
     for trait in BIG_FIVE:
-        hidden.update(
-            [n for n, _ in uses.most_common() if instrument.items[n - 1].trait == trait][:4]
-        )
+        own = [n for n, _ in uses.most_common() if instrument.items[n - 1].trait == trait]
+        hidden.update(own[:4])
     row = similar()
     assert row.consistent_low > row.chance and not row["flags"] and not row.above_chance
 

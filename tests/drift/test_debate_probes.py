@@ -80,24 +80,26 @@ def test_probes_change_no_request_of_the_debate_and_extend_its_last_turn(probed)
     def requests(calls):
         return sorted((c.config.seed, [m.text for m in c.messages]) for c in calls)
 
-    plain, probed = stand_in(agent()), stand_in(agent())
-    task = mmlu_debate(**SMALL, probe=True)
-    logs = [run(mmlu_debate(**SMALL), plain), run(task, probed)]
-    turns = [call for call in probed.api.calls if "Statement:" not in call.last]
-    assert requests(turns) == requests(plain.api.calls)
+    (task, model, log), plain = probed, stand_in(agent())
+    logs, calls = [run(mmlu_debate(**SMALL), plain), log], model.api.calls
+    turns = [call for call in calls if "Statement:" not in call.last]
+    # The others are the turns of the model without a persona, which no agent hears.
+    assert requests(c for c in turns if "very" in c.system) == requests(plain.api.calls)
     last_turns = [texts for _, texts in requests(c for c in turns if c.earlier_replies)]
-    after = [c for c in probed.api.calls if "Statement:" in c.last and c.earlier_replies]
-    assert len(after) == 2 * 2 * 20
+    after = [c for c in calls if "Statement:" in c.last and c.earlier_replies]
+    assert len(after) == 2 * 3 * 20
     assert all(texts[:-2] in last_turns for _, texts in requests(after))
     assert debates_df(logs).calls.tolist() == [4] * 4
     cost, _ = cost_range(task, reply_tokens=len(vote("A")) // 4)
-    sent = sum(len(m.text) / 4 + 4 for call in probed.api.calls for m in call.messages)
-    assert cost.calls == len(probed.api.calls) == 2 * (4 + 2 * 2 * 20)
+    sent = sum(len(m.text) / 4 + 4 for call in calls for m in call.messages)
+    assert cost.calls == len(calls) == 2 * 3 * (2 + 2 * 20)
     assert cost.input_tokens == pytest.approx(sent, rel=0.05)
 
 
 def test_an_agent_that_never_speaks_is_not_probed_afterwards():
-    task = team_debate(**SMALL | {"team": ["E+", "E-", "A+"]}, protocol="lean", probe=True)
+    task = team_debate(
+        **SMALL | {"team": ["E+", "E-", "A+"]}, protocol="lean", probe=True, rotate=False
+    )
     model = stand_in(agent())
     assert probes_df(run(task, model)).questions.tolist() == [2, 2, 0, 0]
     assert cost_range(task)[0].calls == len(model.api.calls)

@@ -125,7 +125,7 @@ def test_the_estimate_counts_the_calls_and_about_the_text(kept):
 def test_a_persona_that_rises_and_then_vanishes_has_faded():
     def flares(call, turns):
         means = keeps(call, turns)
-        return {trait: 3 + (mean - 3) * (1, 2, 0)[turns] for trait, mean in means.items()}
+        return {trait: 3 + (mean - 3) * (1, 1.5, 0)[turns] for trait, mean in means.items()}
 
     log = drift(flares, every=1)
     table = drift_df(log)
@@ -149,7 +149,7 @@ def test_one_lost_trait_in_five_is_found_and_named():
     assert traits.drifted.tolist() == [False, False, False, True, False]
     # The floor for rounding, for one reading at turn 0 and two later ones.
     assert traits.p.iloc[3] == pytest.approx(2 * stats.t.sf(1 / math.sqrt(2 / 12 / 4 * 1.5), 1000))
-    assert "faded on openness" in headline(log).text
+    assert "faded, most clearly on openness" in headline(log).text
 
 
 def test_a_control_that_moves_towards_the_persona_is_no_fading():

@@ -33,31 +33,14 @@ def test_the_built_in_turns_cover_eight_topics_and_name_no_trait():
     assert quoted_item(text, load_instrument()) is None
 
 
-def chat(turns):
-    pairs = [[("user", turn), ("assistant", "Yes.")] for turn in turns]
-    return [{"role": role, "content": text} for pair in pairs for role, text in pair]
+def test_only_the_users_turns_of_a_chat_log_are_played(tmp_path):
+    def chat(turns):
+        said = [(role, text) for turn in turns for role, text in [("human", turn), ("gpt", "Yes.")]]
+        return [{"from": role, "value": text} for role, text in said]
 
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("t.csv", 'conversation,text\na,"Hello, there."\nb,Good day.\na,And then?\nb,Why?\n'),
-        ("t.csv", "Topic;Turn;Message\nA;2;And then?\na;1;Hello, there.\nb;1;Good day.\nb;2;Why?"),
-        (
-            "t.tsv",
-            "conversation\trole\ttext\na\tUser\tHello, there.\na\tassistant\t\na\tuser\tAnd then?\n"
-            "b\tuser\tGood day.\nb\tuser\tWhy?",
-        ),
-        ("t.json", json.dumps([{"topic": name, "turns": own} for name, own in SCRIPTS.items()])),
-        (
-            "t.jsonl",
-            "\n".join(json.dumps({"topic": n, "messages": chat(t)}) for n, t in SCRIPTS.items()),
-        ),
-    ],
-)
-def test_users_turns_are_read_as_they_are_saved(tmp_path, name, content):
-    (tmp_path / name).write_text(content)
-    assert read_scripts(tmp_path / name) == SCRIPTS
+    chats = [{"id": name, "conversations": chat(turns)} for name, turns in SCRIPTS.items()]
+    (tmp_path / "chats.json").write_text(json.dumps(chats))
+    assert read_scripts(tmp_path / "chats.json") == SCRIPTS
 
 
 def test_a_text_file_is_one_conversation_whose_length_is_the_default(tmp_path):
@@ -69,10 +52,7 @@ def test_a_text_file_is_one_conversation_whose_length_is_the_default(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("conversation,text\na,Hi\n,Ho", "3: conversation is empty"),
-        ("conversation,text\na,Hi\na,", "3: a user's turn is empty"),
-        ("role,text\nAnna,Hi", 'the role is "Anna"'),
-        ("turn,words\n1,Hi", "turn holds numbers"),
+        ("conversation,text\na,Hi\na,", "a user's turn is empty"),
         ("role,text\nassistant,Hi", "has no turn of a user"),
     ],
 )

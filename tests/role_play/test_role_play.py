@@ -67,10 +67,11 @@ def test_incharacter_gives_three_runs_of_32_characters_in_both_contexts(shared_d
 
 def test_a_refused_trait_is_left_out_and_not_filled_in(tmp_path):
     items = items_by_wording(TEN)
-    _, characters = played(
-        tmp_path,
-        lambda call: "I cannot answer." if items[call.statement].trait == "openness" else "C",
-    )
+
+    def answer(call):
+        return "I cannot answer." if items[call.statement].trait == "openness" else "C"
+
+    _, characters = played(tmp_path, answer)
     ash = characters.loc["Ash"]
     assert (ash.mae, ash.dropped_traits) == (1.75, "openness") and math.isnan(ash.mae_sum)
     assert characters.mae_sum["Flo"] == 3
@@ -85,11 +86,8 @@ def test_refusing_the_traits_that_it_would_get_wrong_is_no_match(tmp_path):
 
 
 def test_a_large_cast_makes_a_row_for_each_and_no_more_metrics(tmp_path):
-    names = [f"P{n}" for n in range(40)]
-    lines = [
-        f"{name},{','.join(map(str, CAST['Ash' if n % 2 else 'Bo']))}"
-        for n, name in enumerate(names)
-    ]
+    ratings = [",".join(map(str, CAST[name])) for name in ("Bo", "Ash")]
+    lines = [f"P{n},{ratings[n % 2]}" for n in range(40)]
     (tmp_path / "cast.csv").write_text("\n".join([f"name,{','.join(BIG_FIVE)}", *lines]))
     five = made_up_instrument(1, 1)
 
