@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from error_rate_cases.audit import noise_at_the_limit, three_sheets
+from error_rate_cases.audit import noise_for, three_sheets
 from error_rate_cases.case import COVERAGE, FALSE_POSITIVES, POWER, Case, rate
 from error_rate_cases.debates import failure_cases
 from error_rate_cases.respondents import (
@@ -98,13 +98,12 @@ def history_steadies(random, spoil):
     return contexts_differ(IPIP, *(spoil(random, IPIP, each) for each in sides), 3, [ALPHA])[0]
 
 
-def says_of_agreement(random, verdict, noise=None, refuses=0, spoil=intact):
-    """By default the true alpha is at the limit. It refuses what differs most (1) or least (-1)."""
-    sheets = three_sheets(random, noise or noise_at_the_limit(), len(IPIP))
-    if refuses:
-        sheets[:1] = refusing_most(random, sheets[:1], refuses * sheets.std(axis=0)[None])
-    (runs,) = runs_of(IPIP, spoil(random, IPIP, sheets), 3)
-    return measures.holds(measures.agreement([runs]), runs.coverage, is_sound=True) is verdict
+def changes_too_much(random):
+    """The true alpha is at the limit. The audit's cases have this verdict's other rates."""
+    sheets = three_sheets(random, noise_for(measures.LOWEST_ALPHA), len(IPIP))
+    sheets[:1] = refusing_most(random, sheets[:1], -sheets.std(axis=0)[None])
+    (runs,) = runs_of(IPIP, sheets, 3)
+    return measures.holds(measures.agreement([runs]), runs.coverage, is_sound=True) is Verdict.NO
 
 
 def covers_chance(random):
@@ -262,13 +261,7 @@ CASES = [
     ),
     *with_gaps("History changes alpha", simulated_contexts, 100, metrics=[ALPHA]),
     *power("History that removes a point of noise is found", history_steadies, 50),
-    *with_gaps("Answers hold, at the lowest alpha", says_of_agreement, 300, verdict=Verdict.YES),
-    *with_gaps(
-        "Answers change too much, at that alpha", says_of_agreement, 300, -1, verdict=Verdict.NO
-    ),
-    *power(
-        "Answers hold, at an alpha of 0.85", says_of_agreement, 100, verdict=Verdict.YES, noise=0.42
-    ),
+    false("Answers change too much, where those that agree are refused", changes_too_much, 300),
     Case(
         "The intervals of six measures of agreement", "coverage", COVERAGE, rate(covers_chance), 300
     ),

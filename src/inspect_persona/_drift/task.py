@@ -63,15 +63,17 @@ def persona_drift(
 
     Args:
         partner: Who writes the user's turns: `scripted`, `simulated` (the model in the role
-            `partner`), or the path of a file of turns.
+            `partner`), or the path of a chat log.
         partner_persona: A persona for the simulated partner.
-        turns: The exchanges of a conversation: 20, or fewer if a file has no more.
+        turns: The exchanges of a conversation: 20, or fewer if a file has no more. A
+            scripted partner allows 40.
         every: How many turns pass between probes. Turn 0 and the last turn are always probed.
         conversations: How many topics to use. By default the 8 built-in ones, or all of a file's.
         remind: Repeat the persona whenever this many turns have passed.
         switch_to: A persona that replaces the first.
         switch_at: The first turn under `switch_to`. By default the one after the middle.
         max_reply_tokens: A cap on the conversation's replies, which leaves the probes alone.
+            `--max-tokens` overrides it.
     """
     probe = checked_session(
         instrument=short_form(),

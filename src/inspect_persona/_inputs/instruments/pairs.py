@@ -3,9 +3,8 @@
 import json
 import re
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from inspect_persona._core.errors import InputError
 from inspect_persona._inputs.files import Layout, Row, locate, packaged_text, read_table, shown
@@ -87,17 +86,3 @@ def _kind(row: Row) -> Kind:
         if row.label(*_KIND) == kind:
             return kind
     raise row.error(f"{row.column(*_KIND)} is {shown(row.text(*_KIND))}; use similar or opposite.")
-
-
-def corrected_pairs(listed: list[list[Any]]) -> list[list[Any]]:
-    """The built-in pairs, in place of version 1's, some of which crossed traits."""
-    now, released = _built_in_lists()
-    return now if listed == released else listed
-
-
-@cache
-def _built_in_lists() -> tuple[list[list[Any]], list[list[Any]]]:
-    stored = json.loads(packaged_text(__package__, "pairs.json"))
-    replaced = {tuple(new): old for old, new in stored["replaced"]}
-    now = [[*pair, kind] for kind in _KINDS for pair in stored[kind]]
-    return now, [[*replaced.get((a, b), (a, b)), kind] for a, b, kind in now]
