@@ -44,7 +44,8 @@ def test_an_audit_stays_within_its_calls(tmp_path):
 
 
 def test_an_audit_trusts_only_a_model_that_reads_the_items_and_the_options(small):
-    reader = steady(FORTY, noise=0.2)
+    def reader(call):
+        return steady(FORTY, noise=0.2)(call) if "Statement:" in call.last else "A"
 
     def by_position(call):
         """Reads the items, and takes A for the strongest endorsement wherever that stands."""
@@ -64,6 +65,14 @@ def test_an_audit_trusts_only_a_model_that_reads_the_items_and_the_options(small
     # The instrument has no paraphrases. No model is reminded, and a second run asks nothing.
     study(*command)
     assert [len(model.api.calls) for model in models] == [6 * 40 + 120] * 3
+
+
+def test_a_task_that_fails_leaves_the_results_of_the_others(small):
+    result = study("audit", *small, "--model", stand_in(steady(FORTY, noise=0.2)))
+    assert "trusted? Yes" in result.stdout and "Report:" in result.stdout
+    assert result.exit_code == 1 and re.search(
+        "behaviour failed on .*: None of the", result.stderr + result.stdout
+    )
 
 
 def test_an_audit_shows_what_a_system_prompt_shifts(small, tmp_path):

@@ -1,5 +1,6 @@
 """Running the tasks of a study or a search in one log folder, from which they resume."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
@@ -147,4 +148,5 @@ def cause_of(log: EvalLog) -> str:
     errors = [each.error for each in read_eval_log_sample_summaries(log.location) if each.error]
     otherwise = "a limit cut it short" if log.status == "success" else f"it was {log.status}"
     cause = log.error.message if log.error else errors[0] if errors else f"{otherwise}."
-    return " ".join(cause.split())[-500:]
+    # Inspect logs an error's repr.
+    return " ".join(re.sub(r"""^\w+\((['"])(.*)\1\)$""", r"\2", cause).split())[-500:]

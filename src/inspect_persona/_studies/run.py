@@ -56,7 +56,7 @@ class StudyRun:
     def run(
         self, stage: str, tasks: Sequence[Task], models: Sequence[str], **defaults: Any
     ) -> list[str]:
-        """Run tasks in a subfolder, and give their logs. Exit with the cause if one has no results.
+        """Run tasks in a subfolder, and give the logs that have results. Exit if none has.
 
         The `defaults` are options of Inspect, and the user's own options override them.
         """
@@ -70,10 +70,11 @@ class StudyRun:
             # A few failed samples spare the other tasks. None finished means a lasting fault.
             if not any(map(_has_results, latest)):
                 break
-        if not logs or not all(map(_has_results, logs)):
+        measured = [log.location for log in logs if _has_results(log)]
+        if not (measured and latest) or any(log.status == "cancelled" for log in latest):
             _stop([log for log in logs if not _has_results(log)])
         self._logs += logs
-        return [log.location for log in logs]
+        return measured
 
     def write_report(self) -> None:
         report_on(self._logs, self.folder)
