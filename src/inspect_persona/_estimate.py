@@ -76,7 +76,7 @@ def describe_costs(
         if (input_price := prices[0]) is not None and (output_price := prices[1]) is not None:
             low = read[0] * input_price + written[0] * output_price
             high = read[1] * input_price * (1 + surcharge) + written[1] * output_price
-            found["Price"] = _span(low / 1e6, high / 1e6, ",.2f")
+            found["Price"] = _span(low / 1e6, high / 1e6, form=",.2f")
         return found
 
     lines = [f"Calls:          {_span(*(end.calls for end in ends))}"]
@@ -112,8 +112,8 @@ def describe_costs(
     return "\n".join(lines)
 
 
-def _span(low: float, high: float, form: str = ",") -> str:
-    return " to ".join(dict.fromkeys([f"{low:{form}}", f"{high:{form}}"]))
+def _span(*ends: float, form: str = ",") -> str:
+    return " to ".join(dict.fromkeys(f"{end:{form}}" for end in ends))
 
 
 def _share(holds: Callable[[str], bool], models: Sequence[str]) -> float:

@@ -61,9 +61,8 @@ def running_task() -> str | None:
 
 def known_model(name: str) -> ModelInfo | None:
     """What Inspect knows of a name. Its public function may load the model to find out more."""
-    info: ModelInfo | None = _private("inspect_ai.model._model_info", "_get_model_info_direct")(
-        name
-    )
+    look_up = _private("inspect_ai.model._model_info", "_get_model_info_direct")
+    info: ModelInfo | None = look_up(name)
     return info
 
 
