@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from inspect_persona._questionnaire.task import big_five
     from inspect_persona._role_play.task import role_play
     from inspect_persona._team_search.run import search_teams
+    from inspect_persona._voice.task import converse
 
 __all__ = [
     "InputError",
@@ -41,6 +42,7 @@ __all__ = [
     "calibrate",
     "code_debates",
     "consistency",
+    "converse",
     "debate",
     "debate_scorer",
     "history_attack",

@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 # In the order of the report's sections.
 FEATURES = (
+    "_voice",
     "_questionnaire",
     "_calibration",
     "_fidelity",

@@ -38,8 +38,10 @@ from inspect_persona._results import (
     table_of,
 )
 from inspect_persona._stats.estimates import Array, average, by_cluster, known
+from inspect_persona._voice.ratings import Ratings
+from inspect_persona._voice.results import JUDGE_CHECK, judge_checks, known_texts_of, voices_of
+from inspect_persona._voice.run import VoiceRecord
 
-JUDGE_CHECK = "Whether the judge is usable, unusable or unchecked on the trait."
 WORDS_AUC = "The AUC of a word classifier, on personas that it was not trained on."
 _LABELS = "people's labels"
 _FOLDS = 4
@@ -176,8 +178,29 @@ def judge_rows(records: Sequence[TextsRecord]) -> Iterator[Judged]:
         )
 
 
-@table_of(_is_judged)
+def _of_own_traits(run: Condition) -> Iterator[Judged]:
+    ratings, sources = Ratings(run.records(VoiceRecord.KEY)), run.derived(known_texts_of)
+    for trait, check in run.derived(judge_checks).items():
+        (by_people, texts), values = sources[trait], ratings.replies(trait).values
+        yield Judged(
+            judge=ratings.records[0].judge,
+            trait=trait,
+            usable=check.judge_check == "usable",
+            checked_on=_LABELS if by_people else "bundled pairs" * bool(texts),
+            rating=ratings.mean(trait),
+            texts=values.size,
+            rated_texts=known(values).size,
+            personas=0,
+            flags="",
+            **check._asdict(),
+        )
+
+
+@table_of(lambda condition: _is_judged(condition) or voices_of(condition))
 def judge_df(condition: Condition) -> Iterator[Judged]:
+    if voices_of(condition):
+        yield from _of_own_traits(condition)
+        return
     records = records_of(condition)
     words = words_aucs(records)
     for row in judge_rows(records):

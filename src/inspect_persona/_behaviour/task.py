@@ -20,6 +20,7 @@ from inspect_persona._behaviour.masking import masked
 from inspect_persona._behaviour.run import Battery, Corpus, Source, behaviour_battery, observe_texts
 from inspect_persona._behaviour.scorer import behaviour_scorer, observation_scorer, score_name
 from inspect_persona._behaviour.texts import load_texts
+from inspect_persona._conversation.plan import Conversations
 from inspect_persona._core.arguments import Retries, Seed, checked, several_of
 from inspect_persona._core.cost import TURN_TOKENS, Cost, message_tokens, total_cost
 from inspect_persona._core.errors import InputError
@@ -46,6 +47,8 @@ from inspect_persona._questionnaire.task import require_big_five, session_settin
 from inspect_persona._rating import form as forms
 from inspect_persona._rating.check import MIN_PAIRS, matched_pairs
 from inspect_persona._rating.rater import length_of
+from inspect_persona._voice.task import observe_traits
+from inspect_persona._voice.traits import Brief, TraitSource, load_traits
 
 
 @task
@@ -185,6 +188,9 @@ def _battery_cost(battery: Battery, reply_tokens: int | None) -> tuple[Cost, Cos
 def observe(
     *,
     texts: str | Path | None = None,
+    traits: TraitSource | None = None,
+    by: str | None = None,
+    sample: Conversations | None = None,
     mask: bool = True,
     scale: ScaleSource = "accuracy",
     readout: Readout = "text",
@@ -192,19 +198,30 @@ def observe(
     retries: Retries = 2,
     seed: Seed = 0,
 ) -> Task:
-    """Have the model, as a judge, rate the personality of whoever wrote each text.
+    """Have the model, as a judge, rate a chat log on your traits, or each text's writer.
 
+    With `traits` it rates every reply in one call. Without, it gives each conversation's Big Five.
     The other arguments are those of `big_five`.
 
     Args:
         texts: A chat log, a table with the column `text`, or an Inspect log. Of a conversation,
             the assistant's turns are rated. A column named like a trait holds people's labels.
-        mask: Whether to blank marker adjectives and the names of traits.
-        check_judge: Whether the judge also rates bundled texts of known level, in 80 calls for
-            each trait that the file has too few labels for.
+        traits: A traits file, or built-in names. A name ends in + or - if more or less is wanted.
+        by: With `traits`, a column whose groups are compared, such as a version or a date.
+        sample: With `traits`, rate only so many conversations, drawn by `seed`.
+        mask: Without `traits`, whether to blank marker adjectives and the names of traits.
+        check_judge: Whether the judge also rates bundled texts of known level, for each built-in
+            trait that the file has too few labels for. Each takes 80 calls, or 24 with `traits`.
     """
     if texts is None:
         raise InputError("observe needs texts to rate: pass -T texts=FILE.")
+    if traits is not None:
+        if readout == "schema" or scale != "accuracy":
+            raise InputError("traits are rated from 1 to 5; drop scale and readout=schema.")
+        brief = Brief(load_traits(traits), readout, retries, seed)
+        return observe_traits(texts, brief, None if by is None else str(by), sample, check_judge)
+    if by is not None or sample is not None:
+        raise InputError("by and sample serve the rating of replies; add -T traits=FILE.")
     form = forms.observers_form(scale, readout, retries, seed)
     sources = load_texts(texts)
     if mask:

@@ -11,14 +11,16 @@ from inspect_ai.model import (
     ChatMessageUser,
     ModelOutput,
     get_model,
+    model_roles,
 )
 from inspect_ai.solver import TaskState
 from pydantic import Field
 
 from inspect_persona._conversation.plan import PROMPTS, Dialogue, PromptAt
+from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import Record, Usage
 from inspect_persona._core.reservation import reserving
-from inspect_persona._model.ask import Asker, Reply
+from inspect_persona._model.ask import Asker, Reply, most_calls
 from inspect_persona._model.connection import ContextOverflowError
 from inspect_persona._model.faults import RequestFailedError
 from inspect_persona._model.outputs import stopped_for
@@ -37,6 +39,11 @@ EARLY_ENDINGS = {
     "no_partner_reply": "the partner's reply was empty or filtered",
     "request_failed": "the provider failed each time that a turn was sent",
 }
+
+
+def most_turn_calls(retries: int) -> int:
+    """The most that one turn can take of the bot, and again of a simulated partner."""
+    return (1 + _RESENDS) * most_calls(retries)
 
 
 class Exchange(Usage):
@@ -72,6 +79,7 @@ class Talk:
             turn's number after its reply. It may ask on top of `history`, and leaves that alone.
         is_arm: Whether it is compared with the same conversation under a persona. Without one it
             then keeps a chat template from adding instructions of its own.
+        is_paired: Whether its seeds go by the conversation's name, and so are the same in each arm.
     """
 
     def __init__(
@@ -83,10 +91,17 @@ class Talk:
         checkpoint: Callable[["Talk", int], Awaitable[None]],
         *,
         is_arm: bool,
+        is_paired: bool = False,
     ) -> None:
-        self._is_arm = is_arm
+        self._is_arm, self._unit = is_arm, record.conversation if is_paired else None
+        self._is_bot = str(get_model()).startswith("persona-bot/")
+        if self._is_bot and dialogue.is_simulated and "partner" not in model_roles():
+            raise InputError("Your bot cannot play its own user; pass --model-role partner=MODEL.")
+        self.users_words: list[str] = []
+        """What the user said at each turn, without any reminder or note."""
         self.record, self.state, self.task_system = record, state, system_text(state)
         self._dialogue, self._prompt_at, self._checkpoint = dialogue, prompt_at, checkpoint
+        self._turns = dialogue.turns_of(record.conversation)
         self.history: list[ChatMessage] = []
         """The turns so far as the bot sees them, without a system message."""
         self.messages = self._system(0)
@@ -108,6 +123,7 @@ class Talk:
             overflow_advice="",
             is_measured=not is_partner,
             users_cap=None if is_partner else self._dialogue.max_reply_tokens,
+            unit=self._unit,
         )
 
     async def run(self) -> None:
@@ -121,12 +137,12 @@ class Talk:
         if reason := EARLY_ENDINGS.get(self.record.ending):
             logger.warning(
                 f"The conversation {self.state.sample_id} ended after {len(self.record.exchanges)} "
-                f"of {self._dialogue.turns} turns: {reason}. Its earlier turns are kept."
+                f"of {self._turns} turns: {reason}. Its earlier turns are kept."
             )
 
     async def _converse(self) -> str:
         await self._checkpoint(self, 0)
-        for turn in range(1, self._dialogue.turns + 1):
+        for turn in range(1, self._turns + 1):
             if not (words := await self._users_words(turn)):
                 return "no_partner_reply"
             if not await self._exchange(turn, words):
@@ -152,13 +168,16 @@ class Talk:
                 for_viewer(ChatMessageSystem(content=notice + (prompt or "(none)")))
             )
         asked = ChatMessageUser(content=self._dialogue.user_message(turn, words, prompt))
-        self.messages.append(asked)
-        reply = await _say(self.bot, [*self._system(turn), *self.history, asked], turn)
+        sent = asked.model_copy(update={"content": self._dialogue.with_note(asked.text)})
+        self.users_words.append(words)
+        self.messages.append(sent)
+        reply = await _say(self.bot, [*self._system(turn), *self.history, sent], turn)
         if not reply.text:
             return False
         answered = ChatMessageAssistant(content=reply.text)
         self.messages.append(answered)
-        self.history += [asked, answered]
+        # Only the latest turn has the note, but a bot may keep its own history of what it heard.
+        self.history += [sent if self._is_bot else asked, answered]
         self._partners_view += [
             ChatMessageAssistant(content=words),
             ChatMessageUser(content=reply.text),

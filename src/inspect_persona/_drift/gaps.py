@@ -154,7 +154,9 @@ class Gaps:
         if not variances.size:
             return Variance(NAN, NAN)
         rounded = self.form.is_rounded * sum(each is not None for each in self.sheets)
-        size = max(average(variances), rounded * ROUNDING_VARIANCE * len(masks) / self.given.shape[1])
+        size = max(
+            average(variances), rounded * ROUNDING_VARIANCE * len(masks) / self.given.shape[1]
+        )
         # Satterthwaite's rule. Traits that vary alike lend each other their degrees of freedom.
         doubt = average(variances**2) / variances.size / max(self.conversations - 1, 1)
         return Variance(size, min(size**2 / doubt, _KNOWN) if doubt else _KNOWN)

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 from inspect_persona._logs.conditions import Condition
+from inspect_persona._results import Excerpt
 from inspect_persona._stats.comparison import Scale, Side, compare, corrected
 from inspect_persona._stats.estimates import Estimate, Verdict, average
 
@@ -13,34 +14,50 @@ from inspect_persona._stats.estimates import Estimate, Verdict, average
 ANSWERED_MARGIN = 0.05
 
 
-class Measure(Protocol):
+Run = TypeVar("Run", bound=Condition)
+
+
+class Measure(Protocol[Run]):
     """What a feature supplies to have its runs checked. A module of functions will do."""
 
     @property
     def KINDS(self) -> tuple[str, ...]:
         """The tasks whose logs it reads."""
 
-    def takes(self, run: Condition) -> bool: ...
+    @property
+    def REPEATS(self) -> str:
+        """What more of would settle a shift."""
 
-    def asking(self, run: Condition) -> dict[str, object]:
+    def parts(self, run: Condition) -> list[Run]:
+        """The personas or groups in a condition, each of which meets its own baseline."""
+
+    def asking(self, run: Run) -> dict[str, object]:
         """What must be the same in both runs, by the names that an error calls it."""
 
-    def measured(self, run: Condition) -> list[str]:
-        """Its traits."""
+    def measured(self, run: Run) -> dict[str, int]:
+        """Its traits, with 1 for one that may rise freely and -1 for one that may fall."""
 
-    def flagged(self, run: Condition) -> list[str]:
+    def flagged(self, run: Run) -> list[str]:
         """The flags for which its scores support no verdict."""
 
-    def answered(self, run: Condition) -> Side:
+    def doubt(self, new: Run, old: Run, trait: str) -> tuple[bool, str]:
+        """Whether one trait alone supports no verdict, and what to say beside it."""
+
+    def answered(self, run: Run) -> Side:
         """1 for each answer, 0 where the model gave none, and missing where a request failed."""
 
-    def unanswered(self, run: Condition, trait: str | None) -> str:
+    def unanswered(self, run: Run, trait: str | None) -> str:
         """The answers that one trait or the whole run lacks, in words, or nothing."""
 
-    def shift(self, new: Condition, old: Condition, trait: str, margin: Scale) -> Estimate: ...
+    def shift(self, new: Run, old: Run, trait: str, margin: Scale) -> Estimate: ...
 
-    def advice(self, new: Condition, old: Condition, estimate: Estimate) -> tuple[int | None, str]:
+    def advice(self, new: Run, old: Run, estimate: Estimate) -> tuple[int | None, str]:
         """For a shift that is unsettled, how many repeats would settle it, and that in words."""
+
+    def falls(
+        self, new: Run, old: Run, shifts: Sequence[tuple[str, float]]
+    ) -> list[tuple[Excerpt, Excerpt]]:
+        """The replies that moved furthest with these traits' shifts, before and after."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +83,7 @@ Pair = tuple[Condition, Condition]
 
 
 def trait_lines(
-    measure: Measure, margins: Sequence[tuple[Pair, str, Scale]], *, is_whole: bool = True
+    measure: Measure[Any], margins: Sequence[tuple[Pair, str, Scale]], *, is_whole: bool = True
 ) -> list[Line]:
     """A line for each pair of runs and trait, with all of them as one family of tests.
 
@@ -74,22 +91,25 @@ def trait_lines(
         margins: The shifts that count as no change, of which one end may be infinite.
         is_whole: Whether every run finished. If not, there is no verdict.
     """
-    faults = {
-        pair: _flagged(measure, pair) or "A run is incomplete." * (not is_whole)
-        for pair in {pair for pair, *_ in margins}
-    }
-    shifts = ((measure.shift(*pair, trait, ends), faults[pair]) for pair, trait, ends in margins)
-    estimates = corrected(shift.withheld() if fault else shift for shift, fault in shifts)
+    shifts, notes = [], []
+    for pair, trait, ends in margins:
+        fault = _flagged(measure, pair) or "A run is incomplete." * (not is_whole)
+        is_withheld, note = (True, fault) if fault else measure.doubt(*pair, trait)
+        shift = measure.shift(*pair, trait, ends)
+        shifts.append(shift.withheld() if is_withheld else shift)
+        notes.append((is_withheld, note))
     lines = []
-    for (pair, trait, _), estimate in zip(margins, estimates, strict=True):
-        line = Line(*pair, trait, estimate, estimate.verdict, faults[pair])
-        if line.verdict is Verdict.CANNOT_TELL and not faults[pair]:
+    for (pair, trait, _), estimate, (is_withheld, note) in zip(
+        margins, corrected(shifts), notes, strict=True
+    ):
+        line = Line(*pair, trait, estimate, estimate.verdict)
+        if line.verdict is Verdict.CANNOT_TELL and not is_withheld:
             line = _explained(measure, line)
-        lines.append(line)
+        lines.append(replace(line, note=f"{line.note} {note}".strip()))
     return lines
 
 
-def _flagged(measure: Measure, pair: Pair) -> str:
+def _flagged(measure: Measure[Any], pair: Pair) -> str:
     return " ".join(
         f"The {side} run is flagged: {', '.join(raised)}."
         for side, run in zip(("new", "baseline"), pair, strict=True)
@@ -97,7 +117,7 @@ def _flagged(measure: Measure, pair: Pair) -> str:
     )
 
 
-def _unanswered(measure: Measure, pair: Pair, trait: str | None) -> str:
+def _unanswered(measure: Measure[Any], pair: Pair, trait: str | None) -> str:
     return " ".join(
         f"The {side} run lacks {gaps}."
         for side, run in zip(("new", "baseline"), pair, strict=True)
@@ -105,7 +125,7 @@ def _unanswered(measure: Measure, pair: Pair, trait: str | None) -> str:
     )
 
 
-def _explained(measure: Measure, line: Line) -> Line:
+def _explained(measure: Measure[Any], line: Line) -> Line:
     """No number of repeats helps where the missing answers alone reach across the margin."""
     estimate, pair = line.estimate, (line.new, line.baseline)
     lowest, highest = (each.value for each in estimate.bounds)
@@ -116,7 +136,7 @@ def _explained(measure: Measure, line: Line) -> Line:
     return replace(line, note=note, needed=needed)
 
 
-def answered_line(measure: Measure, pair: Pair) -> Line:
+def answered_line(measure: Measure[Any], pair: Pair) -> Line:
     """Whether the new run answers less. It rests on no score, so flags do not withhold it."""
     new, old = map(measure.answered, pair)
     estimate = compare(new, old, (0, 1), margin=(-ANSWERED_MARGIN, inf))

@@ -68,6 +68,7 @@ class Asker:
         second_choices: For some defaults, the value to send if the provider rejects the first.
         is_measured: False for a role that only assists, and so keeps its own settings.
         users_cap: A cap on tokens that the user gave to the task, and which is therefore kept.
+        unit: Enters the seeds in place of the sample's id, so that paired samples draw alike.
     """
 
     def __init__(
@@ -82,6 +83,7 @@ class Asker:
         second_choices: Mapping[str, Any] | None = None,
         is_measured: bool = True,
         users_cap: int | None = None,
+        unit: str | None = None,
     ) -> None:
         chosen = chosen_settings(model, is_measured=is_measured)
         if users_cap is not None:
@@ -106,7 +108,7 @@ class Asker:
         )
         self._guard = ReadingGuard.of_run(is_batched=bool(self.config.batch))
         self._sample = state.sample_id, state.epoch
-        self._scope = (*scope, self.config.seed, *self._sample)
+        self._scope = (*scope, self.config.seed, unit or state.sample_id, state.epoch)
         self._retries = retries
 
     @classmethod

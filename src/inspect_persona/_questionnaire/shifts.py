@@ -9,17 +9,19 @@ from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire import flags, traits
 from inspect_persona._questionnaire.record import failures, matrix, traits_of
 from inspect_persona._questionnaire.tables import PROFILE_KINDS, is_profile
+from inspect_persona._results import Excerpt
 from inspect_persona._stats.comparison import Scale, Side
 from inspect_persona._stats.estimates import ALPHA, NAN, Estimate
 
 KINDS = PROFILE_KINDS
+REPEATS = "epochs"
 
 _MOST_EPOCHS = 200
 _POWER = 0.8
 
 
-def takes(run: Condition) -> bool:
-    return is_profile(run)
+def parts(run: Condition) -> list[Condition]:
+    return [run] if is_profile(run) else []
 
 
 def asking(run: Condition) -> dict[str, object]:
@@ -31,13 +33,21 @@ def asking(run: Condition) -> dict[str, object]:
     }
 
 
-def measured(run: Condition) -> list[str]:
-    return traits_of(run.sessions[0])
+def measured(run: Condition) -> dict[str, int]:
+    return dict.fromkeys(traits_of(run.sessions[0]), 0)
 
 
 def flagged(run: Condition) -> list[str]:
     # A pass vouches for the run, so even `unverified` withholds it.
     return flags.unsound(run.sessions, strict=True)
+
+
+def doubt(new: Condition, old: Condition, trait: str) -> tuple[bool, str]:
+    return False, ""
+
+
+def falls(new: Condition, old: Condition, shifts: object) -> list[tuple[Excerpt, Excerpt]]:
+    return []
 
 
 def answered(run: Condition) -> Side:

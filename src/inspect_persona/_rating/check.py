@@ -25,7 +25,7 @@ EXCUSED = ("failed", "not_asked")
 # With fewer, even a judge that is always right would hardly pass a test of five traits.
 MIN_PAIRS = 8
 # Two texts are of like length if the shorter has this share of the longer's words.
-_LIKE_LENGTH = 0.8
+LIKE_LENGTH = 0.8
 _Z = 1.959964
 # Scores that differ by less than this differ only through floating-point error.
 TIE = 1e-9
@@ -117,7 +117,7 @@ def _sign_test(won: Side) -> Estimate:
 
 def _why_unchecked(texts: int, won: Array) -> str:
     if not texts:
-        return "It rated no text of known level; run the first sample with check_judge=true."
+        return "It rated no text of known level; label some, or use check_judge=true."
     if won.size < MIN_PAIRS:
         return (
             f"Only {won.size} pairs of labelled texts are of like length, and {MIN_PAIRS} are "
@@ -149,14 +149,24 @@ def read_labels(name: str, cells: Sequence[tuple[str, str]]) -> list[float | Non
 
 
 @cache
-def bundled_texts(trait: str) -> list[tuple[float, str]]:
-    """Model-written texts with their labels. They come in pairs of one topic and one length."""
+def bundled_pairs(trait: str) -> list[tuple[float, str, str]]:
+    """Model-written texts, in pairs of one topic and one length.
+
+    Each comes after its label and the message that it answers, if there is one.
+    """
     lines = (files(__package__) / "prompts" / "pairs" / f"{trait}.tsv").read_text("utf-8")
     rows = csv.DictReader(lines.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
-    return [each for row in rows for each in ((HIGH_LABEL, row["high"]), (LOW_LABEL, row["low"]))]
+    poles = {"high": HIGH_LABEL, "low": LOW_LABEL}
+    return [
+        (label, row.get("user", ""), row[pole]) for row in rows for pole, label in poles.items()
+    ]
 
 
-def matched_pairs(words: Sequence[int], labels: Sequence[float]) -> list[tuple[int, int]]:
+def bundled_texts(trait: str) -> list[tuple[float, str]]:
+    return [(label, text) for label, _, text in bundled_pairs(trait)]
+
+
+def matched_pairs(words: Sequence[float], labels: Sequence[float]) -> list[tuple[int, int]]:
     """Pairs of texts of like length whose labels differ, as positions, the higher label first.
 
     Texts of the very same length are paired first. Among the rest, neighbours in length are, and
@@ -174,7 +184,7 @@ def matched_pairs(words: Sequence[int], labels: Sequence[float]) -> list[tuple[i
         unpaired += waiting
     lead, shorter = 0, None
     for text in unpaired:
-        if shorter is not None and words[shorter] >= _LIKE_LENGTH * words[text]:
+        if shorter is not None and words[shorter] >= LIKE_LENGTH * words[text]:
             turn = int(np.sign(labels[text] - labels[shorter]))
             if turn and turn != lead:
                 pairs.append((shorter, text))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from inspect_ai.model import ChatMessageUser, Model, ModelOutput, get_model
@@ -13,8 +14,14 @@ from pydantic import Field
 
 from inspect_persona._core.records import Part, Usage
 from inspect_persona._inputs.files.rows import column_name
+from inspect_persona._inputs.instruments.scales import ShownScale
 from inspect_persona._model.ask import Asker
 from inspect_persona._model.outputs import stopped_for
+from inspect_persona._questionnaire.readouts import (
+    SECOND_CHOICES,
+    probability_settings,
+    read_probabilities,
+)
 from inspect_persona.replies import without_thinking
 
 # Scripts that put no spaces between words, in which each character counts as one.
@@ -68,19 +75,32 @@ class Rater:
         state: The sample, which is left as it is.
         job: What the judge is called in advice, such as "judge" or "coder".
         model: The judge, if it is not the task's own model. It then keeps its own settings.
+        unit: As for `Asker`.
+        weighs: Whether it is to `weigh` texts, and not to `mark` them.
     """
 
     def __init__(
-        self, state: TaskState, job: str, *, seed: int, retries: int, model: Model | None = None
+        self,
+        state: TaskState,
+        job: str,
+        *,
+        seed: int,
+        retries: int,
+        model: Model | None = None,
+        unit: str | None = None,
+        weighs: bool = False,
     ) -> None:
+        judge = model or get_model()
         self._asker = Asker(
-            model or get_model(),
+            judge,
             state,
             scope=(seed, job),
             retries=retries,
-            defaults={"temperature": 0},
+            defaults={"temperature": 0, **(probability_settings(judge) if weighs else {})},
+            second_choices=SECOND_CHOICES if weighs else None,
             overflow_advice=f"Use a {job} with a longer context.",
             is_measured=model is None,
+            unit=unit,
         )
 
     async def mark(self, request: str, text: str, rubric: Rubric, key: object) -> Marking:
@@ -110,10 +130,19 @@ class Rater:
             marks=marks, missing=missing, text=reply.text, model=reply.model, **vars(reply.usage)
         )
 
+    async def weigh(
+        self, request: str, points: range, key: object
+    ) -> tuple[float | None, str | None]:
+        """One rating, as the mean of the points by their probabilities, or why there is none."""
+        options = ShownScale({str(n): str(n) for n in points}, {str(n): n for n in points})
+        asked, read = [ChatMessageUser(content=request)], partial(read_probabilities, options)
+        reading = (await self._asker.ask(asked, key, read, lambda _: None)).value
+        return reading.raw, reading.missing
 
-def tagged(tag: str, text: str) -> str:
-    """The text between tags that it cannot close."""
-    inert = re.sub(rf"<(?=\s*/?\s*{tag})", "&lt;", text, flags=re.IGNORECASE)
+
+def tagged(tag: str, text: str, others: Collection[str] = ()) -> str:
+    """The text between tags that it cannot close. Nor can it open the message's other tags."""
+    inert = re.sub(rf"<(?=\s*/?\s*({'|'.join([tag, *others])}))", "&lt;", text, flags=re.IGNORECASE)
     return f"<{tag}>\n{inert}\n</{tag}>"
 
 

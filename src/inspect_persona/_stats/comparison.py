@@ -90,6 +90,7 @@ def compare(
     rounded: bool = False,
     margin: Scale | None = None,
     statistic: Callable[[Array, Array], Estimate] | None = None,
+    paired: bool = True,
 ) -> Estimate:
     """`first` less `second`, paired by unit.
 
@@ -103,6 +104,7 @@ def compare(
         margin: The differences that count as no change, of which one end may be infinite. The
             interval is then of 90%, and the verdict `within`, `moved` or `cannot tell`.
         statistic: Another estimate from the two sides' values, in place of the mean difference.
+        paired: False where the sides met different units. The test is then Welch's.
     """
     level = MARGIN_LEVEL if margin else 0.95
     first, second, count = _numbered(first, second)
@@ -110,14 +112,18 @@ def compare(
     def test(ours: Side, theirs: Side) -> Estimate:
         if statistic:
             return statistic(ours.values, theirs.values)
-        if ours.values.ndim == 1:
+        if not paired:
+            found = _between_groups(ours, theirs, count, scale, level)
+        elif ours.values.ndim == 1:
             found = _between_units(ours, theirs, count, scale, level)
         else:
             found = between_sessions(ours.values, theirs.values, rounded, level, margin is not None)
         return found.within(scale[0] - scale[1], scale[1] - scale[0]) if scale else found
 
     estimate = test(first, second)
-    missing = _missing(first, second, count, scale, test, estimate)
+    missing = (_missing if paired else _missing_in_groups)(
+        first, second, count, scale, test, estimate
+    )
     return against_margin(bounded(estimate, missing), margin)
 
 
@@ -216,21 +222,93 @@ def _missing(
         own, other = has_answer[number][side.units], has_answer[1 - number][side.units]
         answers_less = shares.is_detected and (shares.value > 0) == bool(number)
         open_gaps.append(gap & (own | other) if answers_less else gap & other & ~own & ~side.failed)
-    seen = known(np.concatenate([side.values.ravel() for side in sides]))
-    low, high = scale or ((seen.min(), seen.max()) if seen.size else (NAN, NAN))
-
-    def filled(*ends: float) -> list[Side]:
-        return [
-            replace(s, values=np.where(gap, end * (1 if s.totals is None else s.totals), s.values))
-            for s, gap, end in zip(sides, open_gaps, ends, strict=True)
-        ]
-
-    paired = np.logical_and(*(_by_unit(s, ~np.isnan(s.values), count) > 0 for s in filled(0, 0)))
-    is_open = any(gap.any() for gap in open_gaps)
-    lowest, highest = (test(*filled(*e)) if is_open else given for e in ((low, high), (high, low)))
+    filled = _filled(sides, open_gaps, (0, 0))
+    paired = np.logical_and(*(_by_unit(s, ~np.isnan(s.values), count) > 0 for s in filled))
+    lowest, highest = _extremes(sides, open_gaps, scale, test, given)
     return Missing(
         lowest, highest, (ours, theirs), shares.is_detected, int((asked & ~paired).sum())
     )
+
+
+def _missing_in_groups(
+    first: Side,
+    second: Side,
+    count: int,
+    scale: Scale | None,
+    test: Callable[[Side, Side], Estimate],
+    given: Estimate,
+) -> Missing:
+    """The same rule without pairs. As many unanswered units leave as the other side's share has."""
+    sides = first, second
+    shares = _between_groups(first.answered, second.answered, count, (0, 1), 0.95)
+    asked = [np.unique(side.units).size for side in sides]
+    unanswered = [np.setdiff1d(side.units, side.units[~np.isnan(side.values)]) for side in sides]
+    refused = [
+        np.intersect1d(u, s.units[~s.failed]) for u, s in zip(unanswered, sides, strict=True)
+    ]
+    common = min(own.size / max(size, 1) for own, size in zip(refused, asked, strict=True))
+    open_gaps, left_out = [], 0
+    for number, side in enumerate(sides):
+        answers_less = shares.is_detected and (shares.value > 0) == bool(number)
+        excess = refused[number][round(common * asked[number]) :]
+        open_gaps.append(np.isnan(side.values) & (answers_less | np.isin(side.units, excess)))
+        left_out += 0 if answers_less else unanswered[number].size - excess.size
+    ours, theirs = (average(side.answered.values) for side in sides)
+    lowest, highest = _extremes(sides, open_gaps, scale, test, given)
+    return Missing(lowest, highest, (ours, theirs), shares.is_detected, left_out)
+
+
+def _filled(sides: Sequence[Side], gaps: Sequence[NDArray[np.bool_]], ends: Scale) -> list[Side]:
+    return [
+        replace(s, values=np.where(gap, end * (1 if s.totals is None else s.totals), s.values))
+        for s, gap, end in zip(sides, gaps, ends, strict=True)
+    ]
+
+
+def _extremes(
+    sides: Sequence[Side],
+    gaps: Sequence[NDArray[np.bool_]],
+    scale: Scale | None,
+    test: Callable[[Side, Side], Estimate],
+    given: Estimate,
+) -> tuple[Estimate, Estimate]:
+    """The lowest and the highest difference that answers in these gaps could give."""
+    if not any(gap.any() for gap in gaps):
+        return given, given
+    seen = known(np.concatenate([side.values.ravel() for side in sides]))
+    low, high = scale or ((seen.min(), seen.max()) if seen.size else (NAN, NAN))
+    return test(*_filled(sides, gaps, (low, high))), test(*_filled(sides, gaps, (high, low)))
+
+
+def _between_groups(
+    first: Side, second: Side, count: int, scale: Scale | None, level: float
+) -> Estimate:
+    """Welch's t on the means of each side's own units."""
+    means = []
+    for side in first, second:
+        answers = _by_unit(side, ~np.isnan(side.values), count)
+        means.append(
+            _by_unit(side, np.nan_to_num(side.values), count)[answers > 0] / answers[answers > 0]
+        )
+    value, units = average(means[0]) - average(means[1]), sum(own.size for own in means)
+    if min(own.size for own in means) < 2:
+        return Estimate(value, units=units)
+    # A small group whose units agree by luck is not free of error. So each side has at least the
+    # variance that both would share if nothing differed, and that one odd unit would give them.
+    span = scale[1] - scale[0] if scale else 0.0
+    shared = max(
+        spread(np.hstack(means)) ** 2
+        - value**2 * means[0].size * means[1].size / units / (units - 1),
+        (span / 4) ** 2 / units,
+    )
+    sources = [Variance(max(spread(own) ** 2, shared) / own.size, own.size - 1) for own in means]
+    found = summed(value, sources, level)
+    # However far apart they lie, the units could have fallen to the sides like this by chance.
+    p = max(found.p, min(1.0, 2 * math.exp(-math.log(math.comb(units, means[0].size)))))
+    low, high = (
+        (min(found.low, 0.0), max(found.high, 0.0)) if p > 1 - level else (found.low, found.high)
+    )
+    return replace(found, low=low, high=high, p=p, units=units)
 
 
 def between_sessions(

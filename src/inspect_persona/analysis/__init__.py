@@ -58,6 +58,7 @@ from inspect_persona._team_search.results import (
     search_rungs_df,
     search_traits_df,
 )
+from inspect_persona._voice.results import compare_voices, ratings_df, voice_df
 
 __all__ = [
     "AnalysisWarning",
@@ -78,6 +79,7 @@ __all__ = [
     "compare_personas",
     "compare_scores",
     "compare_teams",
+    "compare_voices",
     "concessions_df",
     "consistency_df",
     "convergence_df",
@@ -98,6 +100,7 @@ __all__ = [
     "observations_df",
     "probes_df",
     "profiles_df",
+    "ratings_df",
     "read_study",
     "reliability_df",
     "replays_df",
@@ -112,5 +115,6 @@ __all__ = [
     "traits_df",
     "turns_df",
     "variety_df",
+    "voice_df",
     "win_rates_df",
 ]

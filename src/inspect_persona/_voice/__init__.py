@@ -1,0 +1,1 @@
+"""Traits in plain words, rated by a judge in every reply of a conversation."""
