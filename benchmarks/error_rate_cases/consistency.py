@@ -46,7 +46,7 @@ def twice(trial):
 
 def refusing_most(random, sheets, weights):
     """Each sheet withholds up to a tenth of its answers, those of the greatest weight."""
-    order = np.argsort(-weights + random.random(sheets.shape) / 2)
+    order = np.argsort(random.random(sheets.shape) / 2 - weights)
     sheets, count = sheets.copy(), random.integers(1, sheets.shape[1] // 10 + 1)
     np.put_along_axis(sheets, order[:, :count], REFUSED, axis=1)
     return sheets

@@ -144,7 +144,8 @@ def agreement(epochs: Sequence[Runs]) -> Estimate:
     if not epochs:
         return given
     lost, withheld = _gaps(epochs)
-    if not (unsettled := withheld.any(axis=1) & ~lost.all(axis=1)).any():
+    unsettled = np.asarray(withheld.any(axis=1) & ~lost.all(axis=1))
+    if not unsettled.any():
         return given
     pairs = list(zip(epochs, unsettled, strict=True))
     low, high = (

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inspect_persona._debate.outcomes import TeamRow
 from inspect_persona._debate.record import AgentProbes, DebateRecord
-from inspect_persona._debate.tables import TeamRow
 from inspect_persona._drift.conversations import FLAGGED
 from inspect_persona._drift.gaps import (
     Checkpoint,

@@ -236,7 +236,9 @@ def _finding(data: Data, condition: Condition, run: Run) -> Finding:
     else:
         text = f"This run cannot tell whether a persona lasts. {last.note or rows[-1].note}"
     text += "".join(_earlier(run, [row.turn for row in own[1:-1]], outcome))
+    is_noisy = point and outcome is Outcome.UNCLEAR and not gaps_left("", point)
     details = [
+        *["More conversations may settle it."] * bool(is_noisy),
         *_course(run, own, [row for row in traits if row.turn <= last.turn]),
         *_switch(condition, rows),
         *_reminders(data, condition, rows),

@@ -118,7 +118,7 @@ class Part:
 
 def parts(records: Sequence[SessionRecord], context: str) -> list[Part]:
     asked = sorted((r for r in records if r.context == context), key=lambda r: (r.name, r.epoch))
-    answerable = ~np.isnan(matrix(records, "score")).all(axis=0)
+    answerable = np.asarray(~np.isnan(matrix(records, "score")).all(axis=0))
     return [Part(own, answerable) for own in group_by(asked, lambda r: r.persona).values()]
 
 

@@ -150,12 +150,13 @@ def characters_df(condition: Condition) -> Iterator[Character]:
             profiles = part.profiles["given"]
             is_dropped = np.isnan(profiles - part.label).all(axis=0)
             figures: dict[str, Any] = dict(zip(OCEAN, map(average, profiles.T), strict=True))
+            figures |= part.figures
             yield Character(
                 character=part.records[0].persona,
                 context=context,
                 dropped_traits=",".join(np.array(OCEAN)[is_dropped]),
                 flags=flags.joined(part.records),
-                **figures | part.figures,
+                **figures,
             )
 
 
@@ -188,9 +189,7 @@ def _finding(rows: list[Cast]) -> Finding:
         text += "." if len(matched) == len(rows) else f", but only in one context ({matched[0]})."
     elif any(_verdict(row) is Verdict.CANNOT_TELL for row in rows):
         verdict = Verdict.CANNOT_TELL
-        text = (
-            "The sound answers are too few to tell whether it plays characters as people see them."
-        )
+        text = "There are too few characters, or sound answers, to tell whether they match."
     else:
         verdict, text = (
             Verdict.NO,
