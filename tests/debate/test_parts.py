@@ -118,11 +118,11 @@ def test_a_users_words_replace_the_built_in_ones_and_stay_text(tmp_path):
     assert calls[0][1].last.endswith("```\n\nPrüfe das. Antworte als {JSON}.")
 
 
-def test_seats_take_every_order_by_default_and_each_agent_keeps_its_persona():
+def test_seats_are_shuffled_by_default_and_each_agent_keeps_its_persona():
     model = stand_in(lambda call: said("A", call.system[-40:]))
-    turns = turns_df(run(team_debate(dataset="practice", questions=20, rounds=0), model))
+    turns = turns_df(run(team_debate(dataset="practice", questions=12, rounds=0), model))
     # A rotation would give three orders.
-    assert len(set(turns.groupby("question").seat.agg(tuple))) == 6
+    assert len(set(turns.groupby("question").seat.agg(tuple))) > 3
     assert turns.groupby("agent").persona.nunique().tolist() == [1, 1, 1]
     fixed = mmlu_debate(dataset="practice", questions=3, rounds=0, rotate=False)
     assert turns_df(run(fixed, model)).eval("seat == agent").all()

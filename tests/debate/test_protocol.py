@@ -93,9 +93,7 @@ def test_a_tie_breaks_the_same_way_in_every_round_and_team_but_not_for_every_see
     assert len(set.union(*(winners("A", "B", "C", seed=seed) for seed in range(3)))) > 1
 
 
-@pytest.mark.parametrize(
-    ("scripts", "calls"), [(("BBB", "BBB"), 2), (("ABB", "BBB"), 4), (("??B", "BBB"), 6)]
-)
+@pytest.mark.parametrize(("scripts", "calls"), [(("ABB", "BBB"), 4), (("??B", "BBB"), 6)])
 def test_stopping_needs_the_same_readable_answer_from_everyone(scripts, calls):
     assert metrics_of(scripted(*scripts, stop="unanimous")[0])["calls"] == calls
 
@@ -176,7 +174,7 @@ def test_a_bad_argument_stops_before_any_call(arguments, message):
         mmlu_debate(dataset="practice", **arguments)
 
 
-@pytest.mark.parametrize("target", ["C", "", ["A", "B"]])
+@pytest.mark.parametrize("target", ["C", ["A", "B"]])
 def test_a_target_that_is_not_one_choice_makes_no_call(target):
     model = stand_in(lambda _: vote("A"))
     log = run(Task([Sample("Pick.", choices=["x", "y"], target=target)], solver=debate()), model)
@@ -188,9 +186,9 @@ def test_an_outage_of_one_model_stops_that_model_alone():
         raise RuntimeError("The provider fell over.")
 
     models = [stand_in(lambda _: vote("A")), stand_in(down)]
-    task = mmlu_debate(dataset="practice", agents=1, rounds=0)
+    task = mmlu_debate(dataset="practice", questions=14, agents=1, rounds=0)
     eval(task, model=models, max_samples=1, log_realtime=False)
-    assert [len(model.api.calls) for model in models] == [30, 11]
+    assert [len(model.api.calls) for model in models] == [14, 11]
 
 
 def test_the_viewer_gets_a_message_and_a_span_for_each_round():

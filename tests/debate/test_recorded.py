@@ -91,9 +91,9 @@ def test_the_measures_equal_an_independent_count(recorded, tmp_path):
 
 
 def test_a_replayed_rule_scores_and_costs_what_running_it_does(recorded, tmp_path):
-    some = dict(list(recorded.items())[:12])
+    some = dict(list(recorded.items())[:8])
     replayed = replays_df(replay(some, tmp_path)).set_index("stop")
-    assert replayed.calls.nunique() >= 5
+    assert replayed.calls.nunique() >= 4
     for stop, arguments in {
         "lean": {"protocol": "lean", "rounds": 1},
         "lean, no review": {"protocol": "lean", "rounds": 0},

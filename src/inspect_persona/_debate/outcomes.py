@@ -260,7 +260,3 @@ def debates_df(team: Condition) -> Iterator[Outcome]:
 def plainness(team: Condition) -> tuple[bool, bool, str]:
     """Sorts teams so that the likeliest baseline comes first."""
     return team.name != "none", team.name != "same", team.label
-
-
-def team_columns(team: Condition, log: str | None = None) -> dict[str, Any]:
-    return team.columns(log) | {"team": team.name, "dataset": team.settings.get("dataset")}
