@@ -109,7 +109,7 @@ def test_the_workbook_stays_within_what_excel_allows(monkeypatch):
 
 
 def test_no_file_holds_an_absolute_path_and_all_list_the_teams_alike(tmp_path, monkeypatch):
-    monkeypatch.setattr("inspect_persona.report._export.render", lambda c, _: repr(c).encode())
+    monkeypatch.setattr("inspect_persona._results.figures.render", lambda c, _: repr(c).encode())
     # Two local models, whose folders have the same name.
     models = [stand_in(lambda _: vote("A"), f"{tmp_path}/{n}/weights") for n in ("new", "old")]
     for model, team in [(0, "different"), (0, "same"), (0, "none"), (1, "none")]:
@@ -156,7 +156,7 @@ def test_logs_without_records_are_refused(tmp_path, write):
 
 def test_an_interrupted_report_leaves_the_old_one(hostile, tmp_path):
     def interrupt(step):
-        if step.startswith("Drawing"):
+        if step.startswith("Writing"):
             raise KeyboardInterrupt
 
     page = tmp_path / "report.html"

@@ -1,5 +1,6 @@
 """What the report says about models whose true behaviour is known."""
 
+import math
 from copy import deepcopy
 from dataclasses import replace
 from itertools import count
@@ -72,7 +73,7 @@ def test_one_context_and_a_skipped_factor(tmp_path):
     plain = Instrument("plain", tuple(replace(item, paraphrases=()) for item in TINY.items))
     task = consistency(instrument=plain, factors=["stability", "paraphrase"], contexts="history")
     parts = parts_of(record(task, stand_in(steady(plain)), tmp_path))
-    assert "was 1.00 (1.00 to 1.00) for stability (history)" in findings(parts["consistency"])
+    assert "stability (history), at 1.00 (1.00 to 1.00)" in findings(parts["consistency"])
     assert "only one context was run" in findings(parts["consistency"])
     assert "The paraphrase factor is skipped" in flags(parts)
 
@@ -90,11 +91,13 @@ def steadied(tmp_path_factory):
 @pytest.mark.parametrize(
     ("models", "expected"),
     # Two of the 64 patterns of signs are as extreme as six equal differences.
-    [(5, "too few models to test"), (6, "over 6 models, sign-flip p = 0.031")],
+    [(5, math.nan), (6, 2 / 64)],
 )
 def test_the_test_across_models_comes_first(steadied, models, expected):
     study = Study([replace(steadied, model=f"lab/model-{n}") for n in range(models)])
-    assert expected in parts_of(study)["consistency"].findings[0].text
+    first = parts_of(study)["consistency"].findings[0]
+    assert first.estimate.p == pytest.approx(expected, nan_ok=True)
+    assert first.verdict == ("higher" if models == 6 else "cannot tell")
 
 
 def test_a_dropped_temperature_is_flagged(steadied):

@@ -20,6 +20,7 @@ from inspect_persona._results import (
     HUNDREDTHS,
     PERCENT,
     WHOLE,
+    Aside,
     Caution,
     Cell,
     Chart,
@@ -246,7 +247,7 @@ def _profile_grid(rows: list[ProfileTrait]) -> Iterable[Exhibit]:
         "balanced_mean",
         ("SD over epochs", "epoch_sd"),
         ("Percentile", percentile),
-        ("Answered (%)", "coverage"),
+        ("Answered (%)", lambda row: Aside(PERCENT.number(row.coverage))),
         by=heading,
         text_columns=2,
     )

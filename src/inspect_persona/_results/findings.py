@@ -1,7 +1,7 @@
 """What a feature concludes from its tables, as data that the report and the commands all read."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
@@ -93,8 +93,8 @@ class Finding:
     question: Question | None = None
     estimate: Estimate | None = None
     cautions: Sequence[Caution] = ()
-    evidence: Sequence[Condition] = ()
-    replies: Sequence[Excerpt] = ()
+    evidence: Sequence[Condition] = field(default=(), repr=False)
+    replies: Sequence[Excerpt] = field(default=(), repr=False)
 
     @property
     def caution(self) -> str:
