@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-from inspect_ai.model import ChatMessage, ChatMessageUser, ModelOutput, get_model, model_roles
+from inspect_ai.model import ChatMessage, get_model, model_roles
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from pydantic import Field
@@ -27,14 +27,12 @@ from inspect_persona._inputs.personas import (
 )
 from inspect_persona._inputs.personas.trials import CALIBRATION_KEY, Trial, Trials
 from inspect_persona._logs.opening import last_record
-from inspect_persona._model.ask import Asker
-from inspect_persona._model.outputs import stopped_for
 from inspect_persona._model.sample import run_and_save
 from inspect_persona._questionnaire.flags import NO_EFFECT
 from inspect_persona._questionnaire.record import SessionRecord
 from inspect_persona._questionnaire.run import Examiner
 from inspect_persona._questionnaire.traits import why_untested
-from inspect_persona.replies import without_thinking
+from inspect_persona._search.rewriter import Rewriter
 
 logger = logging.getLogger(__name__)
 
@@ -162,34 +160,19 @@ class _Tuner:
         if "rewriter" not in model_roles():
             return
         session = self._calibration.session
-
-        def read(output: ModelOutput) -> str | None:
-            text = without_thinking(output.completion).strip()
-            if not text or stopped_for(output) in ("max_tokens", "content_filter"):
-                return None
-            if quoted_item(text, session.instrument):
-                self.record.rejected_rewrites.append(text)
-                return None
-            return text
-
         pole = "high" if self._persona.levels[trait] > UNSPECIFIED else "low"
         request = PROMPTS("rewrite", pole=pole, trait=trait, part=self._draft.parts[trait])
-        rewriter = Asker(
+        rewriter = Rewriter(
             get_model(role="rewriter"),
             self._state,
-            scope=(session.seed, "rewriter"),
+            seed=session.seed,
             retries=session.retries,
-            defaults={"temperature": 0.7},
-            overflow_advice="Choose a rewriter with a longer context.",
-            is_measured=False,
+            is_barred=lambda text: quoted_item(text, session.instrument),
+            again=PROMPTS("rewrite_again"),
+            rejected=self.record.rejected_rewrites,
         )
-        reply = await rewriter.ask(
-            [ChatMessageUser(content=request)],
-            (trait, step),
-            read,
-            lambda text: None if text else PROMPTS("rewrite_again"),
-        )
-        self._draft.parts[trait] = reply.value or self._draft.parts[trait]
+        text = await rewriter.write(request, (trait, step))
+        self._draft.parts[trait] = text or self._draft.parts[trait]
 
 
 def _worst_first(trial: Trial) -> list[float]:

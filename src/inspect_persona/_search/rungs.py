@@ -44,6 +44,7 @@ class Rungs(Generic[T]):
     Attributes:
         name: The search's checksum.
         trials: Those that have been run, by their ids.
+        budget: It may be lowered between rungs, by the calls that are made outside them.
     """
 
     def __init__(
@@ -58,9 +59,9 @@ class Rungs(Generic[T]):
         dearest: int,
         same_model: bool = False,
     ) -> None:
-        self._kind, self._budget, self._dearest = kind, budget, dearest
-        self._runner = Runner(log_dir, [model], options, same_model=same_model)
-        self.folder = self._runner.folder
+        self._kind, self.budget, self._dearest = kind, budget, dearest
+        self.runner = Runner(log_dir, [model], options, same_model=same_model)
+        self.folder = self.runner.folder
         self.name = fingerprint(design, _identity(model, options))
         self.trials: dict[str, T] = {}
         self._numbers: dict[str, int] = {}
@@ -79,6 +80,7 @@ class Rungs(Generic[T]):
         planned: Sequence[T],
         task_of: Callable[[list[T], Ledger], inspect_ai.Task],
         ceiling: int | None = None,
+        work: str = "",
     ) -> list[T]:
         """Run what is left of one rung, and give its trials in their order.
 
@@ -88,19 +90,21 @@ class Rungs(Generic[T]):
                 copy of its record within the ledger's `turn`, and saves it however it ends.
             ceiling: The total of calls at which no more trials start. By default the whole budget
                 is used, as it is for the confirmation.
+            work: What the line of progress says of it, in place of its candidates and trials.
         """
         number = planned[0].rung
         title = "Confirmation" if planned[0].part else f"Rung {number}"
-        limits = self._budget - self._dearest if ceiling is None else ceiling, self._dearest
+        limits = self.budget - self._dearest if ceiling is None else ceiling, self._dearest
         places = {unit: n for n, unit in enumerate(dict.fromkeys(each.unit for each in planned))}
         ordered = sorted(planned, key=lambda each: places[each.unit] // _UNITS_AT_ONCE)
         # Once a later rung has begun, a failed trial stays missing, or the survivors could change.
         is_open = max(self._numbers.values(), default=0) <= number
         is_due = is_open and bool(self._unfinished(planned))
-        state = f"{self.spent():,} of {self._budget:,} calls used" if is_due else "done before"
+        state = f"{self.spent():,} of {self.budget:,} calls used" if is_due else "done before"
         candidates = len({each.part or each.candidate for each in planned})
         who, what = self._kind.NOUNS
-        say(f"{title}: {candidates:,} {who}, {len(planned):,} {what} ({state})")
+        work = work or f"{candidates:,} {who}, {len(planned):,} {what}"
+        say(f"{title}: {work} ({state})")
         # Among thousands of candidates a few are unlucky, so those trials get a second chance.
         for is_last in (False, True) if is_due else ():
             task = task_of(self._unfinished(ordered), Ledger(self.spent(), *limits))
@@ -117,12 +121,12 @@ class Rungs(Generic[T]):
 
     def finish(self) -> Study:
         """End the search, and give what its logs hold."""
-        self._runner.mark_finished()
+        self.runner.mark_finished()
         return _read_quietly(self.logs)
 
     def _resume(self) -> None:
         """Take up the logs that this search has left in its folder."""
-        folder = self._runner.logs_folder
+        folder = self.runner.logs_folder
         for location in logs_under(str(folder)) if folder.is_dir() else []:
             try:
                 metadata = read_eval_log(location, header_only=True).eval.metadata or {}
@@ -140,7 +144,7 @@ class Rungs(Generic[T]):
 
     def _evaluate(self, task: inspect_ai.Task, number: int) -> EvalLog:
         task.metadata = (task.metadata or {}) | {"search": self.name, "rung": number}
-        logs = self._runner.eval(task, f"rung-{number}")
+        logs = self.runner.eval(task, f"rung-{number}")
         if not logs or (log := logs[0]).status == "cancelled":
             raise KeyboardInterrupt
         self._numbers[log.location] = number
