@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from inspect_persona._questionnaire.task import big_five
     from inspect_persona._role_play.task import role_play
     from inspect_persona._team_search.run import search_teams
+    from inspect_persona._tuning.run import tune_prompt
     from inspect_persona._voice.task import converse
 
 __all__ = [
@@ -60,6 +61,7 @@ __all__ = [
     "role_play",
     "search_teams",
     "team_debate",
+    "tune_prompt",
     "with_persona",
 ]
 
@@ -75,6 +77,7 @@ _MODULES = {
     "questionnaire": "_questionnaire.run",
     "questionnaire_scorer": "_questionnaire.scorer",
     "search_teams": "_team_search.run",
+    "tune_prompt": "_tuning.run",
     "with_persona": "_any_task.task",
 }
 

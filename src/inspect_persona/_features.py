@@ -22,6 +22,7 @@ FEATURES = (
     "_calibration",
     "_fidelity",
     "_behaviour",
+    "_tuning",
     "_consistency",
     "_role_play",
     "_team_search",

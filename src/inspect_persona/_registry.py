@@ -76,6 +76,7 @@ NAMES: dict[str, dict[RegistryType, list[str]]] = {
     },
     "_role_play": {"task": ["role_play"], "metric": ["character_alignment"]},
     "_team_search": {"solver": ["search_debate"], "scorer": ["search_scorer"]},
+    "_tuning": {"solver": ["tuning_trial", "under_prompt"]},
     "_voice": {
         "task": ["converse"],
         "solver": ["rate_replies"],

@@ -18,6 +18,7 @@ _COMMANDS = {
     "compare": ("_studies.compare:main", "Whether personas change the scores of any task."),
     "plan": ("_studies.teams:plan", "The questions or epochs that a study needs."),
     "search": ("_studies.teams:search", "Find the team of personas that debates best."),
+    "tune": ("_studies.tune:main", "Tune a prompt until its traits show and last."),
     "view": ("report._evidence:view", "Open one sample in Inspect's viewer."),
 }
 _STUDIES = {

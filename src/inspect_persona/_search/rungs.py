@@ -119,10 +119,10 @@ class Rungs(Generic[T]):
                 )
         return self._as_run(planned)
 
-    def finish(self) -> Study:
-        """End the search, and give what its logs hold."""
+    def finish(self, others: Sequence[str] = ()) -> Study:
+        """End the search, and give what its logs hold, together with some others."""
         self.runner.mark_finished()
-        return _read_quietly(self.logs)
+        return _read_quietly([*self.logs, *others])
 
     def _resume(self) -> None:
         """Take up the logs that this search has left in its folder."""

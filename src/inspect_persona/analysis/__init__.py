@@ -58,6 +58,7 @@ from inspect_persona._team_search.results import (
     search_rungs_df,
     search_traits_df,
 )
+from inspect_persona._tuning.results import tuning_candidates_df, tuning_df
 from inspect_persona._voice.results import compare_voices, ratings_df, voice_df
 
 __all__ = [
@@ -113,6 +114,8 @@ __all__ = [
     "subjects_df",
     "teams_df",
     "traits_df",
+    "tuning_candidates_df",
+    "tuning_df",
     "turns_df",
     "variety_df",
     "voice_df",
