@@ -42,7 +42,7 @@ CORRECTED = {
     "v2": {
         "debates_df": "final_vote",
         "compare_scores": "ci_low ci_high",
-        "search_result_df": "ci_low ci_high",
+        "search_result_df": "ci_low ci_high p detectable",
         "behaviour_df": "difference_low difference_high",
     },
 }

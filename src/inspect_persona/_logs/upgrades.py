@@ -23,7 +23,6 @@ Stored = dict[str, Any]
 _FIRST_WORDINGS = {
     "questionnaire_wording_checksum": "890aaf1d489b",
     "calibration_wording_checksum": "c23513ffeeb1",
-    "debate_wording_checksum": "5380bc5abc9e",
 }
 # Each built-in pair that crossed traits, and the pair that took its place.
 _REPLACED_PAIRS = {
