@@ -103,7 +103,7 @@ def test_a_real_model(load):
     for messages, output in zip(chats, outputs, strict=True):
         reference.check(messages, output)
 
-    answer = ask(model, "What is the capital of France?", greedy(60))
+    answer = ask(model, chats[1], greedy(60))
     assert "Paris" in answer.completion
     assert answer.stop_reason == "stop"
     assert "<|im_end|>" not in answer.completion
