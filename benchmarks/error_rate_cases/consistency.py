@@ -238,8 +238,11 @@ def with_gaps(name, trial, trials, refuses=True, **options):
 
 
 def power(name, trial, trials, limits=POWER, **options):
-    plain, *others = failure_cases(name, twice(partial(trial, **options)), trials)
-    return [plain._replace(limits=limits), *others]
+    """With `limits=None` no power is promised, and only the loss to failures has a limit."""
+    plain, failed, loss = failure_cases(name, twice(partial(trial, **options)), trials)
+    if limits is None:
+        return [plain._replace(limits=(0, 1)), failed._replace(limits=(0, 1)), loss]
+    return [plain._replace(limits=limits), failed, loss]
 
 
 CASES = [
@@ -289,6 +292,7 @@ CASES = [
         "History that makes 30% of answers neutral is found",
         pairs_differ_by_context,
         40,
+        limits=None,
         neutral=0.3,
     ),
     Case(

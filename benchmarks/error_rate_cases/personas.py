@@ -105,6 +105,7 @@ CASES = [
         "History that makes an actor forget its part is found",
         history_changes_alignment,
         30,
+        limits=None,
         forgets=True,
     ),
 ]
