@@ -70,8 +70,10 @@ def test_six_models_that_all_gain_have_the_smallest_p_of_the_sign_flip_test():
     instrument = made_up_instrument(facets=1, items_per_facet=2)
     task = consistency(instrument=instrument, factors="stability")
     logs = [run(task, stand_in(copier(instrument))) for _ in range(6)]
-    across = compare_contexts(logs, "tar").iloc[-1]
+    across = compare_contexts(logs, "copy_rate").iloc[-1]
     assert (across.model, across.models, across.p) == ("all models", 6, pytest.approx(2 / 64))
+    # Copiers are flagged, so their agreement is no gain.
+    assert math.isnan(compare_contexts(logs, "tar").p.iloc[-1])
 
 
 def test_replicated_contexts_have_the_error_of_four_blocks_and_of_their_epochs():

@@ -12,7 +12,7 @@ from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import Study
 from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.agreement import Runs
-from inspect_persona._questionnaire.record import CONTEXTS
+from inspect_persona._questionnaire.record import CONTEXTS, SessionRecord
 from inspect_persona._results import (
     HUNDREDTHS,
     PAIRED,
@@ -95,7 +95,7 @@ def compare_contexts(
         yield from rows
         overall = [row for row in rows if row.factor == "all" and not is_missing(row.difference)]
         if len(overall) > 1:
-            yield from correct([_across_models(group, overall)], "difference")
+            yield from correct([_across_models(group, overall, baseline)], "difference")
 
 
 def cells_of(condition: Condition) -> measures.Cells:
@@ -130,6 +130,13 @@ def _paired_cells(condition: Condition) -> dict[str, list[list[Runs]]]:
     }
 
 
+def _is_withheld(gain: Estimate, metric: str, baseline: str, sessions: list[SessionRecord]) -> bool:
+    # A model that copies itself is flagged for doing so, and that must not hide the copying.
+    copies = Verdict.HIGHER if baseline == "stateless" else Verdict.LOWER
+    is_copying = metric == "copy_rate" and gain.verdict is copies
+    return gain.is_tested and not is_copying and bool(flags.unsound(sessions))
+
+
 def _within_model(condition: Condition, metric: str, baseline: str) -> list[ContextEffect]:
     if not (factors := _paired_cells(condition)):
         return []
@@ -140,10 +147,7 @@ def _within_model(condition: Condition, metric: str, baseline: str) -> list[Cont
     for factor, (history, stateless) in (factors | {"all": together}).items():
         sides = (history, stateless) if baseline == "stateless" else (stateless, history)
         gain, sessions = measures.difference(*sides, metric), measures.sessions_of(*sides)
-        # A model that copies itself is flagged for doing so, and that must not hide the copying.
-        copies = Verdict.HIGHER if baseline == "stateless" else Verdict.LOWER
-        is_copying = metric == "copy_rate" and gain.verdict is copies
-        is_withheld = gain.is_tested and not is_copying and bool(flags.unsound(sessions))
+        is_withheld = _is_withheld(gain, metric, baseline, sessions)
         row = ContextEffect(
             of=condition,
             metric=metric,
@@ -160,7 +164,9 @@ def _within_model(condition: Condition, metric: str, baseline: str) -> list[Cont
     return [*correct(rows[:-1], "difference"), *correct(rows[-1:], "difference")]
 
 
-def _across_models(group: list[Condition], rows: list[ContextEffect]) -> ContextEffect:
+def _across_models(
+    group: list[Condition], rows: list[ContextEffect], baseline: str
+) -> ContextEffect:
     gains, pooled = [row.difference for row in rows], _pooled(group)
     mean = over_models([each.value for each in gains])
     gaps = [each.missing for each in gains if each.missing]
@@ -168,7 +174,7 @@ def _across_models(group: list[Condition], rows: list[ContextEffect]) -> Context
         low, high = (over_models([each.bounds[end].value for each in gains]) for end in (0, 1))
         ours, theirs = (average([each.answered[side] for each in gaps]) for side in (0, 1))
         mean = bounded(mean, Missing(low, high, (ours, theirs), any(g.sides_differ for g in gaps)))
-    is_withheld = mean.is_tested and bool(flags.unsound(pooled.sessions))
+    is_withheld = _is_withheld(mean, rows[0].metric, baseline, pooled.sessions)
     return ContextEffect(
         of=pooled,
         metric=rows[0].metric,
