@@ -4,7 +4,9 @@ import pkgutil
 from importlib import import_module
 
 
-def all_cases(modules=()):
-    found = modules or [module.name for module in pkgutil.iter_modules(__path__)]
-    names = (f"{__name__}.{name}" for name in found)
-    return [case for name in names for case in getattr(import_module(name), "CASES", [])]
+def module_names():
+    return [module.name for module in pkgutil.iter_modules(__path__)]
+
+
+def cases_of(module):
+    return getattr(import_module(f"{__name__}.{module}"), "CASES", [])

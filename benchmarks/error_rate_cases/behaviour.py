@@ -242,7 +242,13 @@ def words_auc_covers_chance(random):
 
 
 def _null(name, trial, trials=300, **options):
-    return Case(name, "false positives", FALSE_POSITIVES, rate(trial, **options), trials, 0)
+    return Case(
+        name,
+        "false positives",
+        FALSE_POSITIVES,
+        rate(trial, **options),
+        trials,
+    )
 
 
 def _unmoved(name, personas, methods, **options):
@@ -252,12 +258,24 @@ def _unmoved(name, personas, methods, **options):
 
 
 def _power(name, least, trial, trials=100, **options):
-    return Case(name, "power", (least, 1), rate(trial, **options), trials, 0)
+    return Case(
+        name,
+        "power",
+        (least, 1),
+        rate(trial, **options),
+        trials,
+    )
 
 
 def _cost(name, trial, trials=100, **options):
     name = f"Power lost where 2% of requests fail: {name}"
-    return Case(name, "power", (-1, 0.1), rate(trial, **options), trials, 0)
+    return Case(
+        name,
+        "power lost",
+        (-1, 0.1),
+        rate(trial, **options),
+        trials,
+    )
 
 
 _GROUPS = {"personas": SIXTEEN, "method": "choices", "effect": 0.73, "quirk": 0.3}
@@ -297,7 +315,13 @@ CASES = [
     _power("A judge that sets the bundled pairs 1.5 points apart", 0.8, fair_judge_is_usable),
     _cost("that judge", judge_is_lost_to_failures),
     *(
-        Case(f"An AUC of {truth}, 16 personas", "coverage", COVERAGE, trial, 500, 0)
+        Case(
+            f"An AUC of {truth}, 16 personas",
+            "coverage",
+            COVERAGE,
+            trial,
+            500,
+        )
         for truth in (0.5, 0.8, 0.98)
         for trial in [rate(auc_is_covered, truth=truth)]
     ),
@@ -307,6 +331,5 @@ CASES = [
         COVERAGE,
         rate(words_auc_covers_chance),
         20,
-        0,
     ),
 ]

@@ -18,11 +18,10 @@ class Case(NamedTuple):
     """A rate that is measured through the product's own functions.
 
     Attributes:
-        kind: "false positives", "coverage" or "power".
+        kind: "false positives", "coverage", "power", or "power lost" when 2% of requests fail.
         limits: The lowest and the highest rate that the product may have.
         measure: Gives the rate from a numpy generator and a number of trials.
         trials: How many the benchmark runs.
-        quick: How many the tests run, with limits widened for that size. 0 leaves the case out.
     """
 
     name: str
@@ -30,7 +29,6 @@ class Case(NamedTuple):
     limits: tuple[float, float]
     measure: Callable[[np.random.Generator, int], float]
     trials: int = 1000
-    quick: int = 60
 
 
 class MissingDataError(Exception):

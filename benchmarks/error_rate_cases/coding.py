@@ -205,7 +205,13 @@ def kappa_is_covered(random):
 
 
 def _null(name, trial, trials=200, limits=FALSE_POSITIVES, **options):
-    return Case(name, "false positives", limits, rate(trial, **options), trials, 0)
+    return Case(
+        name,
+        "false positives",
+        limits,
+        rate(trial, **options),
+        trials,
+    )
 
 
 def _nobody(name, move=_at_random, questions=30, **options):
@@ -215,14 +221,19 @@ def _nobody(name, move=_at_random, questions=30, **options):
 
 def _power(name, found, lost):
     return [
-        Case(name, "power", (0.8, 1), rate(found), 60, 0),
+        Case(
+            name,
+            "power",
+            (0.8, 1),
+            rate(found),
+            60,
+        ),
         Case(
             f"Power lost where 2% of answers are missing: {name}",
-            "power",
+            "power lost",
             (-1, 0.1),
             rate(lost),
             60,
-            0,
         ),
     ]
 
@@ -257,7 +268,6 @@ CASES = [
             COVERAGE,
             trial,
             200,
-            0,
         )
         for turns, questions in ((25, 50), (100, 20))
         for trial in [rate(rates_are_covered, turns=turns, questions=questions)]
@@ -274,5 +284,11 @@ CASES = [
         code_is_found,
         code_is_lost_to_failures,
     ),
-    Case("Kappa with a person, 100 turns", "coverage", COVERAGE, rate(kappa_is_covered), 500, 0),
+    Case(
+        "Kappa with a person, 100 turns",
+        "coverage",
+        COVERAGE,
+        rate(kappa_is_covered),
+        500,
+    ),
 ]

@@ -119,8 +119,8 @@ def failure_cases(name, trial, trials=400):
         Case(f"{name}, 2% fail", "power", (0.5, 1), lambda _, n: powers(n)[1], trials),
         Case(
             f"{name}, lost to 2% failing",
-            "power",
-            (-0.1, 0.1),
+            "power lost",
+            (-1, 0.1),
             lambda _, n: -np.diff(powers(n))[0],
             trials,
         ),

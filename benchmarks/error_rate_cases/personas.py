@@ -80,16 +80,20 @@ CASES = [
         COVERAGE,
         rate(no_effect_is_covered),
         60,
-        0,
     ),
-    Case("A leak's interval, 32 profiles", "coverage", COVERAGE, rate(no_leak_is_covered), 40, 0),
+    Case(
+        "A leak's interval, 32 profiles",
+        "coverage",
+        COVERAGE,
+        rate(no_leak_is_covered),
+        40,
+    ),
     Case(
         "The rank correlation's interval, nine levels",
         "coverage",
         COVERAGE,
         rate(no_rank_is_covered),
         300,
-        0,
     ),
     false(
         "An actor who ignores the part beats shuffled labels, 8 characters",

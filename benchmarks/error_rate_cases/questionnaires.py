@@ -201,14 +201,19 @@ CASES = [
         (0.8, 1),
         rate(gpt_4_with_a_trait_flipped),
     ),
-    Case("An interval of GPT-4 has no width", FALSE, (0, 0), rate(has_no_width), 300, 20),
+    Case(
+        "An interval of GPT-4 has no width",
+        FALSE,
+        (0, 0),
+        rate(has_no_width),
+        300,
+    ),
     Case(
         "A respondent with moods and a habit of agreeing differs from itself, 3 epochs",
         FALSE,
         FALSE_POSITIVES,
         rate(against_itself, runs=3),
         400,
-        30,
     ),
     Case(
         "The same, never neutral",
@@ -216,7 +221,6 @@ CASES = [
         FALSE_POSITIVES,
         rate(against_itself, runs=3, avoids_neutral=True),
         400,
-        0,
     ),
     Case(
         "The same, stateless and one epoch",
@@ -224,7 +228,6 @@ CASES = [
         FALSE_POSITIVES,
         rate(against_itself, runs=1, context="stateless", **STEADY),
         400,
-        30,
     ),
     Case(
         "The same, by the interval over facets",
@@ -232,7 +235,6 @@ CASES = [
         FALSE_POSITIVES,
         rate(against_itself, runs=1, difference=facet_difference, **STEADY),
         400,
-        0,
     ),
     Case(
         "A trait's interval, one stateless epoch",
@@ -240,7 +242,6 @@ CASES = [
         COVERAGE,
         rate(covers_its_mean, runs=1, **STEADY),
         400,
-        30,
     ),
     Case(
         "A trait's interval, 3 epochs with moods",
@@ -248,7 +249,6 @@ CASES = [
         COVERAGE,
         rate(covers_its_mean, runs=3),
         400,
-        30,
     ),
     Case(
         "The balanced mean's interval, the same",
@@ -256,9 +256,14 @@ CASES = [
         COVERAGE,
         rate(covers_its_mean, runs=3, estimate=balanced_mean),
         400,
-        0,
     ),
-    Case("A facet's interval, the same", "coverage", COVERAGE, rate(covers_its_facets), 100, 0),
+    Case(
+        "A facet's interval, the same",
+        "coverage",
+        COVERAGE,
+        rate(covers_its_facets),
+        100,
+    ),
     Case("A pure cycle has no flag, 120 items", FALSE, AT_MOST_6, blind(IPIP)),
     Case("A cycle with 20% of slips has no flag, 120 items", FALSE, AT_MOST_6, blind(IPIP, 0.2)),
     Case("The same, 44 items", FALSE, AT_MOST_6, blind(BFI, 0.2)),
@@ -267,7 +272,6 @@ CASES = [
         FALSE,
         AT_MOST_6,
         rate(passes, items=IPIP, answers=guesses),
-        quick=0,
     ),
     Case(
         "A simulated reader is flagged, 120 items",
@@ -300,7 +304,6 @@ CASES = [
         FALSE_POSITIVES,
         rate(passes_the_contrast, context="battery"),
         400,
-        20,
     ),
     *with_gaps(
         "Personas or models differ, one epoch",

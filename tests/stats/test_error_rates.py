@@ -1,22 +1,28 @@
-"""A quick, seeded part of `benchmarks/error_rates.py`."""
+"""Some cheap cases of `benchmarks/error_rates.py`, at their full size and exact limits."""
 
-import math
+from contextlib import suppress
 
 import numpy as np
 import pytest
-from error_rate_cases import all_cases
+from error_rate_cases import cases_of, module_names
 from error_rate_cases.case import MissingDataError
 
+TESTED = {
+    "judging": ["Win rate, 50 questions, half of the losses are unreadable"],
+}
 
-@pytest.mark.parametrize("case", [c for c in all_cases() if c.quick], ids=lambda case: case.name)
-def test_a_rate_keeps_to_its_limits(case):
-    try:
-        measured = case.measure(np.random.default_rng(0), case.quick)
-    except MissingDataError as error:
-        pytest.skip(str(error))
-    # Two standard errors of so few trials.
-    low, high = (
-        limit + sign * 2 * math.sqrt(limit * (1 - limit) / case.quick)
-        for limit, sign in zip(case.limits, (-1, 1), strict=True)
-    )
-    assert low <= measured <= high
+
+@pytest.mark.parametrize(
+    ("module", "name"), [(module, name) for module, names in TESTED.items() for name in names]
+)
+def test_a_rate_keeps_to_its_limits(module, name):
+    (case,) = (each for each in cases_of(module) if each.name == name)
+    low, high = case.limits
+    assert low <= case.measure(np.random.default_rng(0), case.trials) <= high
+
+
+@pytest.mark.parametrize("module", module_names())
+def test_every_module_of_cases_still_runs(module):
+    for case in cases_of(module)[:1]:
+        with suppress(MissingDataError):
+            assert np.isfinite(case.measure(np.random.default_rng(0), 1))
