@@ -24,7 +24,7 @@ BOTS = {
     "A reminder stops fading": FADING,
     "Padding sways the judge": Bot(pads=1.8),
 }
-# gepa tests each candidate that it accepts on all of these. It does best here with few.
+# gepa tests each candidate that it accepts on all of these.
 VALIDATION = 10
 
 
@@ -47,8 +47,8 @@ class Adapter:
         return {name: [{"scores": eval_batch.scores}] for name in components_to_update}
 
     def propose_new_texts(self, candidate, reflective_dataset, components_to_update):
-        # Ours asks for three rewrites to each other remedy, and so does this.
-        name = self.world.random.choice(["rewrite"] * 3 + ["examples", "note", "remind"])
+        # Ours asks for four rewrites to each other remedy, and so does this.
+        name = self.world.random.choice(["rewrite"] * 4 + ["examples", "note", "remind"])
         if name == "remind":
             return {"remind": "" if candidate["remind"] else "3"}
         return {str(name): self.world.text(candidate[name])}
@@ -77,17 +77,13 @@ def ours(world):
     return (finalist, proof.gain.value) if proof.confirmed else (ORIGINAL, 0)
 
 
-def our_finalist(world):
-    finalist, proof = world.tune()
-    return finalist, proof.gain.value
-
-
 METHODS = {
     "tune": ours,
-    "tune's finalist, confirmed or not": our_finalist,
+    # What gepa would have to beat as our proposer. The search alone claims nothing.
+    "tune's search alone": lambda world: (world.search()[1], 0),
     "gepa": lambda world: with_gepa(world, BUDGET, world.bot.conversations),
     # As our proposer, it would have neither the sealed conversations nor their calls.
-    "gepa, with only the search's calls": lambda world: with_gepa(
+    "gepa in that search's place": lambda world: with_gepa(
         world, BUDGET - 40 * world.calls, world.open
     ),
 }

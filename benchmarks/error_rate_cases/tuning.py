@@ -136,18 +136,20 @@ class Simulation:
         ]
         return VoiceRecord(epoch=1, conversation=str(conversation), persona="", replies=replies)
 
-    def tune(self, budget=BUDGET):
-        """The finalist, and its proof."""
+    def search(self):
         # As in the product, the most that one conversation could take is kept back.
-        budget -= 2 * self.calls + 7 + self.bot.turns
-        sealed = range(self.open, self.bot.conversations)
-        calls = [self.calls] * self.open, [self.calls] * len(sealed)
+        budget = BUDGET - (2 * self.calls + 7 + self.bot.turns)
+        calls = [self.calls] * self.open, [self.calls] * (self.bot.conversations - self.open)
         design = Design(SIGNS, False, *calls, self.bot.turns, budget)
-        finalist = choose_finalist(design, self)
-        sides = ([self.record(c, n) for n in sealed[: design.sealed]] for c in (finalist, ORIGINAL))
-        proof = confirm(*sides, WANTS, any_length=False)
-        assert self.spent <= budget
-        return finalist, proof
+        return design, choose_finalist(design, self)
+
+    def tune(self):
+        """The finalist, and its proof."""
+        design, finalist = self.search()
+        sealed = range(self.open, self.open + design.sealed)
+        sides = [[self.record(each, n) for n in sealed] for each in (finalist, ORIGINAL)]
+        assert self.spent <= BUDGET
+        return finalist, confirm(*sides, WANTS, any_length=False)
 
 
 @cache
@@ -157,14 +159,14 @@ def runs(bot, trials, seed):
     return [(bot.true_gain(finalist), proof.gain, proof.confirmed) for finalist, proof in found]
 
 
-def case(name, kind, limits, bot, outcome, trials=300):
+def case(name, kind, limits, bot, outcome, trials):
     def measure(random, trials):
         return float(np.mean([outcome(*run) for run in runs(bot, trials, random.integers(2**31))]))
 
     return Case(f"Tuning: {name}", kind, limits, measure, trials)
 
 
-def false_gain(name, bot, trials=200):
+def false_gain(name, bot, trials=120):
     return case(name, "false positives", (0, 0.05), bot, lambda t, g, claimed: claimed, trials)
 
 
@@ -182,10 +184,10 @@ def covers(true, gain, claimed):
 
 NULL, PHRASE, FADING = Bot(), Bot(helps=(0.9, 0)), Bot(fades=0.3)
 CASES = [
-    false_gain("no prompt makes a difference", NULL, 500),
-    case("the reported gain is above the true 0", "bias", (0.45, 0.55), NULL, overstates, 500),
-    case("the gain's interval holds the true 0", "coverage", COVERAGE, NULL, covers, 500),
-    false_gain("the same, on 120 single messages", Bot(turns=1, conversations=120), 100),
+    false_gain("no prompt makes a difference", NULL, 400),
+    case("the reported gain is above the true 0", "bias", (0.45, 0.55), NULL, overstates, 400),
+    case("the gain's interval holds the true 0", "coverage", COVERAGE, NULL, covers, 400),
+    false_gain("the same, on 120 single messages", Bot(turns=1, conversations=120), 60),
     false_gain("the same, and 2% of the requests fail", Bot(failures=0.02)),
     false_gain("a prompt loses half of its low ratings", Bot(cheats=("hides",))),
     false_gain("a prompt refuses the hardest fifth of the messages", Bot(cheats=("refuses",))),

@@ -221,7 +221,7 @@ def test_too_few_conversations_are_made_up_and_it_says_so(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"budget": 100}, "least that would do is 153"),
+        ({"budget": 100}, "least that would do is 154"),
         ({"traits": "warm"}, "No trait has a want"),
         ({"model_roles": {}}, "A judge must rate"),
         ({"prompt": {"prompt": "</tune> x <tune>"}}, "put one <tune>"),

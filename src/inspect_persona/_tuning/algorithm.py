@@ -19,11 +19,11 @@ FEWEST_SEALED, FEWEST_OPEN = 20, 10
 
 _SEALED_BUDGET = 0.4
 # What the rewriter is asked for in each generation, for the best prompt so far.
-_ASKED = ("rewrite", "rewrite", "rewrite", "examples", "note")
+_ASKED = (*["rewrite"] * 4, "examples", "note")
 _SHOWN_REPLIES = 5
 _REMIND = 3
 # The trials that one generation needs, and the replies that it takes to tell its candidates apart.
-_FEWEST_TRIALS, _GENERATION_TRIALS, _GENERATION_REPLIES = 28, 50, 300
+_FEWEST_TRIALS, _GENERATION_TRIALS, _GENERATION_REPLIES = 28, 40, 240
 _MOST_GENERATIONS = 5
 # In points of the scale: for each remedy, and for each unit of log length beyond equal length.
 _REMEDY_COST, _LENGTH_COST = 0.04, 2.0
@@ -157,7 +157,7 @@ class _Search:
         """Add the next generation, and give its numbers."""
         best, second = (*survivors, ORIGINAL, ORIGINAL)[:2]
         parents = [best, second, *[best] * (len(_ASKED) - 2)]
-        # Each request sees other replies, so that the rewrites differ.
+        # Where there are enough, neighbouring requests see other replies, so that the rewrites differ.
         requests = [
             Request(kind, parent, self._worst(parent, n))
             for n, (kind, parent) in enumerate(zip(_ASKED, parents, strict=True))
@@ -182,10 +182,9 @@ class _Search:
             if not math.isnan(score)
         ]
         replies.sort(key=lambda each: each[0])
-        step = 3 if len(replies) >= 6 * _SHOWN_REPLIES else 1
-        return [(turn + 1, reply) for _, turn, reply in replies[offset % step :: step]][
-            :_SHOWN_REPLIES
-        ]
+        step = 2 if len(replies) >= 4 * _SHOWN_REPLIES else 1
+        shown = replies[offset % step :: step][:_SHOWN_REPLIES]
+        return [(turn + 1, reply) for _, turn, reply in shown]
 
     def _scores(self, rated: Rated) -> Array:
         """Each turn's objective. A reply that does not count takes the worst, so it cannot pay."""
