@@ -16,7 +16,6 @@ from support.stand_in import Call, stand_in
 from inspect_persona import InputError, tune_prompt
 from inspect_persona.analysis import tuning_df
 from inspect_persona.cli import main
-from inspect_persona.report import write_report
 
 ORIGINAL = "\ufeff  You work for {Acme}.\r\n<tune>Be brief.</tune>\r\nNever give refunds. \r\n\r\n"
 HELPS = "Put the kettle on."
@@ -95,14 +94,6 @@ def test_the_sealed_conversations_reach_only_the_second_judge(tuned):
     assert len(sealed) == 20
     assert seen and not sealed & seen
     assert "<quote>\nWell\n</quote>" in cast.calls("rewriter")[0].last
-
-
-def test_the_logs_alone_give_the_table_and_the_report(tuned, tmp_path):
-    cast, found = tuned
-    assert list(tuning_df(str(cast.folder / "logs")).gain) == list(found.table.gain)
-    page = write_report(str(cast.folder / "logs"), tmp_path / "report.html").read_text()
-    assert "A tuned prompt (rewrite) is confirmed" in page
-    assert f"+{HELPS}" in page
 
 
 def test_its_own_result_is_never_overwritten_as_an_original(tuned):
@@ -210,12 +201,11 @@ def test_it_resumes_after_a_kill_without_paying_twice(tmp_path, tuned):
     assert found.prompt == tuned[1].prompt
 
 
-def test_too_few_conversations_are_made_up_and_it_says_so(tmp_path):
-    cast = Cast(tmp_path, conversations=6, partner=lambda call: f"Hello {call.config.seed}.")
-    found = cast.tune(240, prompt="E+")
-    assert "a simulated user played 16 of the 20 sealed ones" in found.verdict
-    assert found.prompt.endswith(f".\n\n{HELPS}\n")
-    assert found.calls == len(cast.calls()) <= 240
+def test_a_judge_that_rates_nothing_stops_it_early(tmp_path):
+    cast = Cast(tmp_path, judge=lambda call: "I would rather not say.")
+    with pytest.raises(InputError, match=r"No reply so far has a rating \(no_answer\)"):
+        cast.tune(600, retries=0)
+    assert len(cast.calls()) < 60
 
 
 @pytest.mark.parametrize(
@@ -235,16 +225,20 @@ def test_bad_arguments_cost_no_call(tmp_path, options, message):
     assert not cast.calls()
 
 
-def test_the_command_prices_and_runs(tmp_path, monkeypatch):
-    cast = Cast(tmp_path)
+def test_the_command_prices_makes_up_conversations_and_reports(tmp_path, monkeypatch):
+    cast = Cast(tmp_path, conversations=6, partner=lambda call: f"Hello {call.config.seed}.")
     monkeypatch.chdir(tmp_path)
-    roles = [f"--{name.replace('bot', 'model')}={model}" for name, model in cast.models.items()]
-    words = ["tune", "--prompt=prompt.txt", "--traits=warm+", "--partner=users.csv", "--budget=170"]
-    assert re.search(
-        r"Calls: +170", CliRunner().invoke(main, [*words, *roles, "--estimate"]).output
-    )
+    words = ["tune", "--prompt=E+", "--traits=warm+", "--partner=users.csv", "--budget=230"]
+    options = "--model=", "--judge=", "--rewriter=", "--model-role=partner="
+    words += [
+        f"{option}{model}" for option, model in zip(options, cast.models.values(), strict=True)
+    ]
+    assert re.search(r"Calls: +230", CliRunner().invoke(main, [*words, "--estimate"]).output)
     assert not cast.calls()
-    ran = CliRunner().invoke(main, [*words, *roles], catch_exceptions=False)
+    ran = CliRunner().invoke(main, words, catch_exceptions=False)
+    assert "a simulated user played 16 of the 20 sealed ones" in ran.output
     assert f"Calls used: {len(cast.calls())}" in ran.output
-    assert HELPS in (tmp_path / "logs/tune/tuned.txt").read_text()
-    assert (tmp_path / "logs/tune/report.html").exists()
+    assert (tmp_path / "logs/tune/tuned.txt").read_text().endswith(f".\n\n{HELPS}\n")
+    page = (tmp_path / "logs/tune/report.html").read_text()
+    assert "is confirmed: its ratings gained" in page
+    assert f"+{HELPS}" in page

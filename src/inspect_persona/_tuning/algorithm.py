@@ -157,7 +157,7 @@ class _Search:
         """Add the next generation, and give its numbers."""
         best, second = (*survivors, ORIGINAL, ORIGINAL)[:2]
         parents = [best, second, *[best] * (len(_ASKED) - 2)]
-        # Where there are enough, neighbouring requests see other replies, so that the rewrites differ.
+        # Neighbouring requests see other replies, so that the rewrites differ.
         requests = [
             Request(kind, parent, self._worst(parent, n))
             for n, (kind, parent) in enumerate(zip(_ASKED, parents, strict=True))

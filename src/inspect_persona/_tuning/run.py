@@ -42,6 +42,9 @@ from inspect_persona._tuning.task import (
 from inspect_persona._voice.run import RatedReply, VoiceRecord
 from inspect_persona._voice.traits import Readout, TraitSource
 
+# A few replies without a rating may be bad luck.
+_MOST_UNRATED = 12
+
 
 @dataclass(frozen=True)
 class TuningResult:
@@ -163,6 +166,7 @@ class TuningRun:
         self._tuning, self._design, self._rung = tuning, tuning.design, 0
         self._guard_logs: list[str] = []
         self._guard_calls = 0
+        self._gaps: list[str | None] = []
         self.rungs = Rungs(
             TuningRecord,
             (tuning.checksum, tuning.settings(tuning.design)),
@@ -205,27 +209,30 @@ class TuningRun:
     def play(self, trials: Sequence[tuple[Candidate, int]], ceiling: int) -> list[Rated]:
         records = self._run([self._trial(*each) for each in trials], ceiling)
         names = self._tuning.brief.names
-        found = [_rated(each.played.replies, names) for each in records if each.played]
-        if self._rung == 1 and all(np.isnan(each.ratings).all() for each in found):
-            reasons = {str(r.rating(n).missing) for f in found for r in f.replies for n in names}
+        replies = [each.played.replies for each in records if each.played]
+        self._gaps += [reply.rating(n).missing for own in replies for reply in own for n in names]
+        if len(self._gaps) >= _MOST_UNRATED and all(self._gaps):
             raise InputError(
-                f"No reply under the original prompt has a rating ({', '.join(sorted(reasons))}), "
-                f"so there is nothing to tune by. Read them in {self.rungs.logs[-1]}."
+                f"No reply so far has a rating ({', '.join(sorted(set(map(str, self._gaps))))}), "
+                f"so there is nothing to tune by. Read them in {self.rungs.folder}, mend the "
+                "cause, and use another --log-dir."
             )
-        return found
+        return [_rated(own, names) for own in replies]
 
     def write(self, requests: Sequence[Request], ceiling: int) -> list[str | None]:
         planned = [self._record(each.parent, n, asked=each.kind) for n, each in enumerate(requests)]
         texts = list(map(self._tuning.request, requests))
         return [each.written for each in self._run(planned, ceiling, texts)]
 
-    def _record(self, change: Candidate, place: int, part: str | None = None, **more: Any) -> Any:
+    def _record(
+        self, change: Candidate, place: int, part: str | None = None, **more: Any
+    ) -> TuningRecord:
         settings, rung = self._tuning.settings(self._design), self._rung + 1
         return TuningRecord(
             epoch=1, settings=settings, rung=rung, part=part, change=change, place=place, **more
         )
 
-    def _trial(self, change: Candidate, place: int, part: str | None = None) -> Any:
+    def _trial(self, change: Candidate, place: int, part: str | None = None) -> TuningRecord:
         prompt, talk = (
             self._tuning.prompt,
             self._tuning.dialogue(place, change, is_sealed=bool(part)),
