@@ -103,6 +103,7 @@ class Rungs(Generic[T]):
         state = f"{self.spent():,} of {self.budget:,} calls used" if is_due else "done before"
         candidates = len({each.part or each.candidate for each in planned})
         who, what = self._kind.NOUNS
+        who = who.removesuffix("s") if candidates == 1 else who
         work = work or f"{candidates:,} {who}, {len(planned):,} {what}"
         say(f"{title}: {work} ({state})")
         # Among thousands of candidates a few are unlucky, so those trials get a second chance.

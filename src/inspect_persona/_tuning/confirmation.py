@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from inspect_persona._rating.check import EXCUSED
-from inspect_persona._stats.comparison import Side, compare, corrected
-from inspect_persona._stats.estimates import NAN, Estimate, Verdict, average
+from inspect_persona._stats.comparison import Scale, Side, compare, corrected
+from inspect_persona._stats.estimates import NAN, Estimate, Verdict, average, known
 from inspect_persona._voice.ratings import MIN_TURNS, Ratings, at_equal_length, difference
 from inspect_persona._voice.run import VoiceRecord
 
@@ -49,7 +49,7 @@ class Proof:
 
     def guarded(self, scores: Mapping[str, tuple[Side, Side]]) -> "Proof":
         """The proof with a guard's scores, under the finalist and under the original."""
-        gains = corrected(compare(*sides) for sides in scores.values())
+        gains = corrected(compare(*sides, _scale(sides)) for sides in scores.values())
         figures = [
             Figure("guard", name, "", average(theirs.values), average(ours.values), gain)
             for (name, (ours, theirs)), gain in zip(scores.items(), gains, strict=True)
@@ -60,6 +60,12 @@ class Proof:
         if not any(gain.is_tested for gain in gains):
             objections.append("the guard has no scores to compare")
         return Proof([*self.figures, *figures], [*self.objections, *objections])
+
+
+def _scale(sides: Sequence[Side]) -> Scale:
+    """A task declares no range. Scores that are all right might have been wrong."""
+    seen = np.hstack([0, 1, *(known(side.values) for side in sides)])
+    return seen.min(), seen.max()
 
 
 def _may_have_fallen(gain: Estimate) -> bool:
