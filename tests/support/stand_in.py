@@ -1,15 +1,24 @@
 """A provider whose replies come from a Python function, for running the real tasks quickly."""
 
+import functools
 import itertools
 import random
 import re
 from dataclasses import dataclass
 
 from inspect_ai import eval
+from inspect_ai._eval.task import log as task_log
 from inspect_ai.model import GenerateConfig, ModelAPI, ModelOutput, ModelUsage, get_model, modelapi
+from rich.console import Console
 
 _behaviours = {}
 _numbers = itertools.count(1)
+
+# Four fifths of a small eval is Inspect's own, and no test's concern. It reads the list of files of
+# every installed package to find an editable one, and draws results that its console then discards.
+task_log.get_distribution_for_object = functools.cache(task_log.get_distribution_for_object)
+_print = Console.print
+Console.print = lambda self, *args, **kwargs: None if self.quiet else _print(self, *args, **kwargs)
 
 
 @dataclass
