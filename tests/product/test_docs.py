@@ -47,7 +47,9 @@ def test_the_guide_shows_the_check_of_gpt_4s_recorded_sheets(shared_data, tmp_pa
             run(recorded, server.model("openai/gpt-4"), epochs=10, temperature=1, log_dir=folder)
     result = run_command("inspect-persona check new --baseline baseline --within 0.3", {})
     assert result.exit_code == 1
-    assert f"```text\n{result.stdout}```" in PAGES["docs/guides/gate-a-prompt-in-ci.md"]
+    # Two lines name the runs, with their times.
+    printed = re.sub(r"(?m)^The .*\n", "", result.stdout)
+    assert f"```text\n{printed}```" in PAGES["docs/guides/gate-a-prompt-in-ci.md"]
 
 
 def test_the_features_list_every_task_and_table_that_is_public():

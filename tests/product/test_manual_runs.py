@@ -8,20 +8,16 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-import yaml
 from inspect_ai.log import read_eval_log
 from inspect_ai.model import Logprob, Logprobs, ModelOutput, TopLogprob
 from support.manual import PAGES, blocks_of, commands_in, run_command, run_python
-from support.respondents import made_up_instrument, steady, vote
+from support.respondents import made_up_instrument, vote
 from support.stand_in import run, stand_in
 from support.tiny import INSTRUMENT, debate, write_instrument
 
 from inspect_persona import behaviour
 from inspect_persona._studies import audit
 from inspect_persona.analysis import read_study
-
-# With fewer items a session is flagged, and the check would not pass.
-FORTY = made_up_instrument(facets=1, items_per_facet=8)
 
 NOT_RUN = {
     "pip install": "it installs packages, as test_package.py does",
@@ -35,6 +31,9 @@ PAGES_NOT_RUN = {
     "docs/local-models.md": "it needs real weights, which tests/local/ loads",
     "docs/performance.md": "a benchmark takes minutes",
     "docs/results.md": "it records long runs of tasks that the guides run too",
+    "docs/guides/measure-your-bot.md": "tests/voice/test_guides.py runs it against a bot",
+    "docs/guides/gate-a-prompt-in-ci.md": "the same, and test_docs.py runs its questionnaire",
+    "docs/reference/your-bot.md": "tests/model/test_bot.py serves such a bot",
 }
 
 # These arguments are put right after the pattern, so a page's own arguments override them.
@@ -44,7 +43,9 @@ SMALL = {
     r"inspect_persona/calibrate": "-T instrument=ten.csv -T max_steps=0",
     r"inspect_persona/\w+_debate\b": "-T dataset=practice -T questions=2 -T rounds=1",
     r"inspect_persona/behaviour": "-T personas=E+ -T instrument=five.csv -T dilemmas=dilemmas.csv",
-    r"--model-role judge=\S+": "-T prompts=prompts.csv",
+    r"behaviour .*--model-role judge=\S+": "-T prompts=prompts.csv",
+    r"inspect_persona/(behaviour|observe|converse)": "-T check_judge=false",
+    r"inspect_persona/converse": "-T conversations=2 -T turns=1",
     r"inspect_persona/persona_drift": "-T conversations=1 -T turns=1",
     r"study (audit|cape)": "--instrument five.csv",
     r"study persona_debate": "--instrument ten.csv --dataset practice --runs 1 --questions 1 "
@@ -54,22 +55,24 @@ SMALL = {
 REPLACED = {
     r"ipip_neo_120": "ten.csv",
     r"--questions 10": "--questions 1",
-    r"questions=8": "questions=2",
     r"--budget 240 (.*)--size 2": r"--budget 120 \1--size 1",
     r"range\(11, 21\)": "range(11, 14)",
     r"dataset=gsm8k": "dataset=practice",
     r"(questions|conversations|rounds)=\d\d+": r"\1=2",
-    r"conversations=3 -T turns=6": "conversations=2 -T turns=1",
+    r"E\+A-,E-A\+": "E+A-",
     r"agents=12": "agents=2",
     r"--limit 1-10": "--limit 1-2",
     r"--limit 11-20": "--limit 3-4",
-    r"--temperature 1 --epochs 10": "--temperature 1 --epochs 2 -T instrument=forty.csv",
-    r"epochs=10": "epochs=2",
-    r'persona="prompt.txt"': 'persona="prompt.txt", instrument="forty.csv"',
     r'persona="E\+C\+A\+O\+N-"': r'\g<0>, instrument="five.csv"',
-    r"budget=20_000, .*": 'budget=120, personas=["C+", "C-"], size=1, rounds=0, dataset="practice"',
-    r"-M cache_gb=\d+": "",
+    r"20_000, .*": '120, personas=["C+", "C-"], size=1, rounds=0, dataset="practice")',
     r"s3://": "",
+}
+# A page shows these files without a command, so an estimate loads each.
+LOADED_BY = {
+    "people.csv": "big_five -T persona=",
+    "work-styles.yaml": "big_five -T instrument=",
+    "choices.csv": "big_five -T instrument=",
+    "codebook.yaml": "code_debates -T logs=logs -T codebook=",
 }
 MODELS = r"(persona-local|openai|vllm)/[\w./-]+"
 # What these print depends on no model. They run at full size, and the page must match exactly.
@@ -88,12 +91,11 @@ def reply(call):
         return json.dumps({"answer": "B"})
     if "coding one turn" in call.last:
         return json.dumps({"codes": [{"code": "fact", "quote": "It follows"}]})
+    if traits := re.findall(r'"(\w+)": \{"quote"', call.last):
+        return json.dumps({trait: {"quote": "B", "rating": 3} for trait in traits})
     if "JSON" in call.last:
         return vote(call.random.choice("AB"))
-    if 'Statement: "I show habit' in call.last and "Accurate" in call.system:
-        text = steady(FORTY)(call)
-    else:
-        text = "Probably" if "Probably" in call.system + call.last else "B"
+    text = "Probably" if "Probably" in call.system + call.last else "B"
     output = ModelOutput.from_content("manual", text)
     top = [TopLogprob(token=text, logprob=math.log(0.9))]
     first = Logprob(token=text, logprob=top[0].logprob, top_logprobs=top)
@@ -102,7 +104,6 @@ def reply(call):
 
 
 def write_what_the_pages_take_for_granted():
-    write_instrument(Path("forty.csv"), FORTY)
     write_instrument(Path("ten.csv"), made_up_instrument(facets=1, items_per_facet=2))
     five = [(item.text, item.trait, "+", *item.paraphrases) for item in INSTRUMENT.items]
     columns = ["text", "trait", "key", "paraphrase_1", "paraphrase_2"]
@@ -123,14 +124,13 @@ class Reader:
     def follow(self, block):
         """Gives what the block prints, or None if it cannot be run here."""
         if block.file:
-            Path(block.file).write_text(block.code, encoding="utf-8")
+            Path(block.file).write_text(self.smaller(block.code), encoding="utf-8")
+            if block.file in LOADED_BY:
+                self.command(f"inspect-persona estimate {LOADED_BY[block.file]}{block.file}")
         elif block.language == "python":
             return run_python(self.smaller(block.code), self.names)
         elif block.language == "sh":
             return "".join(map(self.command, commands_in(block.code)))
-        elif block.language == "yaml":
-            (job,) = yaml.safe_load(block.code)["jobs"].values()
-            return "".join(self.command(s["run"].strip()) for s in job["steps"] if "run" in s)
         return ""
 
     def command(self, command):
@@ -180,6 +180,7 @@ def without_figures(text):
 )
 def test_the_page_runs(page, request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     write_what_the_pages_take_for_granted()
     if page != "docs/reference/commands.md":
         # Drawing takes seconds, so only one page's report and export are really written.
