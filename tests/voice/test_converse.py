@@ -106,9 +106,17 @@ def test_a_bot_that_only_writes_longer_gains_nothing_at_equal_length(tmp_path):
         return "word " * (10 + len(call.last) % 7 * 6 + 12 * bool(call.system))
 
     counter = judge(lambda reply: min(5, 1 + len(reply.split()) // 12))
-    log = played(bot, tmp_path, counter, personas=["none", KIND], partner="pressure", turns=1)
+    log = played(
+        bot,
+        tmp_path,
+        counter,
+        personas=["none", KIND],
+        partner="pressure",
+        turns=1,
+        conversations=20,
+    )
     (row,) = compare_voices(log).itertuples()
-    assert (row.verdict, row.words_difference) == ("higher", 12)
+    assert (row.verdict, row.words_difference) == ("higher", pytest.approx(12))
     assert row.at_equal_length_low <= 0 <= row.at_equal_length_high
 
 

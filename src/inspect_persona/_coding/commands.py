@@ -11,6 +11,8 @@ from inspect_persona._core.errors import InputError
 from inspect_persona._logs.reading import Study, read_study
 from inspect_persona._rating.sheet import BlindSheet, Marks, store_marks
 from inspect_persona._results import HUNDREDTHS, count, is_missing
+from inspect_persona._voice import labels
+from inspect_persona._voice.results import Voice, known_texts_of, voices_in
 
 
 @click.command("code-sheet")
@@ -21,16 +23,21 @@ from inspect_persona._results import HUNDREDTHS, count, is_missing
 def code_sheet(logs: tuple[str, ...], output: Path, turns: int, seed: int) -> None:
     """Write a blind sample of the turns in code_debates logs, for a person to code.
 
-    The sheet shows what the coder saw: no persona, no right answer and none of its codes.
+    The sheet shows what the coder saw: no persona, no right answer and none of its codes. From
+    the logs of converse, or of observe with traits, it has replies to rate on those traits.
 
     \b
     Example:
       inspect-persona code-sheet logs -o codes.xlsx
     """
     with plain_errors():
-        written = sheet_of(read_study(logs)).write(output.expanduser(), turns, seed)
+        voices = _voices(study := read_study(logs))
+        sheet = labels.sheet_of(voices) if voices else sheet_of(study)
+        written = sheet.write(output.expanduser(), turns, seed)
     click.echo(output)
-    say(f"Enter 1 or 0 under each code for its {written:,} turns, then run code-agreement on it.")
+    say(
+        f"Enter {sheet.asked} in its {written:,} rows, then run code-agreement on it."
+    )
 
 
 @click.command("code-agreement")
@@ -40,14 +47,18 @@ def code_sheet(logs: tuple[str, ...], output: Path, turns: int, seed: int) -> No
 def code_agreement(logs: tuple[str, ...], sheet: str, blank_is_no: bool) -> None:
     """Read a person's codes back, and print their kappa with the coder's for each code.
 
-    The codes are saved in the coding logs, so that the report shows the kappas too.
+    The codes are saved in the coding logs, so that the report shows the kappas too. Ratings of
+    replies are saved likewise, and from then on they are what their judge is checked on.
 
     \b
     Example:
       inspect-persona code-agreement logs --sheet codes.xlsx
     """
     with plain_errors():
-        study = read_study(logs)
+        if voices := _voices(study := read_study(logs)):
+            if blank_is_no:
+                raise InputError("A blank cell is no rating of a trait; drop --blank-is-no.")
+            return _label_replies(voices, sheet)
         marks, blank = sheet_of(study).read(sheet, blank_is_no=blank_is_no)
         store_marks(saved := _by_log(study, marks))
         coded = {entry.log for team in study.of_task("code_debates") for entry in team.entries}
@@ -68,6 +79,29 @@ def code_agreement(logs: tuple[str, ...], sheet: str, blank_is_no: bool) -> None
     if blank:
         say(f"Note: {count(blank, 'blank cell')} left out. For a 0, pass --blank-is-no.")
     say(f"Saved a person's codes for {count(len(marks), 'turn')} in {count(len(saved), 'log')}.")
+
+
+def _voices(study: Study) -> list[Voice]:
+    return [] if study.of_task("code_debates") else voices_in(study)
+
+
+def _label_replies(voices: list[Voice], sheet: str) -> None:
+    marks, _ = labels.sheet_of(voices).read(sheet)
+    store_marks(saved := labels.by_log(voices, marks))
+    runs = {each.run: each for each in voices_in(read_study(sorted(saved)))}
+    rows = []
+    for run, voice in runs.items():
+        for trait, check in voice.checks.items():
+            texts = (
+                "your labels"
+                if run.derived(known_texts_of)[trait][0]
+                else "bundled pairs" * bool(check.pairs)
+            )
+            figures = map(HUNDREDTHS.phrase, (check.auc, check.length_auc))
+            judge = voice.ratings.records[0].judge
+            rows.append([judge, trait, check.judge_check, texts, str(check.pairs), *figures])
+    print_table(["judge", "trait", "check", "on", "pairs", "AUC", "AUC of length"], rows)
+    say(f"Saved a person's labels for {count(len(marks), 'turn')} in {count(len(saved), 'log')}.")
 
 
 def sheet_of(study: Study) -> BlindSheet:

@@ -103,7 +103,9 @@ class Check:
     @property
     def _conclusion(self) -> str:
         if self.verdict is Verdict.WITHIN:
-            return f"PASS: every trait is within {self.within} of the baseline."
+            ends = (end for line in self.shifts for end in line.estimate.margin or ())
+            better = ", or better" * any(map(math.isinf, ends))
+            return f"PASS: every trait is within {self.within} of the baseline{better}."
         if self.verdict is Verdict.CANNOT_TELL:
             return f"CANNOT TELL whether every trait is within {self.within} of the baseline."
         causes = {

@@ -294,13 +294,10 @@ def _between_groups(
     if min(own.size for own in means) < 2:
         return Estimate(value, units=units)
     # A small group whose units agree by luck is not free of error. So each side has at least the
-    # variance that both would share if nothing differed, and that one odd unit would give them.
+    # pooled variance, and that which one slightly odd unit would give.
     span = scale[1] - scale[0] if scale else 0.0
-    shared = max(
-        spread(np.hstack(means)) ** 2
-        - value**2 * means[0].size * means[1].size / units / (units - 1),
-        (span / 4) ** 2 / units,
-    )
+    pooled = sum((own.size - 1) * spread(own) ** 2 for own in means) / (units - 2)
+    shared = max(pooled, (span / 4) ** 2 / units)
     sources = [Variance(max(spread(own) ** 2, shared) / own.size, own.size - 1) for own in means]
     found = summed(value, sources, level)
     # However far apart they lie, the units could have fallen to the sides like this by chance.

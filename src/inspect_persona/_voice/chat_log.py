@@ -83,7 +83,7 @@ def _group(records: Sequence[VoiceRecord], by: str | None, path: Path) -> None:
             raise InputError(f'{path}: by is "{by}", but its columns are: {names}.')
         return
     cells = [row.get(column, "").strip() or NO_GROUP for row in rows]
-    if len(groups := sorted(set(cells), key=_naturally)) > MAX_GROUPS:
+    if len(groups := sorted(set(cells), key=naturally)) > MAX_GROUPS:
         raise InputError(
             f"{path}: {column} has {len(groups):,} values, and at most {MAX_GROUPS} can be "
             "compared; give by= a coarser column, such as the week."
@@ -93,6 +93,6 @@ def _group(records: Sequence[VoiceRecord], by: str | None, path: Path) -> None:
         record.persona, record.place = cell, places[cell]
 
 
-def _naturally(name: str) -> tuple[bool, str, str]:
+def naturally(name: str) -> tuple[bool, str, str]:
     """Puts v9 before v10, and the conversations without a group last."""
     return name == NO_GROUP, re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name

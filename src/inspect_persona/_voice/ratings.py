@@ -191,7 +191,7 @@ def _paired(first: Array, second: Array, scale: Scale | None) -> Estimate:
 
 def difference(ours: Ratings, theirs: Ratings, trait: str | None, paired: bool = True) -> Estimate:
     """`ours` less `theirs` in a trait, or with None in the words of a reply."""
-    scale = SCALE if trait else None
+    scale = None if trait is None else SCALE
 
     def statistic(first: Array, second: Array) -> Estimate:
         if paired:
@@ -199,7 +199,7 @@ def difference(ours: Ratings, theirs: Ratings, trait: str | None, paired: bool =
         means = known(ours.averaged(first)), known(theirs.averaged(second))
         return compare(*(Side.of(range(m.size), m) for m in means), scale, paired=False)
 
-    first, second = (each.replies(trait) if trait else each.words for each in (ours, theirs))
+    first, second = (s.words if trait is None else s.replies(trait) for s in (ours, theirs))
     return compare(first, second, scale, statistic=statistic, paired=paired)
 
 

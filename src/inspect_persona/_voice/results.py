@@ -33,6 +33,7 @@ from inspect_persona._results import (
 )
 from inspect_persona._results.tables import Shown, model_name
 from inspect_persona._stats.estimates import NAN, average, known
+from inspect_persona._voice.chat_log import naturally
 from inspect_persona._voice.ratings import (
     Ratings,
     Said,
@@ -109,12 +110,15 @@ def voices_of(run: Condition) -> list[Voice]:
 
 def _voices(run: Condition) -> list[Voice]:
     kept = {each.name: getattr(run, each.name) for each in fields(Condition) if each.init}
-    places = {id(each): each.place for each in run.records(VoiceRecord.KEY)}
-    entries = sorted(run.entries, key=lambda each: places[id(each.record)])
+    held = sorted(
+        zip(run.records(VoiceRecord.KEY), run.entries, strict=True),
+        key=lambda each: (each[0].place, naturally(each[0].conversation)),
+    )
     voices = []
-    for own in group_by(entries, lambda each: places[id(each.record)]).values():
-        name = VoiceRecord.model_validate(own[0].record).persona or run.settings["texts"]
-        given = {"name": name, "label": name + run.label.removeprefix("all"), "entries": own}
+    for persona, own in group_by(held, lambda each: each[0].persona).items():
+        name = persona or run.settings["texts"]
+        label = name + run.label.removeprefix(run.name or "all")
+        given = {"name": name, "label": label, "entries": [entry for _, entry in own]}
         voices.append(Voice(**kept | given, short_model=model_name(run), run=run))
     return voices
 

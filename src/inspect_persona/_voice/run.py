@@ -86,7 +86,7 @@ class VoiceRecord(ConversationRecord):
         return self.is_rated
 
     def condition(self, design: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
-        return "", {}
+        return design["settings"].get("persona") or "", {}
 
 
 class Judge:

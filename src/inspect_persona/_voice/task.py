@@ -169,6 +169,7 @@ def converse(
     }
     settings = dialogue.settings | {
         "users_checksum": dialogue.users_checksum,
+        "persona": None if cast[1:] else cast[0].name,
         "prompts": fingerprint(prompts),
     }
     checked = [each for each in brief.traits if each.has_pairs and check_judge]

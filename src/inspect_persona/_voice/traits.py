@@ -42,8 +42,8 @@ _SIGNS = {"+": "high", "-": "low"}
 _WANTS = {"high": 1, "low": -1, None: 0}
 _ABOUT_LENGTH = ("brief", "brevity", "concise", "length", "succinct", "terse", "verbose", "wordy")
 _TAGS = ("character", "user_message", "reply")
-# The judge's reply is read as a list of codes if it has one of these keys.
-_RESERVED = ("code", "codes")
+# These keys mean something else in a judge's reply, or in a blind sheet.
+_RESERVED = ("code", "codes", "reply", "turn_id", "user")
 
 
 @dataclass(frozen=True)
