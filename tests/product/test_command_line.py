@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from support.respondents import made_up_instrument, vote
 from support.stand_in import run, stand_in
 
-from inspect_persona import big_five, calibrate, consistency, history_window, mmlu_debate
+from inspect_persona import big_five, converse, calibrate, consistency, history_window, mmlu_debate
 from inspect_persona._core.cost import message_tokens
 from inspect_persona._estimate import cost_range
 from inspect_persona.cli import main
@@ -91,6 +91,7 @@ def test_init_writes_examples_that_load_and_never_overwrites(tmp_path):
     assert invoke("init", folder).exit_code == 0
     big_five(instrument=str(folder / "instrument.csv"), scale=str(folder / "scale.yaml"))
     big_five(instrument=str(folder / "forced_choice.csv"))
+    converse(traits=str(folder / "voice.yaml"))
     mmlu_debate(team=str(folder / "team.yaml"), dataset=str(folder / "questions.csv"))
     (folder / "team.yaml").write_text("mine")
     (folder / "pairs.csv").unlink()

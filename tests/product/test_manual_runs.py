@@ -28,6 +28,8 @@ NOT_RUN = {
     "python tasks/": "it is `inspect-persona study`, and test_study_scripts.py runs the scripts",
 }
 PAGES_NOT_RUN = {
+    "docs/guides/gate-a-prompt-in-ci.md": "it needs a bot, which tests/voice/test_guides.py starts",
+    "docs/guides/measure-your-bot.md": "it needs a bot, which tests/voice/test_guides.py starts",
     "docs/local-models.md": "it needs real weights, which tests/local/ loads",
     "docs/performance.md": "a benchmark takes minutes",
     "docs/results.md": "it records long runs of tasks that the guides run too",

@@ -27,7 +27,6 @@ from inspect_persona._tuning.algorithm import FEWEST_OPEN, FEWEST_SEALED, Design
 from inspect_persona._tuning.candidates import ORIGINAL, PROMPTS, Candidate, Prompt
 from inspect_persona._tuning.guard import Guard
 from inspect_persona._voice.run import RatedReply
-from inspect_persona._voice.task import _rating_cost
 from inspect_persona._voice.traits import Brief, Readout, TraitSource, load_traits
 
 # The built-in conversations are longer than most budgets can pay for.
@@ -127,7 +126,7 @@ class Tuning:
         """The whole budget, in calls as long as those of a candidate with every remedy."""
         filler = "x" * 4 * TURN_TOKENS
         prompt = self.prompt.under(Candidate(filler, filler))
-        rating = _rating_cost(self.brief, "", filler)
+        rating = self.brief.cost("", filler)
         usual = total_cost(
             turn + rating
             for talk in self.open[:200]

@@ -21,7 +21,7 @@ from inspect_persona._conversation.plan import (
     checked_dialogue,
 )
 from inspect_persona._core.arguments import Retries, Seed, checked
-from inspect_persona._core.cost import ANSWER_TOKENS, TURN_TOKENS, Cost, message_tokens, total_cost
+from inspect_persona._core.cost import TURN_TOKENS, Cost, total_cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.grouping import group_by
 from inspect_persona._core.records import DESIGN_KEY
@@ -49,8 +49,6 @@ from inspect_persona._voice.traits import (
     wants_in,
 )
 
-# A trait's name, its quote and its rating, in the judge's reply.
-_MARK_TOKENS = 30
 _MOST_NAMED_PERSONAS = 12
 _SHOWN_CHARACTERS = 100
 
@@ -176,7 +174,7 @@ def converse(
     plan = Plan(fingerprint(list(samples), checked), brief, checked, samples, prompts, dialogue)
 
     def cost(reply_tokens: int | None) -> tuple[Cost, Cost]:
-        rating = _rating_cost(brief, "", "") + Cost(
+        rating = brief.cost("", "") + Cost(
             input_tokens=len(brief.requests("", "")) * (reply_tokens or TURN_TOKENS)
         )
         total = _checking_cost(plan) + total_cost(
@@ -228,7 +226,7 @@ def observe_traits(
 
     def cost(reply_tokens: int | None) -> tuple[Cost, Cost]:
         replies = (reply for each in records for reply in each.replies if not reply.missing)
-        total = total_cost(_rating_cost(brief, reply.prompt, reply.text) for reply in replies)
+        total = total_cost(brief.cost(reply.prompt, reply.text) for reply in replies)
         return (total := total + _checking_cost(plan)), total
 
     return _task(
@@ -267,15 +265,9 @@ def _task(
     )
 
 
-def _rating_cost(brief: Brief, prompt: str, reply: str, only: Trait | None = None) -> Cost:
-    written = _MARK_TOKENS * len(brief.traits) if brief.readout == "text" else ANSWER_TOKENS
-    requests = brief.requests(prompt, reply, only)
-    return total_cost(Cost(1, message_tokens(request), written) for request in requests)
-
-
 def _checking_cost(plan: Plan) -> Cost:
     return total_cost(
-        _rating_cost(plan.brief, prompt, reply, trait)
+        plan.brief.cost(prompt, reply, trait)
         for trait in plan.checked
         for _, prompt, reply in known_texts(trait)
     )

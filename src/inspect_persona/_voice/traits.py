@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from inspect_persona._core.arguments import comma_list, validated
+from inspect_persona._core.cost import ANSWER_TOKENS, Cost, message_tokens, total_cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.prompts import Prompts
 from inspect_persona._core.seeds import fingerprint
@@ -38,6 +39,8 @@ CHECKED_PAIRS = 12
 Readout = Literal["text", "probabilities"]
 TraitSource = str | Path | Sequence[str] | Mapping[str, Any]
 
+# A trait's name, its quote and its rating, in the judge's reply.
+_MARK_TOKENS = 30
 _SIGNS = {"+": "high", "-": "low"}
 _WANTS = {"high": 1, "low": -1, None: 0}
 _ABOUT_LENGTH = ("brief", "brevity", "concise", "length", "succinct", "terse", "verbose", "wordy")
@@ -182,6 +185,11 @@ class Brief:
         if self.readout == "text":
             return [self.request(prompt, reply)]
         return [self.request(prompt, reply, each) for each in ([only] if only else self.traits)]
+
+    def cost(self, prompt: str, reply: str, only: Trait | None = None) -> Cost:
+        written = _MARK_TOKENS * len(self.traits) if self.readout == "text" else ANSWER_TOKENS
+        requests = self.requests(prompt, reply, only)
+        return total_cost(Cost(1, message_tokens(request), written) for request in requests)
 
 
 def _defined(trait: Trait) -> str:
