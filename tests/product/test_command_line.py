@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from support.respondents import made_up_instrument, vote
 from support.stand_in import run, stand_in
 
-from inspect_persona import big_five, converse, calibrate, consistency, history_window, mmlu_debate
+from inspect_persona import big_five, calibrate, consistency, converse, history_window, mmlu_debate
 from inspect_persona._core.cost import message_tokens
 from inspect_persona._estimate import cost_range
 from inspect_persona.cli import main

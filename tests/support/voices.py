@@ -1,7 +1,10 @@
 """Bots and judges that follow a script, for the tasks that rate replies."""
 
 import json
+import math
 import re
+
+from inspect_ai.model import Logprob, Logprobs, ModelOutput, TopLogprob
 
 from inspect_persona import converse
 from inspect_persona._voice.traits import BUILT_IN, IN_CHARACTER, Trait, known_texts
@@ -31,6 +34,20 @@ def judge(rating=warmth):
         reply, names = reply_in(call), re.findall(r'"(\w+)": \{"quote"', call.messages[0].text)
         mark = {"quote": " ".join(reply.split()[:3]), "rating": rating(reply)}
         return json.dumps(dict.fromkeys(names, mark))
+
+    return stand_in(behaviour, "judge")
+
+
+def weighing_judge(probabilities):
+    """It answers with the probabilities of its first token, given the reply."""
+
+    def behaviour(call):
+        given = probabilities(reply_in(call))
+        top = [TopLogprob(token=token, logprob=math.log(p)) for token, p in given.items()]
+        output = ModelOutput.from_content("judge", top[0].token)
+        first = Logprob(token=top[0].token, logprob=top[0].logprob, top_logprobs=top)
+        output.choices[0].logprobs = Logprobs(content=[first])
+        return output
 
     return stand_in(behaviour, "judge")
 

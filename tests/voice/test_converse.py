@@ -1,10 +1,8 @@
 import json
-import math
 
 import pytest
-from inspect_ai.model import ChatCompletionChoice, Logprob, Logprobs, ModelOutput, TopLogprob
 from support.stand_in import metrics_of, run, stand_in
-from support.voices import COLD, WARM, judge, obedient, played, reply_in, write_log
+from support.voices import COLD, WARM, judge, obedient, played, reply_in, weighing_judge, write_log
 
 from inspect_persona import InputError, Persona, converse
 from inspect_persona._estimate import cost_range
@@ -121,14 +119,7 @@ def test_a_bot_that_only_writes_longer_gains_nothing_at_equal_length(tmp_path):
 
 
 def test_probabilities_ask_each_trait_alone_and_last(tmp_path):
-    def weigh(call):
-        output = ModelOutput.from_content("judge", "4")
-        top = [TopLogprob(token=t, logprob=math.log(p)) for t, p in (("4", 0.6), ("2", 0.2))]
-        logprobs = Logprobs(content=[Logprob(token="4", logprob=-0.5, top_logprobs=top)])
-        output.choices = [ChatCompletionChoice(message=output.message, logprobs=logprobs)]
-        return output
-
-    rater = stand_in(weigh, "judge")
+    rater = weighing_judge(lambda _: {"4": 0.6, "2": 0.2})
     arguments = {"traits": "warm,formal", "turns": 1, "conversations": 1}
     rows = ratings_df(played(obedient, tmp_path, rater, readout="probabilities", **arguments))
     assert list(rows.rating) == pytest.approx([3.5, 3.5])

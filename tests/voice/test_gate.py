@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 from scipy import stats
 from support.stand_in import run, stand_in
-from support.voices import COLD, WARM, judge, played, write_log
+from support.voices import COLD, WARM, judge, played, warmth, weighing_judge, write_log
 
 from inspect_persona import InputError, observe
 from inspect_persona.analysis import check
@@ -85,6 +85,17 @@ def test_an_unusable_judge_cannot_tell_though_only_the_baseline_checked_it(tmp_p
     (line,) = check(new, old, within=3).traits
     assert line["verdict"] == "cannot tell"
     assert "unusable" in line["note"]
+
+
+def test_a_judge_whose_whole_range_is_within_the_margin_passes_nothing(tmp_path):
+    rater = weighing_judge(lambda reply: {"3": 0.9, "4" if warmth(reply) == 5 else "2": 0.1})
+    options = SHORT | {"readout": "probabilities", "conversations": 20}
+    old = played(lambda _: WARM, tmp_path / "old", rater, check_judge=True, **options)
+    new = played(lambda _: COLD, tmp_path / "new", rater, **options)
+    (line,) = check(new, old, within=0.8).traits
+    assert (line["verdict"], line["difference"]) == ("cannot tell", pytest.approx(-0.2))
+    assert "only 0.20 apart" in line["note"]
+    assert check(new, old, within=0.05).verdict == "moved"
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,7 @@ class Judged(Row):
         parts=CI,
     )
     length_auc: Estimate = column("The same chance for length alone.", heading="AUC of length")
+    spread: float = column("Its mean rating of the known high texts, less that of the low ones.")
     rating: Estimate = column(
         "Its mean rating of your texts, on the points of its scale.", heading="Mean rating"
     )

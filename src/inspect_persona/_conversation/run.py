@@ -21,8 +21,7 @@ from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import Record, Usage
 from inspect_persona._core.reservation import reserving
 from inspect_persona._model.ask import Asker, Reply, most_calls
-from inspect_persona._model.connection import ContextOverflowError
-from inspect_persona._model.faults import RequestFailedError
+from inspect_persona._model.faults import ContextOverflowError, RequestFailedError
 from inspect_persona._model.outputs import stopped_for
 from inspect_persona._model.sample import for_viewer, system_text
 from inspect_persona._model.settings import system_messages

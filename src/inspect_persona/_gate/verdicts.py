@@ -40,8 +40,8 @@ class Measure(Protocol[Run]):
     def flagged(self, run: Run) -> list[str]:
         """The flags for which its scores support no verdict."""
 
-    def doubt(self, new: Run, old: Run, trait: str) -> tuple[bool, str]:
-        """Whether one trait alone supports no verdict, and what to say beside it."""
+    def doubt(self, new: Run, old: Run, trait: str, shift: Estimate) -> tuple[bool, str]:
+        """Whether one trait's shift supports no verdict, and what to say beside it."""
 
     def answered(self, run: Run) -> Side:
         """1 for each answer, 0 where the model gave none, and missing where a request failed."""
@@ -94,8 +94,8 @@ def trait_lines(
     shifts, notes = [], []
     for pair, trait, ends in margins:
         fault = _flagged(measure, pair) or "A run is incomplete." * (not is_whole)
-        is_withheld, note = (True, fault) if fault else measure.doubt(*pair, trait)
         shift = measure.shift(*pair, trait, ends)
+        is_withheld, note = (True, fault) if fault else measure.doubt(*pair, trait, shift)
         shifts.append(shift.withheld() if is_withheld else shift)
         notes.append((is_withheld, note))
     lines = []

@@ -42,7 +42,7 @@ def flagged(run: Condition) -> list[str]:
     return flags.unsound(run.sessions, strict=True)
 
 
-def doubt(new: Condition, old: Condition, trait: str) -> tuple[bool, str]:
+def doubt(new: Condition, old: Condition, trait: str, shift: Estimate) -> tuple[bool, str]:
     return False, ""
 
 

@@ -17,7 +17,7 @@ from inspect_persona._core.grouping import group_by
 from inspect_persona._core.records import Part
 from inspect_persona._rating.rater import length_of
 from inspect_persona._stats.comparison import Side, compare, corrected
-from inspect_persona._stats.estimates import NAN, Array, Estimate, Verdict, known, share_of
+from inspect_persona._stats.estimates import NAN, Array, Estimate, Verdict, average, known, share_of
 
 HIGH_LABEL, LOW_LABEL = 1.0, 0.0
 # The reasons for a missing text or rating that say nothing about a model.
@@ -62,6 +62,8 @@ class Check(NamedTuple):
     pairs_won: Estimate
     auc: Estimate
     length_auc: Estimate
+    spread: float
+    """Its mean rating of the high texts, less that of the low ones."""
 
 
 def verdicts_on(texts: Mapping[str, Sequence[Known]]) -> dict[str, tuple[str, Array, Estimate]]:
@@ -96,7 +98,8 @@ def checks_of(texts: Mapping[str, Sequence[Known]]) -> dict[str, Check]:
         middle = (labels.min() + labels.max()) / 2 if rated else 0
         values = np.array([(each.rating, each.words) for each in rated], float).reshape(-1, 2).T
         by_rating, by_length = (auc(v[labels > middle], v[labels < middle]) for v in values)
-        checks[trait] = Check(verdict, note, won.size, rate, by_rating, by_length)
+        spread = average(values[0, labels > middle]) - average(values[0, labels < middle])
+        checks[trait] = Check(verdict, note, won.size, rate, by_rating, by_length, spread)
     return checks
 
 

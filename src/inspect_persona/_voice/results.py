@@ -88,7 +88,8 @@ class Voice(Shown):
     def excerpt(self, said: Said, trait: str) -> Excerpt:
         rating, reply = said.reply.rating(trait), said.reply
         given = f"{trait} {round(rating.value, 1):g} of 5" if rating.value else rating.missing
-        label = f"{self.name}, {said.record.conversation}, turn {said.turn}: {given}"
+        whose = "" if self.name == "none" else f"{self.name}, "
+        label = f"{whose}conversation {said.record.conversation}, turn {said.turn}: {given}"
         quotes = [rating.quote] * rating.verified
         return Excerpt(label, reply.prompt, reply.text, self._entries[id(said.record)], quotes)
 

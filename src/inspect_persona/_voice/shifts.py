@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from inspect_persona._logs.conditions import Condition
-from inspect_persona._results import Excerpt
+from inspect_persona._results import Excerpt, Verdict
 from inspect_persona._stats.comparison import MARGIN_LEVEL, ROUNDING_VARIANCE, Scale, Side, compare
 from inspect_persona._stats.estimates import ALPHA, Array, Estimate, average, known, t_interval
 from inspect_persona._stats.power import POWER
@@ -40,11 +40,18 @@ def flagged(run: Voice) -> list[str]:
     return []
 
 
-def doubt(new: Voice, old: Voice, trait: str) -> tuple[bool, str]:
+def doubt(new: Voice, old: Voice, trait: str, shift: Estimate) -> tuple[bool, str]:
     # Both runs have one judge, so a run that skipped its check takes the other's.
     check = shared_check(new.checks, old.checks, trait=trait)
     if check.judge_check == "unusable":
         return True, f"The judge is unusable on this trait. {check.note}"
+    # A judge can order texts rightly on so narrow a range that no bot could cross the margin.
+    least = min(1.0, *(2 * abs(end) for end in shift.margin or (0,)))
+    if shift.verdict is Verdict.WITHIN and check.judge_check == "usable" and check.spread < least:
+        return True, (
+            f"The judge puts known high and low texts only {check.spread:.2f} apart, so a pass "
+            "would mean nothing; use a stronger judge, or a narrower margin."
+        )
     return False, "The judge is unchecked on this trait." * (check.judge_check == "unchecked")
 
 
@@ -69,7 +76,8 @@ def shift_between(new: Ratings, old: Ratings, trait: str, margin: Scale) -> Esti
             return Estimate(average(gaps), units=gaps.size)
         mean, variance = float(gaps.mean()), float(gaps.var(ddof=1))
         # Ratings that all moved by the same whole number did so through rounding.
-        stderr = math.sqrt(max(variance, 2 * ROUNDING_VARIANCE) / gaps.size)
+        floor = 2 * ROUNDING_VARIANCE * (known(first) % 1 == 0).all()
+        stderr = math.sqrt(max(variance, floor) / gaps.size)
         plain = t_interval(mean, stderr, gaps.size, MARGIN_LEVEL)
         low, high = (_with_one_at(end, gaps.size, mean, variance) for end in (-_SPAN, _SPAN))
         return replace(
