@@ -87,7 +87,7 @@ def confirm(
 
     def family(traits: Mapping[str, int], *turns: str) -> list[Figure]:
         found = [
-            _rating(*parts[part], trait, want, part)
+            _rating(parts[part], trait, want, part)
             for trait, want in traits.items()
             for part in turns
             if parts[part][0].said
@@ -99,7 +99,7 @@ def confirm(
     level = Figure(
         "at equal length", OBJECTIVE, "all", NAN, NAN, at_equal_length(ours, theirs, OBJECTIVE)
     )
-    shares = [_answered(side, list(wants)) for side in (ours, theirs)]
+    shares = _answered(ours, list(wants)), _answered(theirs, list(wants))
     answered = _figure("answered", *shares, compare(*shares, (0, 1)))
     words = _figure("words", ours.words, theirs.words, difference(ours, theirs, None))
 
@@ -124,7 +124,8 @@ def _cut(records: Sequence[VoiceRecord], turns: str, wants: Mapping[str, int]) -
     return ratings
 
 
-def _rating(ours: Ratings, theirs: Ratings, trait: str, want: int, turns: str) -> Figure:
+def _rating(sides: Sequence[Ratings], trait: str, want: int, turns: str) -> Figure:
+    ours, theirs = sides
     gain = difference(theirs, ours, trait) if want < 0 else difference(ours, theirs, trait)
     return Figure("rating", trait, turns, theirs.mean(trait).value, ours.mean(trait).value, gain)
 
