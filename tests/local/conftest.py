@@ -27,11 +27,11 @@ def reference(tiny):
 
 @pytest.fixture
 def load():
-    """Opens models in float32, and closes them so that the next test meets an empty cache."""
+    """Opens models on the CPU, and closes them so that the next test meets an empty cache."""
     opened = []
 
     def load(name, **args):
-        args = {"device": "cpu", "dtype": "float32"} | args
+        args = {"device": "cpu"} | args
         opened.append(get_model(f"persona-local/{name}", memoize=False, **args))
         return opened[-1]
 

@@ -12,7 +12,6 @@ from local.tiny_models import CONTEXT, ask, ask_together, chat, greedy
 
 from inspect_persona._core.errors import InputError
 from inspect_persona.local._generation import draw
-from inspect_persona.local._loading import choose_dtype
 from inspect_persona.local._provider import _content
 from inspect_persona.local._tokenizer import ChatTokenizer
 from inspect_persona.local._types import ModelArgs, Request
@@ -92,13 +91,13 @@ def test_thinking_is_kept_out_of_the_answer(text, parts):
     assert [thinking.reasoning, answer.text] == parts
 
 
-@pytest.mark.parametrize(
-    ("capabilities", "dtype"),
-    [({"avx2": True}, torch.float32), ({"avx512_bf16": True}, torch.bfloat16)],
-)
-def test_the_number_type_follows_the_cpu(monkeypatch, capabilities, dtype):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
-    assert choose_dtype(torch.device("cpu")) == dtype
+def test_a_model_too_large_for_the_device_is_told_to_use_16_bits(model, monkeypatch):
+    def full(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(torch.nn.Module, "to", full)
+    with pytest.raises(InputError, match="does not fit on cpu in float32; pass -M dtype=bfloat16"):
+        ask(model, "Hi", greedy())
 
 
 @pytest.mark.parametrize(

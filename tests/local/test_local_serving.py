@@ -6,11 +6,15 @@ import threading
 
 import anyio
 import pytest
+import torch
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
 from local.tiny_models import ask, ask_together, chat, greedy
+from support.stand_in import run
+from support.voices import judge
 
-from inspect_persona.local import _engine
+from inspect_persona import converse
+from inspect_persona.local import _engine, _runners
 from inspect_persona.local._runners import BatchedRunner
 
 
@@ -124,3 +128,35 @@ get_model("persona-local/another")
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     message = " ".join((result.stdout + result.stderr).split())
     assert 'needs torch. In a clone of inspect-persona, run: pip install ".[local]"' in message
+
+
+def played(model, folder):
+    """Each call's output in six conversations of two turns, by its sample and its place."""
+    task = converse(conversations=6, turns=2, traits="warm", max_reply_tokens=12, check_judge=False)
+    options = {"top_logprobs": 5, "log_dir": str(folder), "display": "none"}
+    log = run(task, model, model_roles={"judge": judge()}, **options)
+    return {
+        (sample.id, place): event.output.choices[0].logprobs.content
+        for sample in log.samples
+        for place, event in enumerate(
+            each for each in sample.events if each.event == "model" and each.role is None
+        )
+    }
+
+
+def test_conversations_share_passes_and_a_rerun_answers_alike_whatever_they_share(
+    load, tiny, tmp_path, passes, monkeypatch
+):
+    # Where a CPU has 16-bit instructions, they must not be used unasked.
+    capabilities = {**torch.cpu.get_capabilities(), "avx512_bf16": True}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
+    monkeypatch.setattr(_runners, "SHORT_PASSES_BEFORE_PACKING", -1)
+    together = played(load(tiny, cache_gb=1), tmp_path)
+    assert max(map(len, passes)) > 1 and len(together) == 12
+
+    monkeypatch.setattr(_runners, "SHORT_PASSES_BEFORE_PACKING", 5)
+    alone = played(load(tiny, batch_size=1), tmp_path)
+    for call, tokens in together.items():
+        assert [each.token for each in alone[call]] == [each.token for each in tokens]
+        expected = pytest.approx([each.logprob for each in tokens], abs=1e-4)
+        assert [each.logprob for each in alone[call]] == expected

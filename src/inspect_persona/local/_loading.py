@@ -1,4 +1,4 @@
-"""Loads a model onto the best device, and gives it the number types that are fastest there."""
+"""Loads a model onto the best device, and packs its weights where that loses nothing."""
 
 import sys
 from collections.abc import Iterator
@@ -42,12 +42,18 @@ def loading(model_name: str) -> Iterator[None]:
 
 def load_model(model_name: str, args: ModelArgs) -> PreTrainedModel:
     device = choose_device(args.device)
-    dtype = getattr(torch, args.dtype) if args.dtype else choose_dtype(device)
+    dtype = getattr(torch, args.dtype)
     with loading(model_name):
         model: PreTrainedModel = AutoModelForCausalLM.from_pretrained(
             source(model_name), revision=args.revision, dtype=dtype, trust_remote_code=False
         )
-    torch.nn.Module.to(model, device)
+    try:
+        torch.nn.Module.to(model, device)
+    except torch.OutOfMemoryError:
+        halving = "-M dtype=bfloat16, which takes half the room, or " * (dtype == torch.float32)
+        raise InputError(
+            f'"{model_name}" does not fit on {device} in {args.dtype}; pass {halving}-M device=cpu.'
+        ) from None
     return model
 
 
@@ -61,17 +67,6 @@ def choose_device(name: str | None) -> torch.device:
             f'persona-local cannot use the device "{name}". Give one that this machine has, such '
             f"as cpu, cuda:0 or mps. The cause: {str(error).splitlines()[0]}"
         ) from error
-
-
-def choose_dtype(device: torch.device) -> torch.dtype:
-    """Emulated bfloat16 is several times slower than float32, and float16 can overflow."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    elif device.type == "cpu":
-        native = any(torch.cpu.get_capabilities().get(name) for name in ("amx_bf16", "avx512_bf16"))
-    else:
-        native = False
-    return torch.bfloat16 if native else torch.float32
 
 
 def default_cache_bytes(device: torch.device) -> int:

@@ -18,7 +18,8 @@ class ModelArgs(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     device: str | None = None
-    dtype: Literal["float32", "bfloat16", "float16"] | None = None
+    # In 16 bits, the calls that happen to share a batch can change each other's answers.
+    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
     cache_gb: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     batch_size: int = Field(default=64, ge=1)
     revision: str | None = None
