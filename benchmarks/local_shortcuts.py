@@ -51,10 +51,10 @@ WORK = {
 # For each shortcut: its work, the part of inspect_persona.local to replace, and what replaces it.
 SHORTCUTS = {
     "batching": ("a small debate", None, None),
-    "packing": ("a small debate", "_batched.pack_linear_layers", lambda model: None),
-    "threads": ("a small debate, beside a busy program", "_cores.CoreShare.adapt", lambda _: None),
+    "packing": ("a small debate", "_runners.pack_linear_layers", lambda model: None),
+    "threads": ("a small debate, beside a busy program", "_engine.CoreShare.adapt", lambda _: None),
     "prefixes": ("120 stateless items", "_prefix_cache.Entry.shared_length", lambda *_: 0),
-    "repeats": ("role play, three runs", "_repeats.Repeats.answer", lambda *given: given[-1]()),
+    "repeats": ("role play, three runs", "_provider.Repeats.answer", lambda *given: given[-1]()),
     "reserving": (
         "role play with history, in a tight cache",
         "_provider.current_reservation",

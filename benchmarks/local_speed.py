@@ -19,7 +19,7 @@ from llama_cpp_server import serve, write_q8_0
 from local_workloads import MODEL, WORKLOADS, Timing, in_fresh_process, timed
 
 # Each slot computes a shared prefix for itself, so more of them are not always faster.
-SLOTS = {"stateless": (1, 4), "drift": (4, 8), "debate": (15, 30)}
+SLOTS = {"stateless": (1, 4), "drift": (4, 8), "debate": (15, 30), "converse": (4, 8)}
 SLOT_CONTEXT = {"stateless": 512, "history": 4096}
 # On a CPU, flash attention is slow to add a few tokens to a long conversation.
 SETTINGS = {

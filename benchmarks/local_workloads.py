@@ -12,7 +12,7 @@ from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
 from inspect_ai.model import Model
 
-from inspect_persona import big_five, mmlu_debate, persona_drift
+from inspect_persona import big_five, converse, mmlu_debate, persona_drift
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REPLY_TOKENS = 48
@@ -32,6 +32,19 @@ WORKLOADS = {
     "debate": lambda: (
         mmlu_debate(dataset="practice", questions=10, rounds=1, retries=0),
         {"max_tokens": REPLY_TOKENS},
+    ),
+    "converse": lambda: (
+        converse(
+            personas="++++-",
+            traits="warm+",
+            conversations=8,
+            turns=3,
+            max_reply_tokens=REPLY_TOKENS,
+            readout="probabilities",
+            check_judge=False,
+            retries=0,
+        ),
+        {},
     ),
     "one reply": lambda: (Task([Sample("Explain how bread is made.")]), {"max_tokens": 150}),
 }
@@ -64,7 +77,8 @@ def timed(model: Model, task: Task, options: dict, connections: int = 128) -> Ti
         settings = {"model": model, "display": "none", "log_dir": folder, "temperature": 0}
         eval(Task([Sample("Tell me a long story.")]), max_tokens=80, **settings)
         started, others = time.perf_counter(), _other_programs_cpu_seconds()
-        [log] = eval(task, max_connections=connections, **settings, **options)
+        settings |= {"max_connections": connections, "model_roles": {"judge": model}}
+        [log] = eval(task, **settings, **options)
         seconds = time.perf_counter() - started
         cores_lost = max(0, _other_programs_cpu_seconds() - others) / seconds
     if log.status != "success":
