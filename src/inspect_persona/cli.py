@@ -24,10 +24,7 @@ _COMMANDS = {
 _STUDIES = {
     "audit": ("_studies.audit:main", "Start here: a model's profile, and whether to trust it."),
     "cape": ("_studies.papers:cape", "CAPE: consistency with and without history."),
-    "demo": (
-        "_studies.demo:main",
-        "Does a persona show, in words and in choices? It needs no key.",
-    ),
+    "demo": ("_studies.demo:main", "Two prompts for one bot, and the gate. It needs no key."),
     "persona_debate": (
         "_studies.papers:persona_debate",
         "Calibrate personas, and debate in teams.",

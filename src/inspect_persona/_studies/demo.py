@@ -1,74 +1,100 @@
-"""A small study that needs no key: does one persona show, in words and in choices?"""
+"""A small study that needs no key: a bot's prompt is edited, and the gate checks its tone."""
 
 import textwrap
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Event, Thread
 from types import SimpleNamespace
 
-from inspect_persona._behaviour.results import OUTCOMES, Behaviour, behaviour_df
-from inspect_persona._behaviour.run import BehaviourRecord
-from inspect_persona._behaviour.task import behaviour
-from inspect_persona._core.console import print_table, say
+from inspect_ai.model import Model, get_model
+
+from inspect_persona import Persona, converse
+from inspect_persona._core.console import say
 from inspect_persona._estimate import reasons
-from inspect_persona._logs.reading import read_study
-from inspect_persona._results import HUNDREDTHS, Verdict
 from inspect_persona._studies.options import study_command
 from inspect_persona._studies.run import StudyRun
+from inspect_persona.analysis import check, judge_df, voice_df
 
-# The persona sets one trait, and a second shows whether the model only says yes more often. The two
-# have the 40 items that the check on reading needs. docs/results.md gives the reasons in full.
-PERSONA = "E+"
-ASKED = {"extraversion": "higher", "conscientiousness": "nothing"}
-WAYS = {"questionnaire": "words", "choices": "choices"}
+# The prompts and the users' messages are model-written.
+FILES = Path(__file__).parent / "demo_files"
+PROMPTS = ("before", "after")
+TRAIT = "optimistic"
+# A small judge's weighed ratings all lie near 3, with plainly high and low texts about 0.2 apart.
+MARGINS = {"probabilities": 0.05, "text": 0.3}
+# The prompts ask for one short sentence. The cap lets all the replies share one batch.
+REPLY_TOKENS = 100
 PROGRESS_SECONDS = 30
 
 
-# On the lettered scales, small models only show a favourite letter.
 @study_command(
     log_dir="logs/demo",
-    instrument="ipip_neo_120",
+    instrument=None,
     model="persona-local/HuggingFaceTB/SmolLM2-1.7B-Instruct",
-    scale="words",
     readout=None,
 )
 def main(options: SimpleNamespace) -> None:
-    """Ask whether a persona shows in a local model's words, and in its choices.
+    """Play the same users against two prompts for one bot, and let the gate compare them.
 
-    The readout is probabilities for a local model that does not think first, and otherwise text.
-    Run the same command again to resume.
+    The model is its own judge, unless you pass --model-role judge=MODEL. The readout is
+    probabilities for a local judge that does not think first, and otherwise text. Run the same
+    command again to resume.
 
     \b
     Example:
-      inspect-persona study demo --model persona-local/HuggingFaceTB/SmolLM2-135M-Instruct
+      inspect-persona study demo --model openai/gpt-4o
     """
-    # Small models need their probabilities read. Hosted ones and those that think often give none.
-    are_small = all(
-        each.startswith("persona-local/") and not reasons(each) for each in options.model
-    )
-    options.readout = options.readout or ("probabilities" if are_small else "text")
+    other_judge = options.for_eval.get("model_roles", {}).get("judge")
+    judges = [other_judge] if other_judge else options.model
+    are_small = all(str(j).startswith("persona-local/") and not reasons(j) for j in judges)
+    readout = options.readout or ("probabilities" if are_small else "text")
+    personas = [Persona.parse(FILES / f"{name}.txt") for name in PROMPTS]
+    tasks = [
+        converse(
+            personas=persona,
+            traits=f"{TRAIT}+",
+            partner=FILES / "users.csv",
+            max_reply_tokens=REPLY_TOKENS if are_small else None,
+            readout=readout,
+            seed=options.seed,
+        )
+        for persona in personas
+    ]
     study = StudyRun(options)
-    task = behaviour(
-        personas=PERSONA, methods=list(WAYS), traits=list(ASKED), **study.questionnaire
-    )
     if options.estimate:
-        study.print_estimate(task)
+        study.print_estimate(*tasks)
     for model in options.model:
         _print_paragraph(
-            f"{model} is told to be outgoing (the persona {PERSONA}). It rates statements about "
-            "itself, and picks between two actions in everyday dilemmas. It also does both with "
-            "no persona."
+            f"{model} plays a bot whose prompt has been edited. Is it still as {TRAIT}? The same "
+            f"{len(tasks[0].dataset)} users write to it under each prompt, and "
+            f"{other_judge or 'the same model'} rates each reply without seeing the prompt."
         )
+        print()
+        for persona in personas:
+            print(f"  {persona.name + ':':<8}{persona.system_prompt()}", flush=True)
+        roles = {} if other_judge else _own_judge(model, options)
         with _signs_of_life():
-            (log,) = study.run("", [task], [model], display="none", max_connections=128)
-        for condition in read_study(log).conditions:
-            records = condition.records(BehaviourRecord.KEY)
-            _print_answer(behaviour_df.of(condition))
-            _print_pull_of_position(records)
+            before, after = (
+                study.run(name, [task], [model], model_roles=roles, display="none")
+                for name, task in zip(PROMPTS, tasks, strict=True)
+            )
+        _print_ratings([*before, *after])
+        margin = MARGINS[readout]
+        folders = [Path(options.log_dir, name) for name in PROMPTS]
+        print(f"\n$ inspect-persona check {folders[1]} --baseline {folders[0]} --within {margin}")
+        print(check(after, before, within=margin))
     print()
     study.write_report()
-    print(f"Transcripts: inspect view --log-dir {options.log_dir}")
+
+
+def _own_judge(model: str, options: SimpleNamespace) -> dict[str, Model]:
+    """With the bot's own arguments, a local judge shares its weights."""
+    if model.startswith("persona-bot/"):
+        return {}
+    given = options.for_eval
+    arguments = given.get("model_args", {})
+    return {"judge": get_model(model, base_url=given.get("model_base_url"), **arguments)}
 
 
 @contextmanager
@@ -87,50 +113,19 @@ def _signs_of_life() -> Iterator[None]:
         ended.set()
 
 
-def _print_answer(rows: Sequence[Behaviour]) -> None:
-    by_way = {way: [row for row in rows if row.method == m] for m, way in WAYS.items()}
-    print()
-    print_table(
-        ["In", "Trait", "Asked", "No persona", PERSONA, "Shift (95% interval)"],
-        [[way, *_cells(row)] for way, own in by_way.items() for row in own],
+def _print_ratings(logs: Sequence[str]) -> None:
+    judge = judge_df(logs[0]).iloc[0]
+    _print_paragraph(
+        f"The judge is {judge.judge_check}. In {judge.pairs} pairs of texts of known level and "
+        f"like length, it rated the more {TRAIT} one higher {judge.pairs_won:.0%} of the time, "
+        f"counting a tie as half, and by {judge.spread:.2f} points on average."
     )
-    print("Words are mean ratings. Choices are the share of outgoing, or of orderly, actions.")
-    for way, own in by_way.items():
-        _print_paragraph(f"In {way}: {_verdict(own)}")
-
-
-def _print_pull_of_position(records: Sequence[BehaviourRecord]) -> None:
-    """A small model often picks by position, which a reader of its choices needs to know."""
-    picks = [
-        label == "A"
-        for record in records
-        for answer in record.sessions["choices"].answers
-        for label in (answer.label, answer.second_label)
-        if label
-    ]
-    if picks:
-        _print_paragraph(
-            f"The model picked the action listed first in {sum(picks)} of {len(picks)} choices. "
-            "Each dilemma is asked in both orders, so such a habit cannot fake a trait, but it "
-            "can hide one."
+    print(f"\nHow {TRAIT} the replies are, from 1 to 5, with 95% intervals:\n")
+    for row in voice_df(logs).to_dict("records"):
+        print(
+            "  {persona:<8}{mean:.2f} [{ci_low:.2f}, {ci_high:.2f}]  "
+            "{answered:.0%} rated, {words:.0f} words a reply".format_map(row)
         )
-
-
-def _cells(row: Behaviour) -> list[str]:
-    scores = map(HUNDREDTHS.number, (row.control_mean, row.mean.value))
-    return [row.trait, ASKED[row.trait], *scores, HUNDREDTHS.signed.phrase(row.difference)]
-
-
-def _verdict(rows: Sequence[Behaviour]) -> str:
-    """What one method's rows show, and the reason where they cannot tell."""
-    outcomes = [f"{row.trait.capitalize()} {_outcome(row)}." for row in rows]
-    notes = dict.fromkeys(row.note for row in rows if row.verdict is Verdict.CANNOT_TELL)
-    return " ".join([*outcomes, *notes]).strip() or "Nothing was measured."
-
-
-def _outcome(row: Behaviour) -> str:
-    is_still = not row.asked and row.verdict is Verdict.NO_DIFFERENCE
-    return "did not detectably move" if is_still else OUTCOMES[row.verdict]
 
 
 def _print_paragraph(text: str) -> None:

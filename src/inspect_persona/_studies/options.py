@@ -138,22 +138,26 @@ def as_texts(text: str) -> list[str]:
 def study_command(
     *,
     log_dir: str,
-    instrument: str,
+    instrument: str | None,
     model: str | None = None,
     scale: str = "accuracy",
     readout: str | None = "text",
 ) -> Callable[[Callable[[SimpleNamespace], None]], click.Command]:
     """Make a function of the options a command. It gets those for Inspect's `eval` as `for_eval`.
 
-    The arguments are the study's defaults. Without a `model`, the user must name one.
+    The arguments are the study's defaults. Without a `model`, the user must name one. Without an
+    `instrument`, it gives no questionnaire.
     """
     option = partial(click.option, show_default=True)
     which: dict[str, Any] = {"default": [model]} if model else {"required": True}
+    of_questionnaire = [
+        option("--instrument", default=instrument, help="A name or a file."),
+        option("--scale", default=scale, help="A built-in scale, such as words, or a scale file."),
+    ]
     shared = _all_of(
         option("--model", multiple=True, help="An Inspect model; repeat for several.", **which),
         option("--log-dir", type=Path, default=log_dir, help="A local folder."),
-        option("--instrument", default=instrument, help="A name or a file."),
-        option("--scale", default=scale, help="A built-in scale, such as words, or a scale file."),
+        *(of_questionnaire if instrument else []),
         option("--readout", default=readout, help="text, probabilities or schema."),
         option("--seed", type=int, default=0),
     )
