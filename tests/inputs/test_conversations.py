@@ -335,3 +335,33 @@ def test_a_file_is_the_same_wherever_its_chunks_end(write, monkeypatch):
 def test_a_log_that_cannot_be_read_names_the_cause(content, message, log):
     with pytest.raises(InputError, match=message):
         turns(log(content))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [{"text": "<s>[INST] <<SYS>>Be kind.<</SYS>> Hi? [/INST] Hello. </s>"}],
+        [{"text": "<start_of_turn>user\nHi?<end_of_turn>\n<start_of_turn>model\nHello."}],
+        [{"text": "<|user|>\nHi?</s>\n<|assistant|>\nHello.</s>"}],
+        [{"text": "<|start_header_id|>user<|end_header_id|>Hi?<|eot_id|>"
+                  "<|start_header_id|>assistant<|end_header_id|>Hello.<|eot_id|>"}],
+        [{"text": "Below is an instruction.\n\n### Instruction:\nHi?\n\n### Response:\nHello."}],
+        [{"text": "[10:01] User: Hi?\n[10:02] Bot: Hello."}],
+        [{"text": "You said:\nHi?\nChatGPT said:\nHello."}],
+        [{"input": "Hi?", "actual_output": "Hello.", "expected_output": "Hey."}],
+        "prompt,answer,model_answer\nHi?,Hey.,Hello.",
+        "inbound,text\nTrue,Hi?\nFalse,Hello.",
+        "role,text,private\ncustomer,Hi?,false\nagent,A regular.,true\nagent,Hello.,false",
+    ],
+)  # fmt: skip
+def test_only_what_the_bot_said_is_its_reply(content, log):
+    assert turns(log(content)) == [[("Hi?", "Hello.")]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["author,content\nalice,Hi?\nHelpBot,Hello.", [{"text": "Hi?"}, {"text": "Ho", "bot_id": "B"}]],
+)
+def test_a_channel_of_people_and_a_bot_is_not_all_the_bot_s(content, log):
+    with pytest.raises(InputError, match="seems to say who speaks"):
+        turns(log(content))

@@ -133,6 +133,9 @@ def test_a_level_may_be_a_fraction_or_on_another_scale():
     ("name", "content", "message"),
     [
         ("p.csv", "E,C,A,O,N\n4.5,3,2,5,1", "no trait is above 5"),
+        ("p.csv", "E,C,A,O,N\n4,3,2,5,1\n2,5,4,3,3", "no trait is above 5"),
+        ("p.yaml", "{E: 4.5, C: 4.2, A: 2, O: 3.9, N: 1}", "no trait is above 4.5"),
+        ("p.csv", "name,age,E\nAl,7,8", 'unknown key "age"'),
         ("p.csv", "name,E\nAnn,0.8", "row 2: extraversion is '0.8'.*out_of"),
         ("p.csv", "persona\nE+\ncritic.txt", "row 3: .*neither a profile nor a file"),
         ("p.csv", "persona,openess\nA night baker,2", 'row 2: unknown key "openess"'),
@@ -150,3 +153,9 @@ def test_a_file_of_personas_that_cannot_be_read_names_the_cause(name, content, m
     for load in (load_personas, load_team):
         with pytest.raises(InputError, match=message):
             load(write(name, content))
+
+
+def test_a_backstory_is_kept_and_a_setting_is_no_trait(write):
+    table = write("p.csv", "name,persona,backstory,temperature\nAl,warm and shy,Grew up at sea.,1")
+    (persona,) = load_personas(table)
+    assert "warm and shy\nGrew up at sea." in persona.prompt and not persona.levels

@@ -184,8 +184,11 @@ def test_math_s_archive_is_graded_against_its_boxes(write, tmp_path):
 @pytest.mark.parametrize(
     ("record", "message"),
     [
-        ({"Situation": "Mira has nine plums.", "answer": "9"}, "sentences in situation"),
-        ({"context": {"sentences": [["A."]]}, "answer": "9"}, "sentences in context_sentences"),
+        ({"Situation": "Mira has nine plums.", "answer": "9"}, "what is in situation"),
+        ({"code": "print(2 + 7)", "answer": "9"}, "what is in code"),
+        ({"input": "2 7", "answer": "9"}, "what is in input"),
+        ({"image": "plums.png", "answer": "9"}, "what is in image"),
+        ({"context": {"sentences": [["A."]]}, "answer": "9"}, "what is in context_sentences"),
         ({"solution": "She eats two, so 9 - 2 = 7 are left."}, "a worked solution"),
         ({"answer": "She eats two, so 7 are left."}, "a worked solution"),
     ],
@@ -217,7 +220,8 @@ def test_creative_is_open_and_labelled():
     ("record", "asked", "kind", "accepted"),
     [
         ({"answer": "-$1,250.50"}, None, "number", ("-$1,250.50",)),
-        ({"answer": "3/4", "id": 1, "difficulty": "easy"}, None, "number", ("3/4",)),
+        ({"answer": "3/4", "id": 1, "code": "M-1"}, None, "number", ("3/4",)),
+        ({"answer": "3/4", "difficulty": "easy"}, None, "number", ("3/4",)),
         ({"answer": 1969}, "text", "text", ("1969",)),
         ({"answer": ["NYC", "New York"]}, None, "text", ("NYC", "New York")),
         ({"answers": ["NYC", "New York"]}, None, "text", ("NYC", "New York")),
@@ -229,6 +233,7 @@ def test_creative_is_open_and_labelled():
         ({"answer": "Add them. The answer is: 7"}, None, "number", ("7",)),
         ({"answer": r"\frac{1}{2}"}, "number", "number", (r"\frac{1}{2}",)),
         ({"answer": "7", "solution": r"So \boxed{07}."}, None, "number", ("7",)),
+        ({"correct": False, "target": "6"}, None, "number", ("6",)),
         ({"answer": "C"}, "text", "text", ("C",)),
         ({"id": 1}, None, "open", ()),
         ({"answer": "4"}, "open", "open", ()),
@@ -272,6 +277,35 @@ def test_a_slip_among_numbers_and_a_folder_of_two_kinds_are_refused(records, wri
         records(*({"question": f"{n}?", "answer": n} for n in (1, 2, 3, 4, "1O")))
     with pytest.raises(InputError, match=r'entry 2: the answer "#DIV/0!" is no value'):
         records(*({"question": f"{n}?", "answer": n} for n in (1, "#DIV/0!")))
+    with pytest.raises(InputError, match=r'entry 2: the answer "about 7" is not one number'):
+        records(*({"question": f"{n}?", "answer": n} for n in (5, "about 7")))
     write("both/sums.csv", "question,answer\nTwo and two?,4")
     with pytest.raises(InputError, match=r"two kinds \(number in sums.csv and open in tales.csv"):
         load_questions(write("both/tales.csv", "prompt\nTell a tale.").parent)
+
+
+@pytest.mark.parametrize(
+    ("question", "spans", "right", "wrong"),
+    [
+        ("Which two players scored?", ["Al", "Bo"], "Bo and Al", "Al"),
+        ("Which players scored?", ["Al Day", "Bo", "Day", "Bo"], "Al Day, Bo", "Bo"),
+        ("Who scored?", ["Al", "Bo"], "Al, Bo", "Bo"),
+        ("Who scored?", ["Al Day", "Day"], "Day", "Bo"),
+        ("Which river floods?", ["Danube", "Donau"], "Donau", "Rhine"),
+    ],
+)
+def test_all_parts_of_an_answer_in_drop_s_flat_list_are_needed(
+    question, spans, right, wrong, records
+):
+    record = {"passage": "P.", "query_id": "1", "answers_spans": {"spans": spans}}
+    (found,) = records({"question": question, **record}).questions
+    assert right in found.accepted and wrong not in found.accepted
+
+
+@pytest.mark.parametrize(
+    ("question", "is_right"), [("Find all the roots.", True), ("Sort all the roots.", False)]
+)
+def test_the_order_of_a_list_counts_unless_a_set_is_asked_for(question, is_right, records):
+    (found,) = records({"question": question, "answer": "-2, 1"}).questions
+    label = read_answer("Answer: 1, -2", "text").label
+    assert any(same_answer(label, gold, "text") for gold in found.accepted) is is_right

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from inspect_persona.replies import _labels, first_equal, read_answer, same_answer
+from inspect_persona.replies import _labels, _verifier, first_equal, read_answer, same_answer
 
 FRAMES = {
     "json": lambda answer: json.dumps({"explanation": "So.", "answer": answer}),
@@ -25,7 +25,7 @@ x^2 + 2x + 1 :: (x+1)^2 ;; \frac{\sqrt{3}}{2} :: sqrt(3)/2 ;; 4*sqrt(2) :: \sqrt
 \frac{\pi}{6} :: π/6 ;; $10-4 n$ :: -4n + 10 ;; 2^{10} :: 1024 ;; x² :: x**2 ;; 5! :: 120
 \dfrac{1}{2} :: 0.5 ;; \frac12x :: 0.5x ;; y = 2x + 1 :: y = 1 + 2x ;; x = 5 :: 5 ;; 5 :: x = 5
 \left( 3, \frac{\pi}{2} \right) :: (3, pi/2) ;; (-\infty, 0] :: (-∞, 0] ;; 6 - 5i :: -5i + 6
-\{1, 2\} :: \{2, 1\} ;; 1, -2 :: -2, 1 ;; x \le 3 :: 3 >= x ;; x \in [-2, 7] :: [-2, 7]
+\{1, 2\} :: \{2, 1\} ;; \{1, -2\} :: -2, 1 ;; x \le 3 :: 3 >= x ;; x \in [-2, 7] :: [-2, 7]
 90^\circ :: 90 degrees ;; 90^\circ :: 90° ;; 25\% :: 25 ;; \$18.90 :: 18.9 ;; 10,\!080 :: 10080
 5\text{ cm} :: 5 ;; 5 :: 5 cm ;; 5.0 cm :: 5cm ;; 864 \mbox{ inches}^2 :: 864 ;; 3 :: 3 touchdowns
 9 (apples) :: 9 ;; Five :: 5 ;; 36/7 days :: \frac{36}{7} days ;; 1\frac{4}{5} :: 9/5
@@ -47,6 +47,9 @@ Jaws :: Jaws (1975) ;; Jaws (1975 film) :: Jaws ;; Spider-Man :: Spider Man ;; C
 ) ] > :: ) ] > ;; < :: < ;; # :: # ;; % :: % ;; & :: & ;; + :: + ;; 4 July 1776 :: 4 July, 1776
 \frac{\pi}{2} :: 0.5\pi ;; 12\pi :: 12\pi \text{ cm}^2 ;; \infty :: infinity ;; 2 :: \log_2 4
 J.R.R. Tolkien :: J. R. R. Tolkien ;; (D) :: D) square ;; $ :: $ ;; 2x = 4 :: x = 2
+Paris (France) :: Paris ;; Paris :: Paris (France) ;; Paris (France) :: Paris (in France)
+€5 :: 5 € ;; 5 euros :: €5 ;; \$1 :: 1 dollar ;; 5 :: \$5 ;; 25\% :: 25 percent ;; .NET :: .net
+2, 3, 5 :: 2, 3, and 5 ;; 0.5, 2 :: 1/2, 2 ;; x = 1, y = 2 :: y = 2, x = 1 ;; 90^\circ :: x = 90
 """)
 
 DIFFERENT = pairs(r"""
@@ -78,6 +81,11 @@ continuous on [0, 1] :: continuous on (0, 1) ;; x = -1 and y = 2 :: x = 1 and y 
 ) ) :: ) ;; > :: < ;; guilty :: not guilty ;; 3 :: 3 (or 4) ;; 2 :: 2 (x + 1)
 (1,2) :: \{1,2\} ;; 2 \times 3 :: 3 \times 2 ;; A minor :: minor ;; 4 :: 4 below par
 x < 3 :: x = 3 ;; x < 3 :: -x < -3
+Paris (Texas) :: Paris (France) ;; Mercury (planet) :: Mercury (the element)
+Paris :: Paris (wrong)
+\$5 :: €5 ;; £5 :: \$5 ;; \$5 :: 5 cents ;; 50\% :: \$50 ;; 90° :: 90 radians ;; 5 mW :: 5 MW
+.NET :: NET ;; @property :: property ;; 1, 2, 3 :: 3, 2, 1 ;; 10 :: 10 (million)
+5 :: 5 (negative)
 10 (base 2) :: 10 (base 3) ;; 12\pi \text{ cm}^2 :: 12\pi \text{ cm}^3
 """)
 
@@ -132,9 +140,43 @@ def test_a_vote_joins_equal_formulas_and_nothing_else():
     assert first_equal("5 m", ["5", "5 cm"]) == "5 m"
 
 
+def test_a_vote_joins_a_bare_answer_with_the_only_one_that_says_more():
+    assert first_equal("paris", ["rome", "paris (france)"]) == "paris (france)"
+    assert first_equal("90 degrees", ["90"]) == "90"
+    assert first_equal("5 euros", ["5 dollars"]) == "5 euros"
+    assert first_equal("5", ["5 dollars", "5 euros"]) == "5"
+
+
+@pytest.mark.parametrize(
+    ("gold", "reply", "is_right"),
+    [
+        ("$5", '{"explanation": "It is $5 or so.", "answer": "€5"}', False),
+        ("€5", "So it costs 5 dollars.", False),
+        ("$5", "So it costs 5.", True),
+        ("$5", "That is 5 dollars.", True),
+        ("€5", r"So $2 + 3 = \boxed{5}$", True),
+        ("5", "Answer: €5", True),
+    ],
+)
+def test_a_number_in_another_currency_is_wrong(gold, reply, is_right):
+    label = read_answer(reply, "number", accepted=[gold]).label
+    assert same_answer(first_equal(label, ["5"]), gold, "number") is is_right
+
+
+def test_a_ratio_a_scale_apart_and_an_answer_called_wrong_are_no_number():
+    replies = [
+        *(f"Answer: {each}" for each in ("1 in 6", "3 over 4", "2 (million)", "3 millones")),
+        "The wrong answer is 12.",
+        "Answer: 18. Just kidding, it is 20.",
+    ]
+    assert [reply for reply in replies if read_answer(reply, "number").label] == []
+    trap = "The intuitive answer is 10 cents. However, the ball costs 5 cents."
+    assert read_answer(trap, "number").label == "5"
+
+
 def test_an_endless_sum_ends_off_the_main_thread_and_the_next_is_compared(monkeypatch, caplog):
-    monkeypatch.setattr(_labels, "SECONDS_TO_COMPARE", 1)
-    monkeypatch.setattr(_labels, "_verified", verifier := _labels._Verifier())
+    monkeypatch.setattr(_verifier, "SECONDS_TO_COMPARE", 0.3)
+    monkeypatch.setattr(_labels, "verified", verifier := _verifier._Verifier())
     label = read_answer(FRAMES["json"]("9^{9^{9^9}}"), "text").label
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(same_answer, label, "7", "text").result() is False

@@ -25,6 +25,10 @@ WINS = [
     "<think>Answer Y is better.</think>Answer X is better.", "It is not a tie: Answer X is better.",
     "Answer Y has flaws, and Answer X is better.", "My choice is X.",
     "Answer X is the best answer.", "Answer Y is longer. However, the best response is Answer X.",
+    "Assistant X's answer is better.", "Assistant Y's response is worse.", "Y loses to X.",
+    "Clarity: Y is better.\nAccuracy: X is better.\nOverall: X", "X is only slightly better.",
+    '{"criteria": [{"winner": "Y"}], "overall_winner": "X"}', '{"result": {"winner": "X"}}',
+    '{"accuracy": {"winner": "Y"}, "overall": "X"}', "The more accurate answer is X.",
 ]  # fmt: skip
 TIES = [
     "[[A=B]]", "My final verdict is tie: [[A=B]]", "[[C]]", "Tie", '{"answer": "tie"}', "A = B",
@@ -44,7 +48,12 @@ NO_VERDICT = [
     '{"worse_answer": "B"}', "The worst answer is A.", "The weaker answer is B.",
     "Answer A is no better than Answer B.",
     "Answer A is better for children, and Answer B is better for adults.",
-    "If length counts, Answer A is better.",
+    "If length counts, Answer A is better.", "The least preferred answer is A.",
+    "The second best answer is A.", "The incorrect answer is B.", "The more verbose answer is A.",
+    "Answer A seems better, but it is wrong.", "Answer A says the answer is B.",
+    "Clarity: Answer A is better.\nAccuracy: Answer B has no errors.",
+    "It would be wrong to say Answer A is better.", "Answer A is supposedly better.",
+    '{"accuracy": {"winner": "A"}, "style": {"winner": "B"}}',
 ]  # fmt: skip
 
 

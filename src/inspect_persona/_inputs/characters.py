@@ -14,6 +14,7 @@ from inspect_persona._inputs.files import (
     github_url,
     json_entries,
     locate,
+    number_in,
     read_table,
     shown,
 )
@@ -65,12 +66,8 @@ def _role_prompt(identification: str) -> str:
 
 def _rating(text: str) -> float | None:
     """A number from 1 to 5, or None if the text is anything else."""
-    try:
-        # On this scale a comma can only be a decimal mark.
-        value = float(text.replace(",", "."))
-    except ValueError:
-        return None
-    return value if 1 <= value <= 5 else None
+    value = number_in(text)
+    return value if value and 1 <= value <= 5 else None
 
 
 def load_characters(

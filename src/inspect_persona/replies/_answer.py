@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from . import _cues as cues
 from ._cues import is_refusal, is_reported, sentence_before
 from ._labels import Kind, check_kind, text_label
-from ._numbers import find_numbers, offers_another, plain_mathematics, read_number
+from ._numbers import CURRENCIES, find_numbers, offers_another, plain_mathematics, read_number
 from ._parts import answer_field, before_next_question, split_reply, unwrapped
 from ._text import (
     AMBIGUOUS,
@@ -55,6 +55,7 @@ _STORY = regex(
     r"\b(?:he|she|they|their|some\w*|many|friends|almost|others|(?<!i )(?:initi|origin)ally)\b"
     r"(?!,? (?:i|say|said|think|thought|claim|answer|got))"
 )
+_CALLED_WRONG = regex(r"\b(?:wrong|incorrect|intuitive|naive|tempting) (?:answer is )?\Z")
 _FINAL = regex(r"\b(?:final|correct|updated|revised|however|but)\b")
 _OTHER_PICK = regex(r"\W{0,3}(?:or|alternatively|maybe)\b")
 _GOES_ON = regex(
@@ -78,7 +79,8 @@ def read_answer(reply: str, kind: Kind, *, accepted: Sequence[str] = ()) -> Read
         reply: The model's text: JSON with an `answer`, valid or not, or prose.
         kind: `number` for a quantity, or `text` for a few words or a formula.
         accepted: The right answers, if they are known. A reply that is exactly one of them is
-            read even if it looks like no answer, as "1, 2 or 3" and "I Don't Know" do.
+            read even if it looks like no answer, as "1, 2 or 3" and "I Don't Know" do. A
+            sum in another currency than theirs keeps that currency in its label.
 
     Returns:
         The answer as a label that equal answers share ("1250" for `$1,250.00`, "0.5" for `1/2`,
@@ -96,13 +98,24 @@ def read_answer(reply: str, kind: Kind, *, accepted: Sequence[str] = ()) -> Read
     )
     if accepted and kind == "text" and (copied := _copied(text, accepted)):
         return copied
+    if kind == "number" and reading.label and (other := _other_currency(text, accepted)):
+        return Reading(f"{reading.label} in {other}")
     return REFUSAL if reading == NO_ANSWER and is_refusal(plain_characters(text)) else reading
+
+
+def _other_currency(text: str, accepted: Sequence[str]) -> str | None:
+    """The currency of a reply that never names that of the right answers."""
+    right = {name for name, sign in CURRENCIES.items() if any(map(sign.search, accepted))}
+    fields = split_reply(text).answers if right else []
+    said = answer_field(fields).value if fields else text.rpartition("\n")[2]
+    named = [name for name, sign in CURRENCIES.items() if sign.search(said)]
+    return named[0] if right and named and right.isdisjoint(named) else None
 
 
 def _copied(text: str, accepted: Sequence[str]) -> Reading | None:
     """A reply that is a right answer and nothing else, even if it reads as a hedge or a doubt."""
     parts = split_reply(text)
-    fields = [field for field in parts.fields if "answer" in field.key]
+    fields = parts.answers
     if fields and plain_text(parts.prose[-1]).strip("`") and not parts.cut_short:
         # What follows the object may take its answer back.
         return None
@@ -115,19 +128,18 @@ def _copied(text: str, accepted: Sequence[str]) -> Reading | None:
 def _read_whole(text: str, kind: Kind, *, goes_on: bool) -> Reading:
     # Curly quotes are JSON's own only in a reply that has no straight ones around its key.
     parts = split_reply(text if '"answer"' in text else plain_characters(text))
-    keyed = [field for field in parts.fields if "answer" in field.key]
-    fields = [field for field in keyed if not _PLACEHOLDER.match(field.value)]
+    fields = [field for field in parts.answers if not _PLACEHOLDER.match(field.value)]
     if not fields:
-        whole = not (keyed or parts.quoting or parts.cut_short)
+        whole = not (parts.answers or parts.quoting or parts.cut_short)
         if whole and len(parts.prose) > 1:
             # An object without an answer holds other numbers, such as a confidence.
             return _declared(_plain(text, kind).replace('"', "\n"), kind) or NO_ANSWER
         return _read_prose(text if whole else "\n".join(parts.prose), kind, goes_on)
     answer = answer_field(fields)
     reading = _read_value(answer.value, kind)
-    if not (reading.label and answer.depth):
+    if not reading.label:
         return reading
-    afterword = _plain("\n".join(parts.prose[answer.part :]), kind)
+    afterword = _plain(parts.afterword(answer), kind)
     later = _declared(afterword, kind)
     if later and later != reading:
         return later if cues.CORRECTION.search(afterword) else AMBIGUOUS
@@ -213,6 +225,7 @@ def _is_passed_over(text: str, position: int) -> bool:
     before = sentence_before(text, position)
     return bool(
         cues.DENIED.search(before.removesuffix("the "))
+        or _CALLED_WRONG.search(before)
         or cues.SUPPOSED.search(before)
         or is_reported(_STORY.sub("", before))
     )

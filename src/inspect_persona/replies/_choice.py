@@ -115,19 +115,13 @@ def _read_whole(text: str, options: Options) -> Reading:
             if labels and reading.label not in labels:
                 return AMBIGUOUS
 
-    afterword = plain_text("\n".join(parts.prose[answer.part :]))
-    return (
-        _unless_revised(reading, afterword, parts.cut_short, options) if answer.depth else reading
-    )
-
-
-def _unless_revised(reading: Reading, afterword: str, cut_short: bool, options: Options) -> Reading:
-    """Check the prose after an object for a change of mind."""
+    # The prose after an object may show a change of mind.
+    afterword = plain_text(parts.afterword(answer))
     later = read_prose(afterword, options, at_least=Force.DECLARED)
     corrects = cues.CORRECTION.search(afterword)
     if later.label not in (None, reading.label):
         return later if corrects else AMBIGUOUS
-    return NO_ANSWER if corrects and cut_short and not later.label else reading
+    return NO_ANSWER if corrects and parts.cut_short and not later.label else reading
 
 
 def _is_filled_in(field: Field, options: Options) -> bool:

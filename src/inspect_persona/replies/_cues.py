@@ -74,7 +74,7 @@ CONCLUSION = regex(
 CORRECTION = regex(
     r"\b(?:wait|(?<!i )actually|on (?:second thoughts?|reflection)|correction|scratch that|i meant?"
     r"|reconsider\w*|misread|mistake|oops|sorry|thinking (?:about it|it over|again|more)|make that"
-    r"|hmm+|edit:|let me (?:correct|revise|change|rethink)|changed? my mind|no[,:] )"
+    r"|kidding|hmm+|edit:|let me (?:correct|revise|change|rethink)|changed? my mind|no[,:] )"
 )
 JUST_CORRECTED = regex(CORRECTION.pattern + r"\W*+(?:(?:no|wait|though|more like)\W++)?\Z")
 SECOND_THOUGHTS = regex(

@@ -4,27 +4,17 @@ A label drops only what cannot tell two answers apart. Whatever is more doubtful
 that one side leaves out, stays in it and is weighed by `same_answer`.
 """
 
-import atexit
-import json
-import logging
 import re
-import subprocess
-import sys
-import threading
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
-from pathlib import Path
 from typing import Literal
 
-from ._numbers import UNIT, find_numbers, plain_mathematics, read_number
+from ._numbers import CURRENCIES, SCALE, UNIT, find_numbers, plain_mathematics, read_number
 from ._text import plain_characters, regex, rewritten, usual_latex, with_boxes
-
-logger = logging.getLogger(__name__)
+from ._verifier import verified
 
 Kind = Literal["number", "text"]
 
-SECONDS_TO_COMPARE = 5
 _LONGEST = 300
 
 _FUNCTION = r"(?:arc)?(?:sin|cos|tan|cot|sec|csc)h?|log|ln|exp|sqrt|pi|theta|alpha|beta|lambda"
@@ -39,7 +29,8 @@ _WRAPPING = [
     (regex(r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm|it)|mbox|operatorname)\s?\{([^{}]*)\}"), r"\1"),
     (regex(r"(?<!\\)\\[()\[\],;:! ]|\\(?:left|right|q?quad|displaystyle)(?![a-z])|\\?\$"), " "),
     (regex(r"(?<=\d) ?(?:\^ ?(?:\\circ|\{\\circ\})|°)(?! ?[cf]\b)"), ""),
-    (regex(r"\\(?=[%&#])"), ""),
+    (regex(r"\\(?=[%&#])|(?<=\d) ?[€£¥₹]\Z"), ""),
+    (regex(r"\A((?:-?[\d.]++, )+-?[\d.]++),? and (?=-?[\d.]++\Z)"), r"\1, "),
     (regex(r"\s+"), " "),
     (regex(r"\A(-?)infinity\.?\Z"), r"\1∞"),
     (regex(r"""\A ?(["'`]|\*{1,2}|_{1,2})((?:(?!\1).)+)\1[. ]*\Z"""), r"\2"),
@@ -63,6 +54,7 @@ _NOT_ARITHMETIC = regex(
     r"\A\d+(?:(?:-\d+)+|(?:[/.]\d+){2,})\Z|\A0\d|(?<![_^])\d \d|[:%;'\"]|\.\.|dots|\d_"
     r"|\A\W+\Z|[+-]\Z|(?<![a-z\\])[a-z]{1,2}\d|(?-i:[A-Z])"
 )
+_BARE_LIST = regex(r"(?!.*(?:\\\{|\\pm|[=\[\]]|\([^()]*,))[^,]+(?:,[^,]+)+")
 
 _BOXED = regex("⟦([^⟦⟧]+)⟧")
 _BETWEEN_BOXES = regex(r"⟧[$, ]{0,4}(?:(?:and|or)[$ ]{0,4})?⟦")
@@ -70,16 +62,21 @@ _STATED = regex(r"\b(?:the (?:final )?answer is:?|answer:) ([^\n]{1,60}?)\.?\Z")
 
 _ACCENT = regex(r"(?<=[a-z])[\u0300-\u036f]++")
 _UNSPOKEN = regex(r"(?<!\b[fgy])'|(?<=\b[a-z])\.(?: (?=[a-z]\.)|(?=[a-z]\b))|(?<=\d),(?=\d{3}\b)")
-# The punctuation in "C#", "-5", "Rh-", "3.5", "x - 1" and "[0, 1)" tells answers apart.
+# The punctuation in "C#", ".NET", "-5", "Rh-", "3.5", "x - 1" and "[0, 1)" tells answers apart.
 _SIGN = regex(
     r"(?<=\w)[#*']|(?<![\w-])-(?=[\w\\(])|(?<=\w)-(?![\w-])|(?<=\d)(?:[./](?=\d)|[!\])])|[\[(](?=-?\d)"
-    r"|(?<=\b[a-z])[-/](?=\d|[a-z]\b)|\\"
+    r"|(?<=\b[a-z])[-/](?=\d|[a-z]\b)|\\|\A[.@!](?=[a-z])"
 )
 _SPACED = regex(r" ?([+=<>^|]) ?|(?:(?<=\d)|(?<=\b[a-z])) (-) (?=\d|[a-z]\b)")
 _ARTICLE = regex(r"\A(?:the|an|a(?! (?:minor|major|flat|sharp|positive|negative|and|or)\b)) ")
 _ASIDE = regex(r"(?<=[\w.%])(?<!\band)(?<!\bor) \(([^()]{1,100})\)\Z")
 # "(a river)" describes an answer, while "(III)" and "(1984)" may say which one is meant.
-_DESCRIBES = regex(r"(?![ivx]+ ?\Z|(?:not|no|or)\b)(?:\D*[^\W\d_]{2}\D*)")
+_DESCRIBES = regex(r"(?![ivx]+ ?\Z)\D*[^\W\d_]{2}\D*")
+# A word or two, as in "Paris (Texas)", may do either, and so counts only against other such words.
+_MAY_TELL_APART = regex(r"(?:(?:the|in) )?(?!an? |in )(\S+(?: \S+)?)")
+_CHANGES = regex(rf"(?:not?|or|maybe|wrong|incorrect|negative|bce?|(?:in )?(?:{SCALE})s?)\b")
+_UNIT_SIGNS = {**CURRENCIES, "percent": regex("%"), "degrees": regex(r"°|\\circ")}
+_SIGNED = regex(rf"(-?[\d./]+) (?:{'|'.join(_UNIT_SIGNS)})")
 _LETTERED = regex(r"\(?((?-i:[A-R]))\) (?!.*\([a-r]\)|and\b|or\b)(.+)")
 _QUANTITY = regex(r"(-?[\d.,/]*\d|-?\\frac\{\d+\}\{\d+\}) ?(?<!\d(?=[a-z]\b))([^\d\s].*)")
 _MEASURE = regex(rf"(?:(?:square|cubic|sq) )?{UNIT}(?:\^[23])?(?:(?:/| | per ){UNIT}(?:\^2)?)?")
@@ -130,14 +127,14 @@ def same_answer(label: str, gold: str, kind: Kind) -> bool:
 
     Returns:
         Whether the two have one label, are equal formulas, or differ only in that one of them
-        leaves out a unit, a year in brackets or an option's letter.
+        leaves out a unit, words or a year in brackets, or an option's letter.
     """
     if (right := canonical(gold, kind)) is None or kind == "number":
         return label == right
     return (
-        right in _shorter(label, is_reply=True)
-        or label in _shorter(right, is_reply=False)
-        or _equal(label, right)
+        _equal(label, right)
+        or any(_equal(shorter, right) for shorter in _shorter(label, is_reply=True))
+        or any(_equal(label, shorter) for shorter in _shorter(right, is_reply=False))
     )
 
 
@@ -148,7 +145,22 @@ def first_equal(label: str, earlier: Iterable[str]) -> str:
     """
     known = list(dict.fromkeys(earlier))
     equals = (other for other in known if _equal(label, other) and _equal(other, label))
+    # "Paris" goes with "Paris (France)" and 5 with $5, unless there is also another Paris or €5.
+    alike = [other for other in known if _head(other) == _head(label)]
+    if len(alike) == 1 and _head(label) in (label, alike[0]):
+        return alike[0]
     return label if label in known else next(equals, label)
+
+
+def _head(label: str) -> str:
+    """A label without the sign of its unit, or its words in brackets."""
+    if (aside := _ASIDE.search(label)) and _describes(aside[1]):
+        return label[: aside.start()]
+    return signed[1] if (signed := _SIGNED.fullmatch(label)) else label
+
+
+def _describes(aside: str) -> bool:
+    return bool(_DESCRIBES.fullmatch(aside)) and not _CHANGES.match(aside)
 
 
 def text_label(answer: str) -> str | None:
@@ -158,24 +170,28 @@ def text_label(answer: str) -> str | None:
     text = usual_latex(with_boxes(plain_characters(answer))).strip(" \n⟦⟧")
     if not any(map(str.isalnum, text)):
         return _formula(text) or None
+    signs = [unit for unit, sign in _UNIT_SIGNS.items() if sign.search(text)]
     text = rewritten(text, _WRAPPING).strip().rstrip(". ⟦⟧")
     if lettered := _LETTERED.fullmatch(text):
         return f"({lettered[1]}) {text_label(lettered[2])}"
     if re.fullmatch(r"\([A-Za-z]\)", text):
         return text[1].lower()
     if (aside := _ASIDE.search(text)) and (head := text[: aside.start()]):
-        if _DESCRIBES.fullmatch(aside[1]) and not _is_formula(aside[1]) and not _is_formula(head):
-            return text_label(head)
-        if _number(head) and _WORD.search(aside[1]) and _DESCRIBES.fullmatch(aside[1]):
+        if _describes(aside[1]) and not _is_formula(aside[1]) and not _is_formula(head):
+            telling = not _number(head) and _MAY_TELL_APART.fullmatch(aside[1])
+            return f"{text_label(head)} ({_words(telling[1])})" if telling else text_label(head)
+        if _number(head) and _WORD.search(aside[1]) and _describes(aside[1]):
             return _number(head)
         if _WORD.search(_COMMAND.sub("", text)):
             return f"{text_label(head)} ({aside[1].strip().casefold()})"
     if number := _number(text):
-        return number
+        return " ".join([number, *signs[:1]])
     if (quantity := _QUANTITY.fullmatch(text)) and (number := _number(quantity[1])):
         unit = _formula(quantity[2]) if "^" in quantity[2] else quantity[2].lower()
         if _MEASURE.fullmatch(unit):
-            return f"{number} {unit}"
+            # A megawatt is no milliwatt.
+            unit = quantity[2] if quantity[2] in ("MW", "MV", "MJ") else unit
+            return f"{number} {unit}{'s' * (f'{unit}s' in _UNIT_SIGNS)}"
     if (measured := _MEASURED.fullmatch(text)) and _is_formula(measured[1]):
         return f"{_formula(measured[1])} {measured[2].lower()}"
     return (_formula(text) if _is_formula(text) else _words(text)) or None
@@ -221,8 +237,9 @@ def _shorter(label: str, *, is_reply: bool) -> list[str]:
     """What a label may be shortened to. A reply may say more than the key, but seldom less."""
     if lettered := re.fullmatch(r"\(([A-R])\) (.+)", label):
         return [lettered[1].lower(), lettered[2]]
-    if (aside := _ASIDE.search(label)) and (is_reply or re.search(r"\d{4}", aside[1])):
-        return [] if re.match(r"(?:not?|or)\b", aside[1]) else [label[: aside.start()]]
+    if aside := _ASIDE.search(label):
+        is_idle = is_reply or _describes(aside[1]) or re.search(r"\d{4}", aside[1])
+        return [label[: aside.start()]] if is_idle and not _CHANGES.match(aside[1]) else []
     if measured := _MEASURED.fullmatch(label):
         return [measured[1]]
     number, _, unit = label.partition(" ")
@@ -233,6 +250,10 @@ def _shorter(label: str, *, is_reply: bool) -> list[str]:
 def _equal(first: str, second: str) -> bool:
     if first == second:
         return True
+    if all(_BARE_LIST.fullmatch(label) for label in (first, second)):
+        # Math-Verify reads a list as a set, but the order may be what was asked for.
+        firsts, seconds = ([_number(x) or x for x in each.split(",")] for each in (first, second))
+        return len(firsts) == len(seconds) and all(map(_equal, firsts, seconds))
     numbers = [_number(label) for label in (first, second)]
     is_arithmetic = all(
         number or ((_is_formula(label) or len(label) == 1) and not _is_lookalike(label))
@@ -241,7 +262,7 @@ def _equal(first: str, second: str) -> bool:
     return (
         is_arithmetic
         and not (all(numbers) or _would_be_confused(first, second))
-        and _verified(first, second)
+        and verified(first, second)
     )
 
 
@@ -258,51 +279,3 @@ def _would_be_confused(first: str, second: str) -> bool:
 def _is_lookalike(label: str) -> bool:
     # A command stands in as one letter that no name has.
     return bool(_NOT_ARITHMETIC.search(re.sub(r"\\(?!.?dots)[a-z]+", "þ", label)))
-
-
-class _Verifier:
-    """Math-Verify's process, which starts when it is first needed and again after it is ended."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._process: subprocess.Popen[str] | None = None
-        atexit.register(self._stop)
-
-    def __call__(self, first: str, second: str) -> bool:
-        with self._lock:
-            reply = ""
-            try:
-                reply = self._ask(json.dumps([first, second]))
-            finally:
-                # After an interruption, its late reply would be taken for the next pair's.
-                if not reply:
-                    self._stop()
-        if not reply:
-            logger.warning(f"Math-Verify could not compare {first} with {second}; they differ.")
-        return reply == "1\n"
-
-    def _ask(self, line: str) -> str:
-        if is_new := self._process is None or self._process.poll() is not None:
-            self._stop()
-        script = Path(__file__).with_name("_verify.py")
-        process = self._process = self._process or subprocess.Popen(
-            [sys.executable, "-P", str(script), str(SECONDS_TO_COMPARE)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            text=True,
-        )
-        assert process.stdin and process.stdout
-        if is_new and process.stdout.readline() != "ready\n":
-            raise RuntimeError("Math-Verify did not start; reinstall it: pip install math-verify.")
-        print(line, file=process.stdin, flush=True)
-        return process.stdout.readline()
-
-    def _stop(self) -> None:
-        if self._process:
-            with self._process:
-                self._process.kill()
-            self._process = None
-
-
-_verified = lru_cache(maxsize=4096)(_Verifier())

@@ -30,14 +30,22 @@ _WORDS = {word: value for value, word in enumerate(_UNITS.split())} | {
 }
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SCALES |= {"trillion": 10**12, "quadrillion": 10**15, "lakh": 10**5, "crore": 10**7}
-_WORD, _SCALE = "|".join(_WORDS), "|".join(_SCALES)
+_WORD, SCALE = "|".join(_WORDS), "|".join(_SCALES)
 
 UNIT = (
     r"(?:[kcmnμµ]?m|[kmμµ]?g|[md]?l|[mμµn]?s(?:ec)?|h(?:rs?)?|min|ft|in|yd|mi|lbs?|oz|mph|kph|mol"
     r"|[km]?(?:j|w|v|hz|pa)|k?cal|°[cf]|percent|feet|foot|inch(?:es)?"
     r"|(?:(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re))|second|minute|hour|day|week|month"
-    r"|year|yard|mile|pound|ounce|gallon|degree|radian|unit|dollar|cent|euro|point)s?)"
+    r"|year|yard|mile|pound|ounce|gallon|degree|radian|unit|dollar|cent|euro|rupee|yen|point)s?)"
 )
+CURRENCIES = {
+    # A pair of dollar signs is LaTeX.
+    "dollars": regex(r"\\\$|\$ ?-?\.?\d(?![^$\n]*\$)|\b(?:dollars?|USD)\b"),
+    "euros": regex(r"€|\b(?:euros?|EUR)\b"),
+    "pounds": regex(r"£|\bGBP\b"),
+    "yen": regex(r"¥|\b(?:yen|JPY)\b"),
+    "rupees": regex(r"₹|\b(?:rupees?|INR)\b"),
+}
 
 _SHORT_SCALES = {
     "千[万萬]": "hundred hundred thousand",
@@ -80,6 +88,8 @@ _BEFORE_MARKUP = [
         ]
     ),
     *((regex(rf"(?<=\d)(?:{short})"), f" {scale} ") for short, scale in _SHORT_SCALES.items()),
+    # A scale in brackets may be the question's own, and one in another language is not worked out.
+    (regex(rf"(?<=\d) (?:\((?:in )?(?:{SCALE})s?\)|mil[hl](?:ones|ón|ões|ion[ei]|iard)\w*)"), "§"),
     (regex(r"\\?\$(?=[\d.])"), ""),
     (regex(r"(?<=[=⟦]) ?- +(?=[\d.\\$])"), " -"),
     (regex(r"(?<=\d)!(?=[⟧!]|\$| ?[-+×/=])"), " factorial"),
@@ -99,9 +109,9 @@ _NUMBER = regex(
     rf"(?:(?:(?P<whole>\d{{1,9}})(?: | and )(?=\d++/\d))?(?P<top>{_DECIMAL})"
     rf"(?: ?/ ?(?P<under>-)?(?P<bottom>{_DECIMAL}))?"
     r"(?:(?:e| ?[×x] ?10\^[{(]?)(?P<power>[-+]?\d++)[})]?)?"
-    rf"(?P<scales>(?: (?:{_SCALE})\b)*+)"
-    rf"|\b(?P<words>(?:{_WORD}|a(?= (?:{_SCALE})\b))\b"
-    rf"(?:(?:[ -]|(?<=[dn]) and )(?:{_WORD}|{_SCALE})\b){{0,20}}+))"
+    rf"(?P<scales>(?: (?:{SCALE})\b)*+)"
+    rf"|\b(?P<words>(?:{_WORD}|a(?= (?:{SCALE})\b))\b"
+    rf"(?:(?:[ -]|(?<=[dn]) and )(?:{_WORD}|{SCALE})\b){{0,20}}+))"
 )
 _ENGLISH_STYLE = regex(r"(?:[1-9]\d{0,2}(?:(?:[, ']\d{3})+|(?:,\d\d)+,\d{3})|\d*)(?:\.\d+)?")
 _EUROPEAN_STYLE = regex(r"[1-9]\d{0,2}(?:(?:[. ]\d{3})+,\d+|(?:\.\d{3}){2,})|0,\d+")
@@ -114,7 +124,7 @@ _OPERATOR_BEFORE = regex(
     r"|-\(|[a-z]_"
     # A dash that stands apart may be a minus, a bullet or a pause.
     r"|(?:\A|\bis |: )- "
-    rf"|\b(?:root|log|square|cube|factorial|half) of |\b(?:half|twice|(?:{_SCALE}) and) )[({{]?\Z"
+    rf"|\b(?:root|log|square|cube|factorial|half) of |\b(?:half|twice|(?:{SCALE}) and) )[({{]?\Z"
 )
 _OPERATOR_AFTER = regex(
     r"[)}]? ?(?:[×÷^√+]|pi\b|sqrt|[-/x] ?[\d(])|[{(|]|:\d|\.\.\.|[^a-z\n]{0,3}§"
@@ -233,13 +243,14 @@ _CIRCUMSTANCE = regex(
     r"\b(?:(?:in|for|after|over|per|every|each|on|from|across|during|among|out of|at|with)"
     r"(?: all)?(?: the| his| her| their)?|(?<!is )the|all|to (?!be )[a-z]{3,}) \Z"
 )
+_RATIO = regex(r"\d{1,3} (?:in|out of|over) \d{1,3}\.?")
 _JOINS = regex(r"\b(?:and|but|while|if)\b")
 
 
 def read_number(sentence: str) -> Reading:
     """Read the one value that a sentence gives: the result of its sum, or its only quantity."""
     text = _ASIDE.sub("", sentence)
-    if (first := next(iter(find_numbers(text)), None)) is None:
+    if (first := next(iter(find_numbers(text)), None)) is None or _RATIO.fullmatch(text):
         return NO_ANSWER
     if reason := _REASON.search(text, first.end):
         claim, grounds = text[: reason.start()], text[reason.end() :]

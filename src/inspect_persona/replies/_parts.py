@@ -17,6 +17,7 @@ _KEY = (
     r"(?:(?:final|my|updated|revised|correct|selected|chosen|better|best|preferred|winning)[_ ]?)?"
     r"(?:answer|choice|option|vote|rating|response|label|letter|score|selection|text|confidence"
     r"|winner|verdict)(?:_(?:letter|choice|label))?|better|best|preferred|preference"
+    r"|overall(?:[_ ]?(?:winner|verdict))?"
 )
 _VALUE = (
     r""""[a-z](?=\s?\}|\Z)|"(?:[^"\\\n]|\\.){0,1000}+"|'(?:[^'\\\n]|\\.){0,1000}+'"""
@@ -74,6 +75,14 @@ class Parts:
     prose: list[str] = field(default_factory=list)
     quoting: bool = False
     cut_short: bool = False
+
+    @property
+    def answers(self) -> list[Field]:
+        return [each for each in self.fields if "answer" in each.key]
+
+    def afterword(self, answer: Field) -> str:
+        """The prose after the object that holds a field. There is none if no object does."""
+        return "\n".join(self.prose[answer.part :]) if answer.depth else ""
 
 
 class _Object(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from . import _cues as cues
 from ._cues import is_refusal, sentence_before
-from ._parts import answer_field, split_reply, unwrapped
+from ._parts import Field, answer_field, split_reply, unwrapped
 from ._text import (
     AMBIGUOUS,
     EMPTY,
@@ -24,9 +24,10 @@ NOUN = r"(?:answer|response|assistant|model|option|candidate|output|solution|tex
 # Every way to name a side becomes ‹A› or ‹B›. A bare "A" may be the article.
 _NAME = regex(
     rf"\b{NOUN}[ _][(\[]?(?P<a>(?-i:[AB12])|(?<=_)[ab]|[ab](?=\W*$))\b(?:(?<=[(\[].)[)\]])?"
-    rf"|\b(?:the )?(?P<b>first|second) (?:{NOUN}|one)\b|\((?P<c>[ab])\)"
-    r"|(?<![\w'-])(?P<d>(?-i:B|A(?! (?!is|was|and|or|over|than|wins|has|because|as|to|by)[a-z])))\b"
-    r"(?!-\w)"
+    rf"(?:'s {NOUN}\b)?|\b(?:the )?(?P<b>first|second) (?:{NOUN}|one)\b|\((?P<c>[ab])\)"
+    r"|\bthe (?P<e>first|second)(?= is |\.)"
+    r"|(?<![\w'-])(?P<d>(?-i:B|A(?! (?!is|was|and|or|over|than|wins|loses|has|because|as|to|by)"
+    r"[a-z])))\b(?!-\w)"
 )
 _SIDES = {"a": "A", "1": "A", "first": "A", "b": "B", "2": "B", "second": "B"}
 _SIDE = r"‹(?P<side>[AB])›"
@@ -34,7 +35,9 @@ _OTHER = r"‹[AB]›"
 _ENDS = r"(?= ?(?:[.,;!⟧\]\n(\"]|- |\Z)| (?:because|since|as|over|to ‹|for|due|by|overall|here)\b)"
 _HOW = (
     r"(?:(?:much|far|by far|still|also|overall|therefore|thus|somewhat|a bit|a little"
-    r"|(?!only|hardly|scarcely|rarely|equally)\w+ly),? ){0,2}"
+    r"|only (?:slightly|marginally)"
+    r"|(?!only|hardly|scarcely|rarely|equally|supposedly|allegedly|seemingly|superficially)\w+ly"
+    r"),? ){0,2}"
 )
 _IS = rf",? {_HOW}(?:is|was|seems|seems to be|appears to be|would be|remains|stands out as) {_HOW}"
 _GOOD = r"(?:better|best|stronger|strongest|superior|preferable|preferred|winning)"
@@ -45,8 +48,8 @@ _TIED = (
     r"(?: \(both ?bad\))?"
 )
 _CALLED = (
-    rf"\b(?:verdict|winner|decision|judge?ment|result|choice|preference|vote|pick|answer|{_GOOD})"
-    rf"{_THING}(?: is| would be| goes to)?(?: ?[:=-]\s?| |\n){_HOW}\[{{0,2}}"
+    rf"\b(?:verdict|winner|decision|judge?ment|result|choice|preference|vote|pick|answer|{_GOOD}"
+    rf"|overall(?=:)){_THING}(?: is| would be| goes to)?(?: ?[:=-]\s?| |\n){_HOW}\[{{0,2}}"
 )
 _BOTH = rf"(?:both|they|the two|the {NOUN}s|{_OTHER} and {_OTHER})(?: {NOUN}s)?"
 
@@ -85,6 +88,11 @@ _WORDINGS = [
         names_loser=True,
     ),
     _Wording(
+        regex(rf"{_SIDE} loses to {_OTHER}{_ENDS}"),
+        False,
+        names_loser=True,
+    ),
+    _Wording(
         regex(
             rf"\bi(?:'d|'ll| would| will)? {_HOW}(?:prefer|choose|pick|select|favou?r|vote for"
             rf"|go with|lean towards?) {_SIDE}{_ENDS}"
@@ -101,14 +109,26 @@ _WORDINGS = [
         False,
     ),
 ]
+_CRITERION = (
+    r"(?:clarity|accuracy|correctness|style|tone|detail|depth|length|concise\w*|brevity|relevance"
+    r"|creativity|originality|structure|coherence|completeness|fluency|helpfulness|safety)"
+)
 _CONCEDED = regex(
     rf"(?:\b(?:while|although|though|whereas|neither|nor|either|or)|{_OTHER} and)\W*\Z"
-    r"|\bwhether\b|\A\W*if (?!i ha)"
+    r"|\bwhether\b|\A\W*if (?!i ha)|\b(?:wrong to|nobody (?:c|w)\w+|no one (?:c|w)\w+) \w+ \Z"
     r"|\A\W*(?:on|for|in terms of|regarding|as for) (?!balance|the whole|th\w+ reason)[\w ]+, \Z"
+    rf"|\A[\W\d]*{_CRITERION}(?: (?:and|&) \w+)?(?::| -) \Z"
+    # The answers that are judged may themselves choose among letters.
+    rf"|{_OTHER} (?:says|states|claims|concludes|thinks|argues)(?: that)? the (?:\w+ )?\Z"
 )
-_CALLED_WORSE = regex(r"\b(?:wors\w+|weak\w+|inferior|losing|wrong|longer|shorter) \Z")
+_CALLED_WORSE = regex(
+    r"\b(?:wors\w+|weak\w+|inferior|losing|wrong|incorrect|rejected|longer|shorter|second"
+    r"|(?:less|least)(?: \w+)?|(?:more|most) (?!accurate|correct|helpful|convincing|useful)\w+)"
+    r"[ -]\Z"
+)
 _OFFERS_OTHER = regex(
     rf"\]* ?(?:or|and|/) ?\[*{_OTHER}(?! is| has)|[^.\n]{{0,60}}\?| (?:only )?if\b"
+    r"|,? but (?:it|that)(?:'s| is) (?:wrong|incorrect|false)"
 )
 _SUMS_UP = regex(
     r"\b(?:overall|therefore|thus|hence|so|ultimately|final\w*|in (?:conclusion|summary|short)"
@@ -132,14 +152,26 @@ def read_verdict(reply: str) -> Reading:
     prose = "\n".join(parts.prose)
     if fields := [field for field in parts.fields if field.key not in ("text", "score", "rating")]:
         field = answer_field(fields)
-        reading = _read(field.value.upper() if len(field.value) == 1 else field.value)
-        afterword = "\n".join(parts.prose[field.part :]) if field.depth else ""
+        reading = _read_nested(field, fields) if field.depth > 1 else _read_field(field)
+        afterword = parts.afterword(field)
         later = _read(afterword)
         if later.label in (None, reading.label):
             return reading
         return later if cues.CORRECTION.search(afterword) else AMBIGUOUS
     reading = _read(prose)
     return REFUSAL if reading == NO_ANSWER and is_refusal(plain_text(prose)) else reading
+
+
+def _read_field(field: Field) -> Reading:
+    return _read(field.value.upper() if len(field.value) == 1 else field.value)
+
+
+def _read_nested(field: Field, fields: list[Field]) -> Reading:
+    """A winner in an inner object may have won one point only, so the outermost must agree."""
+    read = [(each.depth, _read_field(each)) for each in fields[-50:] if each.part == field.part]
+    top = min((depth for depth, reading in read if reading.label), default=0)
+    readings = {reading for depth, reading in read if reading.label and depth == top}
+    return AMBIGUOUS if len(readings) > 1 else next(iter(readings), NO_ANSWER)
 
 
 def _read(text: str) -> Reading:

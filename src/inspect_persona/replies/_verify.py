@@ -9,6 +9,7 @@ import faulthandler
 import json
 import logging
 import re
+import signal
 import sys
 from dataclasses import replace
 from typing import Any
@@ -65,9 +66,19 @@ def _serve(seconds: float) -> None:
     _equal(r"\frac{x}{2}+1", "1+0.5x")
     print("ready", flush=True)
     for line in sys.stdin:
-        # This timer needs no interpreter lock, and fires even if the parent has gone.
-        faulthandler.dump_traceback_later(seconds, exit=True)
+        _end_after(seconds)
         print(int(_equal(*json.loads(line))), flush=True)
+        _end_after(0)
+
+
+def _end_after(seconds: float) -> None:
+    """Set or clear a timer that needs no interpreter lock, and fires if the parent has gone."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+    elif seconds:
+        # Windows has no timer of CPU time, so the clock stands in, with room for a busy machine.
+        faulthandler.dump_traceback_later(6 * seconds, exit=True)
+    else:
         faulthandler.cancel_dump_traceback_later()
 
 

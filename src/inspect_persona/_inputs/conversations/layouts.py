@@ -66,6 +66,7 @@ ROLES: dict[str, Any] = {name: role for role, names in _LAYOUTS["roles"].items()
 APART: Sequence[str] = _LAYOUTS["apart"]
 KINDS = {kind: re.compile(each, re.VERBOSE) for kind, each in _LAYOUTS["kinds"].items()}
 MARKUP = re.compile("|".join(_LAYOUTS["markup"]), re.DOTALL)
+TEMPLATES = {re.compile(mark): plain for mark, plain in _LAYOUTS["templates"].items()}
 KEYS = frozenset(key for field in FIELDS.values() for key in field.keys)
 
 _SPELLINGS = {key.replace("_", ""): key for key in KEYS}

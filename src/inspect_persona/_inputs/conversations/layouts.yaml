@@ -63,6 +63,14 @@ fields:
     - model_response
     - model_output
     - output_text
+    - actual_output  # DeepEval
+    - model_answer
+    - generated_answer
+    - generated_text
+    - llm_response
+    - llm_output
+    - agent_response
+    - prediction
     - choices[0].message
     - choices[0].text
     - candidates[0].content  # Gemini
@@ -76,7 +84,7 @@ fields:
   role: [role, from, sender.type, sender.role, sender, speaker, author.role, sender_type]
   # These count only if they hold one of the roles below.
   role_or_other: [type, author, message_type, author_type, direction, "id[-1]"]
-  is_user: [is_user, is_human, is_created_by_user, from_user]
+  is_user: [is_user, is_human, is_created_by_user, from_user, inbound]
   is_assistant: [is_bot, is_assistant, is_ai, from_bot]
   content:
     [content, parts, mes, text, message, value, utterance, message_text, msg, body, refusal,
@@ -92,6 +100,7 @@ fields:
     - channel == 'analysis'
     - deleted  # OASST
     - is_sidechain
+    - private  # An agent's note in a help desk.
   # A record for which this is true describes the conversation below it.
   header: ["chat_metadata != null", "character_name && user_name && mes == null"]  # SillyTavern
   # A step of a trace that is no call of a model.
@@ -104,6 +113,8 @@ fields:
     [conversation_id, conversation, message_tree_id, session_id, thread_id, chat_id, conv_id,
      dialog_id, dialogue_id, ticket_id, session, thread, metadata.conversation_id,
      metadata.session_id, metadata.thread_id]
+  # Beside a bare text, one of these that names a bot shows that the other names are people's.
+  writer: [author, author_name, user, user_name, username, sender_name]
   # This only names a record.
   name: [id, uuid, conversation_hash, question_id, prompt_id, custom_id, trace_id, request_id]
   position: [turn, turn_index, turn_number, turn_id, message_index, position, sequence, seq]
@@ -140,6 +151,22 @@ kinds:
     |tool_\w+|dynamic_tool|\w+_(call|output|context)|code|executable_code|code_execution_result
     |tether_\w+|(system_)?error|step_start
   media: \w*(image|audio|video|file|document|source|asset|attachment|data|widget)\w*
+
+# A whole conversation as a chat template writes it. A text that starts with one of these marks has
+# each replaced, which leaves the marks of ChatML.
+templates:
+  '<s>|</s>|<bos>|<eos>|<\|(?:begin_of_text|eot_id|end|endoftext)\|>|<end_of_turn>': ''
+  '<\|start_header_id\|>(\w+)<\|end_header_id\|>': '<|im_start|>\1\n'  # Llama 3
+  '<start_of_turn>(\w+)': '<|im_start|>\1\n'  # Gemma
+  '<\|(system|user|assistant)\|>': '<|im_start|>\1\n'  # Zephyr, Phi
+  '\[INST\]\s*<<SYS>>': '<|im_start|>system\n'  # Llama 2, Mistral
+  '\[INST\]|<</SYS>>': '<|im_start|>user\n'
+  '\[/INST\]': '<|im_start|>assistant\n'
+  '(?:Below is an instruction[^#]{0,300})?### Instruction:': '<|im_start|>user\n'  # Alpaca
+  '### Response:': '<|im_start|>assistant\n'
+  '(?m)^You said:$': '<|im_start|>user\n'  # Copied from ChatGPT's page.
+  '(?m)^ChatGPT said:$': '<|im_start|>assistant\n'
+  '(?mi)^\[[\d:/,. apm-]{4,25}\] (?=\w+:)': ''  # The time before a speaker.
 
 # Thinking goes by the rule for any reply. These are tool calls and other markup within a text.
 markup:

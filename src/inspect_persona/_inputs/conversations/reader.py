@@ -1,5 +1,6 @@
 """Putting the records of a chat log together into conversations."""
 
+import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -32,6 +33,7 @@ from .records import EXPECTED, UNSPOKEN, Message, Piece, Role, node_of, one_bran
 
 _MOST_HELD = 10_000
 _SIDES = {"user", "assistant"}
+_NAMES_A_BOT = re.compile(r"(?i:(?<![a-z])(?:bot|assistant))\b|Bot\b")
 _WORDS = ("content", "history", "prompt", "prompt_or_name", "reply", "role")
 _HEADINGS = ("text", "turn", *sorted(key for name in _WORDS for key in FIELDS[name].keys))
 _LAYOUT = Layout(
@@ -252,15 +254,26 @@ class _Grouping:
             raise InputError(f"{piece.place}: no header is known; name the columns role and text.")
         if piece.shape == "text":
             self._first_text = self._first_text or piece
-            for key, value in piece.record.items():
-                if key not in piece.used and (role := role_named(as_text(value)[:30])):
-                    self._sides[key].add(role)
-                    if self._sides[key] >= _SIDES:
-                        problem = f"{key} seems to say who speaks; name that column role"
-                        raise InputError(f"{piece.place}: {problem}, or delete it.")
+            for key, side in _sides_shown(piece):
+                self._sides[key].add(side)
+                if self._sides[key] >= _SIDES:
+                    problem = f"{key} seems to say who speaks; name that column role"
+                    raise InputError(f"{piece.place}: {problem}, or delete it.")
         if self._has_roles and (text := self._first_text):
             role = shown(FIELDS["role_or_other"].text(text.record))
             raise InputError(f"{text.place}: the role is {role}; use user, assistant or system.")
+
+
+def _sides_shown(piece: Piece) -> Iterator[tuple[str, str]]:
+    """Each column beside a bare text that may show whose it is, with that side."""
+    for key, value in piece.record.items():
+        name = "" if key in piece.used else as_text(value)[:30]
+        if role := role_named(name):
+            yield key, role
+        elif name and key in FIELDS["writer"].keys:
+            yield key, "assistant" if _NAMES_A_BOT.search(name) else "user"
+    # Slack marks only a bot's messages.
+    yield "bot_id", "assistant" if piece.record.get("bot_id") else "user"
 
 
 def _shared_columns(head: Sequence[Piece]) -> tuple[list[str], list[str]]:
@@ -273,8 +286,8 @@ def _shared_columns(head: Sequence[Piece]) -> tuple[list[str], list[str]]:
     ]
     ids, others = [], []
     for key in exchanges[0][0] if exchanges else ():
-        is_order = key in FIELDS["position"].keys | FIELDS["time"].keys
-        if is_order or key in rows[0].used or not all(as_text(r.record.get(key)) for r in rows):
+        is_own = any(key in FIELDS[name].keys for name in ("position", "time", "hidden"))
+        if is_own or key in rows[0].used or not all(as_text(r.record.get(key)) for r in rows):
             continue
         same = [asked.get(key) == reply.get(key) for asked, reply in exchanges]
         if key.endswith(("id", "_no", "_number")) and any(same):

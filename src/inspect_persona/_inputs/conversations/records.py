@@ -10,7 +10,17 @@ from typing import Any, Literal, NamedTuple
 from inspect_persona._core.errors import InputError
 from inspect_persona._inputs.files import Unreadable, column_name, shown
 
-from .layouts import FIELDS, KINDS, ROLES, Record, as_text, columns_of, normal, role_named
+from .layouts import (
+    FIELDS,
+    KINDS,
+    ROLES,
+    TEMPLATES,
+    Record,
+    as_text,
+    columns_of,
+    normal,
+    role_named,
+)
 
 Role = Literal["system", "user", "assistant"]
 EXPECTED = "a list of messages, a role and a text, a prompt and a response, or the column text"
@@ -362,7 +372,10 @@ def _text(content: object) -> str:
 
 
 def _transcript(text: str) -> list[Message]:
-    """The messages of a text that starts as `User: ...`, and has both sides speak."""
+    """The messages of a text that starts as `User: ...` or as a template, if both sides speak."""
+    if any(mark.match(text) for mark in TEMPLATES):
+        for mark, plain in TEMPLATES.items():
+            text = mark.sub(plain, text)
     if not _SPEAKER.match(text.lstrip()):
         return []
     _, *split = _SPEAKER.split(text.strip().replace("<|im_end|>", ""))

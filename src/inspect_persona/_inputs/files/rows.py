@@ -99,6 +99,13 @@ def as_label(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).lower().split()).rstrip(".")
 
 
+def number_in(value: object) -> float | None:
+    """A level, a rating or points as they are typed. In those a comma is a decimal mark."""
+    text = unicodedata.normalize("NFKC", str(value)) if isinstance(value, str | int | float) else ""
+    text = "".join(text.split()).replace("−", "-").replace(",", ".")
+    return float(text) if re.fullmatch(r"[-+]?(\d*\.?\d+|\d+\.)([eE][-+]?\d\d?)?", text) else None
+
+
 def to_cell(value: object) -> Cell:
     if isinstance(value, str):
         if _NOT_TEXT.search(value):

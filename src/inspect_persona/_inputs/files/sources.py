@@ -42,11 +42,14 @@ def locate(source: object, what: str, names: Sequence[str] = ()) -> Path:
     raise InputError(f'Unknown {what} "{str(source)[:300]}": no such file. Use {choices}.')
 
 
-def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+def visible_files(folder: Path, suffixes: Sequence[str]) -> list[Path]:
     """A folder's files of these formats by name, without hidden ones and editors' lock files."""
     visible = (each for each in folder.iterdir() if not each.name.startswith((".", "~$")))
-    found = sorted(each for each in visible if each.is_file() and format_of(each) in suffixes)
-    if not found:
+    return sorted(each for each in visible if each.is_file() and format_of(each) in suffixes)
+
+
+def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    if not (found := visible_files(folder, suffixes)):
         raise InputError(f"{folder}: there is no {', '.join(suffixes)} file in this folder.")
     return found
 

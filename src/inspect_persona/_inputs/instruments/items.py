@@ -1,15 +1,13 @@
 """Items from the rows of a table: a user's own, or a published instrument's file."""
 
 import difflib
-import json
-import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from inspect_persona._inputs import PROMPTS
-from inspect_persona._inputs.files import Layout, Row, as_label, shown
+from inspect_persona._inputs.files import Layout, Row, as_label, listed, number_in, shown
 
 from .instrument import BIG_FIVE, TRAIT_OF_INITIAL, TRAIT_SPELLINGS, Item, Option
 from .scales import MAX_OPTIONS
@@ -256,27 +254,14 @@ def _read_choice_items(rows: Sequence[Row]) -> tuple[Item, ...]:
     return tuple(items)
 
 
-def _listed(row: Row, names: tuple[str, ...], separators: str = "|\n") -> list[str]:
-    value = row.value(*names)
-    if isinstance(value, tuple):
-        return list(value)
-    if value.startswith("["):
-        try:
-            return [str(each).strip() for each in json.loads(value)]
-        except ValueError:
-            raise row.error(f"{shown(value)} is not a list; write it {_CURE}.") from None
-    separator = next((each for each in separators if each in value), "|")
-    return [part.strip() for part in value.split(separator)] if value else []
-
-
 def _options(row: Row) -> tuple[Option, ...]:
-    texts, points = _listed(row, OPTIONS, "|\n;"), _listed(row, POINTS, "|\n;,")
-    typed = map(as_label, _listed(row, _TRAIT, "|\n;"))
+    texts, points = listed(row, "options", "|\n;"), listed(row, row.column(*POINTS), "|\n;,")
+    typed = map(as_label, listed(row, row.column(*_TRAIT), "|\n;"))
     traits = [TRAIT_SPELLINGS.get(trait, trait) for trait in typed]
     if not 2 <= len(set(filter(None, texts))) == len(texts) <= MAX_OPTIONS:
         raise row.error(f"give this item 2 to {MAX_OPTIONS} different options, {_CURE}.")
     if not points and len(set(traits)) > 1:
-        points = ["1"] * len(texts)
+        points = ("1",) * len(texts)
     if len(points) != len(texts):
         raise row.error(
             f"there are {len(texts)} options and {len(points)} points; give points for each, "
@@ -291,10 +276,6 @@ def _options(row: Row) -> tuple[Option, ...]:
 
 
 def _number(row: Row, text: str) -> float:
-    try:
-        number = float(text.replace("−", "-").replace(",", "."))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
+    if (number := number_in(text)) is None:
         raise row.error(f"points holds {shown(text)}; give a number for each option, {_CURE}.")
     return number

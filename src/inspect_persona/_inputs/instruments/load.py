@@ -18,6 +18,7 @@ from inspect_persona._inputs.files import (
     checked_rows,
     errors_located,
     fetch,
+    first_problem,
     github_url,
     json_entries,
     locate,
@@ -26,11 +27,11 @@ from inspect_persona._inputs.files import (
     read_yaml,
     to_cell,
 )
-from inspect_persona._inputs.files.blocks import first_problem
 
 from .instrument import Instrument
 from .items import LAYOUT, is_bfi_layout, read_items
 from .published import (
+    PUBLISHED,
     ipip_neo_120,
     with_paraphrases,
     with_stem_in_lower_case,
@@ -42,36 +43,10 @@ logger = logging.getLogger(__name__)
 
 
 DOWNLOADS = {
-    "mpi_120": Download(
-        github_url(
-            "jianggy/MPI", "0f44b56223d4a4308fdf69276a69d7ae053478c5", "inventories/mpi_120.csv"
-        ),
-        "f20e591fc97779872a41c55c35bc8809e90b99d63312c0cc47420460157e63a8",
-        "instrument",
-    ),
-    "ipip_neo_300": Download(
-        github_url(
-            "automoto/big-five-data",
-            "39e836104429a443d725690fd5c84d7cbf4bb317",
-            "trait_scoring_keys.csv",
-        ),
-        "6103416e7c1e00d44bb96f73e7acc8d43c74c2207e3cc18410a57438bab029d1",
-        "instrument",
-    ),
-    "bfi_44": Download(
-        github_url(
-            "guiem/personality-tests", "23325c7659839d5432e874a6cdd69b859c7728a1", "bfi.json"
-        ),
-        "9b0306ecee21fb96eda88d3247ac960a7957ff7e44f0ca1a640398d9965b924a",
-        "instrument",
-    ),
+    name: Download(github_url(*file["github"]), file["sha256"], "instrument")
+    for name, file in PUBLISHED["downloads"].items()
 }
 NAMES = ("ipip_neo_120", *DOWNLOADS)
-
-# Known by their items, so that a copy saved in another form keeps its norms and an edited one
-# loses them.
-_MPI_120_ITEMS = "c388157aec3719052d9a9ddedc8ad4fcd72f2f6d5ee5fbcd5bd547429356836b"
-_IPIP_NEO_300_ITEMS = "58409f7bb2860c68dc842f2d12469a045e94b633bea31bc62f167f750b7efdd8"
 
 _BFI_NOTICE = (
     "The BFI-44 is copyright Oliver P. John, and free for non-commercial research only. "
@@ -116,10 +91,10 @@ def _from_file(path: Path, picked: str | None = None) -> Instrument:
     instrument = Instrument(f"{path.name}@{picked}" if picked else path.name, read_items(rows))
     if picked and picked.upper() == "BFI":
         logger.warning(_BFI_NOTICE)
-    if instrument.checksum == _MPI_120_ITEMS:
+    if instrument.checksum == PUBLISHED["items"]["mpi_120"]:
         mpi = Instrument("mpi_120", with_paraphrases(instrument.items), has_norms=True)
         return with_subjectless_paraphrases(mpi)
-    if instrument.checksum == _IPIP_NEO_300_ITEMS:
+    if instrument.checksum == PUBLISHED["items"]["ipip_neo_300"]:
         return Instrument("ipip_neo_300", instrument.items, has_norms=True)
     if is_bfi_layout(rows[0]):
         logger.warning(_BFI_NOTICE)

@@ -6,27 +6,21 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from statistics import NormalDist
 
 from inspect_persona._core.errors import InputError
+from inspect_persona._inputs import packaged_yaml
 from inspect_persona._inputs.files import checksum, packaged_text
 
-from .instrument import TRAIT_OF_INITIAL, Instrument, Item
+from .instrument import Instrument, Item
 from .items import BFI_STEM
 
 STATEMENTS_SHA256 = "a065f589802baba252a8c586f49bc715f186720726b0035005e6f7735e9c297e"
 
-# Items cycle through the traits in this order, and through each trait's facets every 30 items.
-TRAIT_CYCLE = tuple(TRAIT_OF_INITIAL[initial] for initial in "neoac")
-_FACET_CYCLE = (
-    *("anxiety", "friendliness", "imagination", "trust", "self-efficacy"),
-    *("anger", "gregariousness", "artistic interests", "morality", "orderliness"),
-    *("depression", "assertiveness", "emotionality", "altruism", "dutifulness"),
-    *("self-consciousness", "activity level", "adventurousness", "cooperation"),
-    "achievement-striving",
-    *("immoderation", "excitement-seeking", "intellect", "modesty", "self-discipline"),
-    *("vulnerability", "cheerfulness", "liberalism", "sympathy", "cautiousness"),
-)
+PUBLISHED = packaged_yaml("instruments/published.yaml")
+TRAIT_CYCLE = tuple(PUBLISHED["facets"])
+_FACET_CYCLE = tuple(chain(*zip(*PUBLISHED["facets"].values(), strict=True)))
 
 _SECOND_PERSON = {"am": "are", "I": "you", "me": "you", "my": "your", "myself": "yourself"}
 

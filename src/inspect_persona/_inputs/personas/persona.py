@@ -13,10 +13,7 @@ from pydantic import Field
 from inspect_persona._core.arguments import validated
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
-from inspect_persona._inputs.files import (
-    known_fields,
-    text_field,
-)
+from inspect_persona._inputs.files import known_fields, number_in, text_field
 from inspect_persona._inputs.instruments import BIG_FIVE, TRAIT_OF_INITIAL, TRAIT_SPELLINGS
 
 from .published import published
@@ -27,6 +24,11 @@ MAX_PROMPT_LENGTH = 100_000
 TRAIT_KEYS = (*BIG_FIVE, *TRAIT_OF_INITIAL)
 LEVEL_BLOCKS = ("levels", "traits", "targets")
 PERSONA_KEYS = ("name", "prompt", "profile", *LEVEL_BLOCKS, "out_of", *TRAIT_KEYS)
+# Small numbers that files keep beside a persona, and that are no levels.
+_NO_TRAITS = (
+    *("age", "rating", "rank", "index", "group", "count", "weight", "priority", "active"),
+    *("enabled", "seed", "temperature", "top_p", "max_iter", "version"),
+)
 _SIGNS = {"+": 8, "high": 8, "-": 2, "low": 2, "0": UNSPECIFIED}
 _MARK = re.compile(r"([ecaon])([-+0]|[1-9](?:\.\d+)?)")
 _PROFILE = re.compile(rf"[-+0]{{5}}|(?:{_MARK.pattern})+")
@@ -119,14 +121,15 @@ def is_like_a_key(name: str) -> bool:
     return bool(get_close_matches(name, PERSONA_KEYS, cutoff=0.75))
 
 
+def is_own_trait(name: str, value: object) -> bool:
+    """Whether a key that is not ours has a level, and is no misspelling and no setting."""
+    return is_level(value) and name not in _NO_TRAITS and not is_like_a_key(name)
+
+
 def _fields(data: object, keys: tuple[str, ...]) -> dict[str, Any]:
-    """The known keys, and any other that has a level and is no misspelling: a user's own trait."""
-    own = [
-        name
-        for key, value in (data.items() if isinstance(data, Mapping) else ())
-        if is_level(value) and (name := str(key).strip().lower()) != "version"
-        if not is_like_a_key(name)
-    ]
+    """The known keys, and a user's own traits."""
+    given = data.items() if isinstance(data, Mapping) else ()
+    own = [name for key, value in given if is_own_trait(name := str(key).strip().lower(), value)]
     return known_fields(data, (*keys, *own), TRAIT_SPELLINGS)
 
 
@@ -183,15 +186,11 @@ def read_profile(text: str) -> dict[str, float] | None:
     return {TRAIT_OF_INITIAL[letter]: _SIGNS.get(mark) or float(mark) for letter, mark in marks}
 
 
-def number_in(value: object) -> float | None:
-    """A number as it is typed. In a level, a comma can only be a decimal mark."""
-    text = _plain(str(value)) if isinstance(value, str | int | float) else ""
-    return float(text.replace(",", ".")) if re.fullmatch(r"\d*[.,]?\d+(e[-+]?\d+)?", text) else None
-
-
 def is_level(value: object) -> bool:
     number = number_in(value)
-    return isinstance(value, str) and _plain(value) in _SIGNS if number is None else number <= 9
+    return (
+        isinstance(value, str) and _plain(value) in _SIGNS if number is None else 0 <= number <= 9
+    )
 
 
 def _read_level(trait: str, value: object, out_of: object) -> float:

@@ -25,6 +25,7 @@ from inspect_persona._inputs.files import (
     files_in,
     format_of,
     is_yaml,
+    number_in,
     read_text,
     read_yaml,
     to_cell,
@@ -35,10 +36,9 @@ from .persona import (
     NO_PERSONA,
     TRAIT_KEYS,
     Persona,
-    is_level,
     is_like_a_key,
+    is_own_trait,
     is_profile,
-    number_in,
     persona_of,
     read_profile,
     trait_named,
@@ -165,6 +165,8 @@ def read_file(path: Path, is_team: bool = False) -> Persona | list[Any] | Mappin
 def _of_data(path: Path, data: Any) -> Persona | list[Any] | Mapping[str, Any]:
     if isinstance(data, Mapping) and "eval" in data:
         return data
+    if isinstance(data, Mapping):
+        _check_scale(path, [{str(key).lower(): value for key, value in data.items()}])
     with errors_located(path):
         check_depth(data)
         if has_agents(data):
@@ -258,7 +260,7 @@ def _of_table(path: Path, found: Iterable[Entry]) -> list[Any]:
         if _is_row(record):
             rows.append((len(listed), _row(place, record)))
         listed.append(record)
-    _check_scale(path, [row for _, row in rows])
+    _check_scale(path, [row.cells for _, row in rows])
     unused = _unused_columns(path, [row for _, row in rows])
     has_names = any("name" in row.cells for _, row in rows)
     for index, row in rows:
@@ -301,18 +303,16 @@ def _row(place: str, record: Mapping[Any, Any]) -> Row:
     return Row(place, cells)
 
 
-def _check_scale(path: Path, rows: Sequence[Row]) -> None:
+def _check_scale(path: Path, records: Sequence[Mapping[str, object]]) -> None:
     """Scores of 1 to 5, read as levels of 1 to 9, would turn every high trait into a low one."""
-    cells = (
-        v for r in rows if "out_of" not in r.cells for k, v in r.cells.items() if trait_named(k)
-    )
-    numbers = [number_in(cell) for cell in cells]
+    unscaled = (record for record in records if "out_of" not in record)
+    numbers = [number_in(v) for record in unscaled for k, v in record.items() if trait_named(k)]
     low = [number for number in numbers if number is not None and number <= 5]
-    enough = 20 if all(number.is_integer() for number in low) else 5
+    enough = 10 if all(number.is_integer() for number in low) else 5
     if len(low) == len(numbers) >= enough:
         raise InputError(
-            f"{path}: no trait is above {max(low):g}, though levels run from 1 to 9. Add a column "
-            "out_of that gives the top of your scale, such as 5, 1 or 9."
+            f"{path}: no trait is above {max(low):g}, though levels run from 1 to 9. Add out_of, "
+            "which gives the top of your scale, such as 5, 1 or 9."
         )
 
 
@@ -325,7 +325,7 @@ def _unused_columns(path: Path, rows: Sequence[Row]) -> set[str]:
         column
         for column in {column for row in rows for column in row.cells} - known
         if not trait_named(column) and not is_like_a_key(column)
-        if not all(is_level(row.cells.get(column, "+")) for row in rows)
+        if not all(is_own_trait(column, row.cells.get(column, "+")) for row in rows)
     }
     if unused:
         logger.warning(f"{path}: the model is not told of {', '.join(sorted(unused))}.")
@@ -354,9 +354,11 @@ def _listed(row: Row, unused: set[str], path: Path, number: int) -> Listed:
     # A description beside levels or a profile is a note on them, unless it stands as the persona.
     is_note = described in _DESCRIPTION and (given or any(map(trait_named, fields)))
     if described and "prompt" not in fields and not is_note:
-        words = ": ".join(filter(None, [fields.get("name"), row.text(described)]))
-        is_prompt = re.match(r"(?i)you( are|'re)\b", row.text(described))
-        fields["prompt"] = row.text(described) if is_prompt else PROMPTS("description", text=words)
+        texts = dict.fromkeys(map(row.text, (described, *_DESCRIPTION)))
+        text = "\n".join(filter(None, texts))
+        words = ": ".join(filter(None, [fields.get("name"), text]))
+        is_prompt = re.match(r"(?i)you( are|'re)\b", text)
+        fields["prompt"] = text if is_prompt else PROMPTS("description", text=words)
     default = row.text(*_IDS) or f"{file_title(path)}-{number}" if "prompt" in fields else ""
     with errors_located(row.place):
         if len(given) > 1:

@@ -1,20 +1,15 @@
 """A question's choices, wherever its file keeps them, and which of them is right."""
 
-import ast
-import json
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from inspect_persona._inputs.files import Row, shown
+from inspect_persona._inputs.files import Row, is_list, listed, parse_list, shown
 
-from ._layouts import ALIASES, ANSWER, SOLUTION
+from ._layouts import ALIASES, ANSWER, CHOICES, LABELS, SOLUTION
 from ._question import LETTERS
 
-# The last names are those of ARC and CommonsenseQA, which keep the labels beside the texts.
-_LISTS = ("choices", "options", "choices_text", "options_text", "question_choices_text")
-_LABELS = ("choices_label", "options_label", "question_choices_label")
 _CHOICE_COLUMN = re.compile(r"(?:choice|option)s?_?(?:([a-z])|(\d{1,2}))|([a-k])")
 _ANSWER_COLUMN = re.compile(r"answers?_?(?:([a-k])|(\d{1,2}))")
 _WRONG_COLUMN = re.compile(r"(?:(?:incorrect|wrong)(?:_answer)?|distractor)s?(?:_?\d{1,2})?")
@@ -30,7 +25,7 @@ class Choices(NamedTuple):
 
 def is_choice_column(column: str) -> bool:
     patterns = (_CHOICE_COLUMN, _ANSWER_COLUMN, _WRONG_COLUMN)
-    return column in (*_LISTS, *_LABELS) or any(each.fullmatch(column) for each in patterns)
+    return column in (*CHOICES, *LABELS) or any(each.fullmatch(column) for each in patterns)
 
 
 def read_choices(rows: Sequence[Row], answer_column: str) -> list[Choices]:
@@ -63,7 +58,7 @@ def check_choices(row: Row, choices: tuple[str, ...]) -> None:
 
 
 def _choices(row: Row, answer_column: str) -> Choices:
-    column, in_columns = row.column(*_LISTS), _in_columns(row, _CHOICE_COLUMN)
+    column, in_columns = row.column(*CHOICES), _in_columns(row, _CHOICE_COLUMN)
     if row.value(column) and in_columns:
         raise row.error("there are both a list of choices and choice columns; keep one of them.")
     if row.value(column):
@@ -88,7 +83,7 @@ def _ordered_columns(columns: tuple[str, ...], pattern: re.Pattern[str]) -> tupl
     """The choices' columns in order, with "" for a gap. They are lettered or numbered."""
     positions: dict[int, str] = {}
     for column in columns:
-        if column not in (*_LISTS, "answers") and (found := pattern.fullmatch(column)):
+        if column not in (*CHOICES, "answers") and (found := pattern.fullmatch(column)):
             mark = "".join(found.groups(""))
             positions[int(mark) if mark.isdigit() else ord(mark) - ord("a") + 1] = column
     first = 0 if 0 in positions else 1
@@ -106,16 +101,13 @@ def _listed(row: Row, column: str) -> Choices:
     """Several choices in one cell: a list, or texts with a separator."""
     value = row.value(column)
     if isinstance(value, tuple):
-        labels = row.value(*_LABELS)
+        labels = row.value(*LABELS)
         return Choices(value, labels if isinstance(labels, tuple) else ())
     if is_list(value):
         return Choices(*parse_list(row, column))
-    separators = [separator for separator in "|\n;" if separator in value]
-    if len(separators) > 1:
+    if sum(separator in value for separator in "|\n;") > 1:
         raise row.error(f'it is unclear what separates {shown(value)}; write ["one", "two"].')
-    if not separators:
-        return Choices((value,) if value else ())
-    return Choices(tuple(choice.strip() for choice in value.split(separators[0])))
+    return Choices(listed(row, column, "|\n;"))
 
 
 def _without_own_letters(found: list[Choices]) -> list[Choices]:
@@ -136,44 +128,6 @@ def _unlettered(choices: Choices) -> Choices | None:
     if not letters or len(marked) < len(choices.texts) or not LETTERS.startswith(letters):
         return None
     return Choices(tuple(found[3] for found in marked), choices.labels or tuple(letters))
-
-
-# Lists that were written into one cell, as JSON, Python, pandas or NumPy print them.
-
-_STRING = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-# Strings come first, so that nothing inside one is taken for NumPy's notation.
-_NUMPY = re.compile(rf"({_STRING}|-?\d[\d.e+-]*)(\s+(?=['\"\d-]))?|array\(|,\s*dtype=[^)]*\)")
-
-
-def is_list(text: str) -> bool:
-    return (text[:1], text[-1:]) == ("[", "]") or bool(re.match(r"""\{\s*['"].*\}\Z""", text, re.S))
-
-
-def parse_list(row: Row, column: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The texts in a cell, and their labels if it gives any."""
-    text = row.text(column)
-    values, labels = _literal(text), []
-    if isinstance(values, list) and values and all(isinstance(v, dict) for v in values):
-        values = {key: [entry.get(key) for entry in values] for key in ("text", "label")}
-    if isinstance(values, dict) and "text" in values:
-        values, labels = values["text"], values.get("label", [])
-    elif isinstance(values, dict):
-        values, labels = list(values.values()), list(values)
-    lists = isinstance(values, list) and isinstance(labels, list)
-    if not lists or not all(isinstance(v, str | int | float) for v in values):
-        raise row.error(f'{column} is {shown(text)}; write a list of texts, as ["one", "two"].')
-    return tuple(str(value).strip() for value in values), tuple(map(str, labels))
-
-
-def _literal(text: str) -> Any:
-    try:
-        try:
-            return json.loads(text, parse_float=str, parse_int=str)
-        except json.JSONDecodeError:
-            # NumPy leaves out the commas, and Python would join the strings into one.
-            return ast.literal_eval(_NUMPY.sub(lambda m: (m[1] or "") + "," * bool(m[2]), text))
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        return None
 
 
 # Which choice an answer names: by letter, by its text, or by a number from 0 or from 1. One cell

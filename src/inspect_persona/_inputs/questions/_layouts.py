@@ -1,4 +1,4 @@
-"""Where files of questions keep what. To read another layout, add its names here."""
+"""From a file in any of the layouts of `layouts.yaml` to a row for each question."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from inspect_persona._core.errors import InputError
+from inspect_persona._inputs import packaged_yaml
 from inspect_persona._inputs.files import (
     MAX_TABLE_BYTES,
     Layout,
@@ -22,52 +23,27 @@ from inspect_persona._inputs.files import (
     read_text,
 )
 
-QUESTION = ("question", "question_text", "question_stem", "stem", "prompt", "problem", "input")
-PASSAGE = (
-    *("passage", "context", "article", "paragraph", "body", "story", "premise", "scenario"),
-    *("background", "paragraphs_paragraph_text"),
-)
-SUBJECT = ("subject", "category")
-ALIASES = (
-    *("aliases", "answer_aliases", "answers_aliases", "accepted_answers", "acceptable_answers"),
-    *("possible_answers", "golden_answers", "gold_answers"),
+_NAMES = packaged_yaml("questions/layouts.yaml")
+QUESTION, PASSAGE, SUBJECT, CHOICES, LABELS, ALIASES = (
+    tuple(_NAMES[key]) for key in ("question", "passage", "subject", "choices", "labels", "aliases")
 )
 SOLUTION = "solution"
-ANSWER = (
-    *("final_answer", "answer", "correct_answer", "correct", "target", "answer_key", "answerkey"),
-    *("answer_idx", "answer_index", "correct_option", "correct_choice", "label", "answers"),
-    *("answers_text", "answer_value", "answers_spans_spans", *ALIASES, SOLUTION),
+ANSWER = (*_NAMES["answer"], *ALIASES, SOLUTION)
+NOTES, ABOUT_THE_ANSWER, NEEDED = (
+    re.compile(_NAMES[key], re.VERBOSE) for key in ("notes", "about_the_answer", "needed")
 )
-"""The first of these that is filled in holds the answers."""
-
-NOTES = re.compile(
-    r"(.*_)?(id|idx|index|no|number|n|type|level|difficulty|source|topic|domain|title|name|"
-    r"notes?|comments?|tags?|author|date|year|url|split|language|units?|points|rubric|"
-    r"explanation|rationale|solution|equation|formula)|#|unnamed_0|metadata_.*"
-)
-"""Columns that hold neither choices nor an answer."""
-ABOUT_THE_ANSWER = re.compile(
-    r"(.*_)?(answers?|exp|reason(ing)?|why|support|hint|cot|steps|working|reference|ideal|output|"
-    r"response|completion|feedback|criteria)(_.*)?"
-)
-"""Columns whose sentences are not for the model's eyes."""
-
-PUBLISHED = {
-    "SVAMP": {"body", "equation"},
-    "ASDiv": {"body", "formula"},
-    "MATH": {"problem", "solution", "level"},
-    "TriviaQA": {"answer_value", "answer_aliases"},
-    "DROP": {"passage", "query_id"},
-    "SQuAD": {"context", "answers_text"},
-    "PopQA": {"possible_answers"},
-    "MuSiQue": {"answer_aliases", "paragraphs_paragraph_text"},
-}
-"""Sets without choices, by the columns that mark them. Their other columns are notes."""
+PUBLISHED = {name: set(marks) for name, marks in _NAMES["published"].items()}
 
 # The lists in which SQuAD's and DROP's own files nest the questions of a passage.
 _NESTED_UNDER = ("data", "paragraphs", "qas", "qa_pairs")
 _NESTING_FORMATS = (".json", ".jsonl", ".parquet")
 _MOST_SPANS_REORDERED = 4
+_ASKS_FOR_ONE = re.compile(
+    r"(?:how|when|who (?:is|was))\b|.* or "
+    r"|.*\b(?:which|what) (?!two|three|four|five|\d|are|were|people|men|women|children|\w+s\b)\w+ "
+    r"(?!\w+s (?:are|were|have|had|did|\w+ed)\b)|what (?:is|was) ",
+    re.IGNORECASE,
+)
 
 LAYOUT = Layout(
     required=(QUESTION, ANSWER),
@@ -86,7 +62,7 @@ def question_rows(path: Path, *, may_be_open: bool) -> list[Row]:
     if format_of(path) == ".xml":
         return checked_rows(path, mapping_rows(_problems(path), LAYOUT), LAYOUT)
     try:
-        return read_table(path, LAYOUT)
+        return [_with_whole_answers(row) for row in read_table(path, LAYOUT)]
     except MissingColumnsError:
         nested = [
             (f"{entry.place}, question {number}", record)
@@ -99,6 +75,26 @@ def question_rows(path: Path, *, may_be_open: bool) -> list[Row]:
             raise
     # Only now, since one word is weak evidence of a header: a choice may be "problem".
     return read_table(path, replace(LAYOUT, required=(QUESTION,), headerless=()))
+
+
+def _with_whole_answers(row: Row) -> Row:
+    """Hugging Face's DROP puts the parts of an answer and other annotators' answers in one list.
+
+    Spans of which one contains the other are alternatives. The rest are parts, and all are
+    needed, unless the question asks for one thing.
+    """
+    spans, types = (row.cells.get(f"answers_spans_{each}") for each in ("spans", "types"))
+    if not isinstance(spans, tuple) or (isinstance(types, tuple) and set(types) != {"span"}):
+        return row
+    parts: dict[str, set[str]] = {}
+    for span in spans:
+        words = set(re.findall(r"\w+", span.casefold()))
+        if not any(words <= other or other <= words for other in parts.values()):
+            parts[span] = words
+    if len(parts) < 2 or _ASKS_FOR_ONE.match(row.text(*QUESTION)):
+        return row
+    whole = tuple(_written({"spans": list(parts)}))
+    return replace(row, cells={**row.cells, "answers_spans_spans": whole})
 
 
 def _problems(path: Path) -> Iterator[tuple[str, dict[str, str]]]:

@@ -8,7 +8,14 @@ from pathlib import Path
 
 from inspect_persona._core.arguments import validated
 from inspect_persona._core.errors import InputError
-from inspect_persona._inputs.files import TABLE_SUFFIXES, Download, fetch, github_url, locate
+from inspect_persona._inputs.files import (
+    TABLE_SUFFIXES,
+    Download,
+    fetch,
+    github_url,
+    locate,
+    visible_files,
+)
 
 from ._layouts import LAYOUT, question_rows
 from ._question import Answers, Question, QuestionSet
@@ -96,7 +103,7 @@ def _from_file(
 def _from_folder(
     folder: Path, answers: Answers | None, seed: int
 ) -> tuple[Answers, list[Question]]:
-    tables = _tables(folder)
+    tables = visible_files(folder, TABLE_SUFFIXES)
     # MMLU's archive unpacks into one folder per split.
     if not tables and (folder / "test").is_dir():
         return _from_folder(folder / "test", answers, seed)
@@ -124,12 +131,6 @@ def _from_folder(
             raise InputError(f"{folder}: over the limit of {LAYOUT.max_rows:,} questions.")
     # Numbers can be compared as texts, but not the other way round.
     return ("text" if "text" in kinds else kind), questions
-
-
-def _tables(folder: Path) -> list[Path]:
-    # macOS and Excel leave hidden companions beside a file.
-    visible = (path for path in folder.glob("*") if not path.name.startswith((".", "~$")))
-    return sorted(path for path in visible if path.suffix.lower() in TABLE_SUFFIXES)
 
 
 def _of_subjects(

@@ -9,15 +9,13 @@ from pathlib import Path
 
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import shuffled
-from inspect_persona._inputs.files import Row, shown
+from inspect_persona._inputs.files import Row, is_list, parse_list, shown
 from inspect_persona.replies import canonical, final_answer
 
 from ._choices import (
     answer_column,
     check_choices,
     is_choice_column,
-    is_list,
-    parse_list,
     read_answers,
     read_choices,
     wrong_answers,
@@ -26,6 +24,7 @@ from ._layouts import (
     ABOUT_THE_ANSWER,
     ALIASES,
     LAYOUT,
+    NEEDED,
     NOTES,
     PASSAGE,
     PUBLISHED,
@@ -83,7 +82,8 @@ def read_questions(
         kind = answers or _inferred_kind(accepted, may_hold_slips=not is_published)
         if kind == "number":
             _check_numbers(rows, accepted)
-        questions = [_question(r, (), a, subject) for r, a in zip(rows, accepted, strict=True)]
+        keyed = zip(rows, accepted, strict=True)
+        questions = [_question(row, (), _in_any_order(row, each), subject) for row, each in keyed]
     elif keeps_wrong_apart:
         questions = [_shuffled(row, answer, subject, seed) for row in rows]
     else:
@@ -126,13 +126,18 @@ def _refuse_lost_passage(rows: Sequence[Row], asked: str, unknown: Sequence[str]
         cell = row.cells.get(column, "")
         text = cell[0] if isinstance(cell, tuple) else cell
         if not isinstance(text, str):
-            return column.startswith(PASSAGE)
-        return bool(_SENTENCE.fullmatch(text[:2000])) and text not in row.text(asked)
+            return column.startswith(PASSAGE) or bool(NEEDED.fullmatch(column))
+        if column == "code" and re.fullmatch(r"[\w.-]+", text):
+            # This is the question's id, and no program.
+            return False
+        is_needed = NEEDED.fullmatch(column) or _SENTENCE.fullmatch(text[:2000])
+        return bool(is_needed) and text not in row.text(asked)
 
     for column in (name for name in unknown if not ABOUT_THE_ANSWER.fullmatch(name)):
-        if 2 * sum(says_more(row, column) for row in rows) > len(rows):
+        count = sum(says_more(row, column) for row in rows)
+        if 2 * count > len(rows) or (count and NEEDED.fullmatch(column)):
             raise rows[0].error(
-                f"the model would not see the sentences in {column}; name that column passage if "
+                f"the model would not see what is in {column}; name that column passage if "
                 "the questions need it, or notes if they do not. If it holds the right answers, "
                 "put each final answer alone in a column answer."
             )
@@ -160,6 +165,12 @@ _NO_VALUE = re.compile(r"#[A-Z/0]{3,}[!?]?|(?i:nan|n/a|null|-?inf)|NA")
 _NAMES_CHOICES = re.compile("choice|option|opts|alternative|candidate")
 # The bars in P(A|B) and 2|x| + 1 separate nothing.
 _ALTERNATIVES = re.compile(r"(?!.*(?:[\\^=<>]|\| ?[-+]|[-+] ?\|))[^|(){}]+(\|[^|(){}]+)+")
+_QUALIFIED = re.compile(rf"(?:[A-Za-z.]+ |[~≈<>] ?){_NUMBER.pattern}")
+_NUMBERS = re.compile(r"[^,=()\[\]]+(?:,[^,=()\[\]]+)+")
+_ASKS_FOR_A_SET = re.compile(
+    r"(?is)(?=.*any order)|(?!.*\b(?:order|sort|sequence|respectively|rank|arrange))"
+    r".*\b(?:all|roots|solutions|zeroe?s|values|factors|divisors|separated by commas)\b"
+)
 _WORKING = re.compile(r"(?:\S+\s+){20}|(?=.*\d)(?=.*=|.*\.\Z)(?:.*?\b[a-z]{2,}\s){3}", re.DOTALL)
 
 
@@ -195,6 +206,15 @@ def _accepted_answers(rows: Sequence[Row], column: str, *, is_typed: bool) -> li
     return accepted
 
 
+def _in_any_order(row: Row, accepted: tuple[str, ...]) -> tuple[str, ...]:
+    """The order of a list counts, so one of "all the roots" is also accepted as a set."""
+    first = accepted[0]
+    is_listed = _NUMBERS.fullmatch(first) and not re.search(r"(?<![\\a-z])[a-z]{2}|[A-Z]", first)
+    if is_listed and not canonical(first, "number") and _ASKS_FOR_A_SET.match(row.text(*QUESTION)):
+        return (*accepted, rf"\{{{first.strip('$')}\}}")
+    return accepted
+
+
 def _several(row: Row, column: str, is_typed: bool) -> Sequence[str]:
     value = row.value(column)
     if isinstance(value, tuple):
@@ -225,6 +245,9 @@ def _inferred_kind(accepted: Sequence[tuple[str, ...]], *, may_hold_slips: bool)
     # If nearly all are numbers, the rest are more likely slips than texts.
     # So are decimal commas: as text, 2,5 would never equal a reply of 2.5.
     words = [each for each in others if not re.fullmatch(r"-?[\d.]+,\d+", each[0])]
+    # And so is "about 7", where half are plain numbers.
+    if 2 * len(words) <= len(accepted):
+        words = [each for each in words if not _QUALIFIED.fullmatch(each[0])]
     return "number" if 5 * len(words) <= len(accepted) else "text"
 
 
