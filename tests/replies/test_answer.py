@@ -95,7 +95,7 @@ TEXTS = {
     "Answer: **São Paulo**": "sao paulo", "The answer is St. Louis. It has an arch.": "st louis",
     said("U.S.A."): "usa", said("C++"): "c++", said("C#"): "c#", said("1,250"): "1250",
     "The capital of France is Paris.": "paris", "It was written by **Jane Austen**.": "jane austen",
-    said("Paris (France)"): "paris", said("東京"): "東京", said("A"): "a", said(True): "true",
+    said("Paris (a city)"): "paris", said("東京"): "東京", said("A"): "a", said(True): "true",
     said("Paris or Lyon"): None, "Answer: Paris\nAnswer: Lyon": None, said("I don't know"): None,
     "Answer: Vitamin C. It prevents scurvy.": "vitamin c", "Let me think": None,
     "Paris is a fine city with many museums.": None, "The answer is not Paris.": None,
