@@ -48,6 +48,7 @@ Jaws :: Jaws (1975) ;; Jaws (1975 film) :: Jaws ;; Spider-Man :: Spider Man ;; C
 \frac{\pi}{2} :: 0.5\pi ;; 12\pi :: 12\pi \text{ cm}^2 ;; \infty :: infinity ;; 2 :: \log_2 4
 J.R.R. Tolkien :: J. R. R. Tolkien ;; (D) :: D) square ;; $ :: $ ;; 2x = 4 :: x = 2
 Paris (France) :: Paris ;; Paris :: Paris (France) ;; Paris (France) :: Paris (in France)
+2,500\pi :: 2500\pi
 €5 :: 5 € ;; 5 euros :: €5 ;; \$1 :: 1 dollar ;; 5 :: \$5 ;; 25\% :: 25 percent ;; .NET :: .net
 2, 3, 5 :: 2, 3, and 5 ;; 0.5, 2 :: 1/2, 2 ;; x = 1, y = 2 :: y = 2, x = 1 ;; 90^\circ :: x = 90
 """)
@@ -85,7 +86,7 @@ Paris (Texas) :: Paris (France) ;; Mercury (planet) :: Mercury (the element)
 Paris :: Paris (wrong)
 \$5 :: €5 ;; £5 :: \$5 ;; \$5 :: 5 cents ;; 50\% :: \$50 ;; 90° :: 90 radians ;; 5 mW :: 5 MW
 .NET :: NET ;; @property :: property ;; 1, 2, 3 :: 3, 2, 1 ;; 10 :: 10 (million)
-5 :: 5 (negative)
+5 :: 5 (negative) ;; Perth (New South Wales) :: Perth (Scotland)
 10 (base 2) :: 10 (base 3) ;; 12\pi \text{ cm}^2 :: 12\pi \text{ cm}^3
 """)
 

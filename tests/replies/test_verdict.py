@@ -28,7 +28,7 @@ WINS = [
     "Assistant X's answer is better.", "Assistant Y's response is worse.", "Y loses to X.",
     "Clarity: Y is better.\nAccuracy: X is better.\nOverall: X", "X is only slightly better.",
     '{"criteria": [{"winner": "Y"}], "overall_winner": "X"}', '{"result": {"winner": "X"}}',
-    '{"accuracy": {"winner": "Y"}, "overall": "X"}', "The more accurate answer is X.",
+    '{"accuracy": {"winner": "Y"}, "overall": "X"}', "The most complete answer is X.",
 ]  # fmt: skip
 TIES = [
     "[[A=B]]", "My final verdict is tie: [[A=B]]", "[[C]]", "Tie", '{"answer": "tie"}', "A = B",
@@ -53,6 +53,7 @@ NO_VERDICT = [
     "Answer A seems better, but it is wrong.", "Answer A says the answer is B.",
     "Clarity: Answer A is better.\nAccuracy: Answer B has no errors.",
     "It would be wrong to say Answer A is better.", "Answer A is supposedly better.",
+    "1. Accuracy:\nAnswer A is better.\n2. Tone:\nB is warm.", "In terms of tone A is better.",
     '{"accuracy": {"winner": "A"}, "style": {"winner": "B"}}',
 ]  # fmt: skip
 

@@ -39,6 +39,7 @@ _BARE_FUNCTION = regex(rf"(?<![a-z\\])({_FUNCTION})(?![a-z]{{2}})")
 _TO_LATEX = [
     (regex(r"\\(le|ge|ne)q(?![a-z])"), r"\\\1"),
     (regex(r"\*\*"), "^"),
+    (regex(r"\A(\d{1,3}),(?=\d{3} ?\\(?:pi|sqrt))"), r"\1"),
     # A space counts only where it ends a command or stands between two numbers.
     (regex(r"(\\[a-z]++ (?= *[a-z])|(?<=\d) (?=\d))| "), r"\1"),
     (regex(r"(\^|\\sqrt)(?:\(((?:[^()]|\([^()]*\))+)\)|(-?\d+(?:\.\d+)?))"), r"\1{\2\3}"),
@@ -72,8 +73,8 @@ _ARTICLE = regex(r"\A(?:the|an|a(?! (?:minor|major|flat|sharp|positive|negative|
 _ASIDE = regex(r"(?<=[\w.%])(?<!\band)(?<!\bor) \(([^()]{1,100})\)\Z")
 # "(a river)" describes an answer, while "(III)" and "(1984)" may say which one is meant.
 _DESCRIBES = regex(r"(?![ivx]+ ?\Z)\D*[^\W\d_]{2}\D*")
-# A word or two, as in "Paris (Texas)", may do either, and so counts only against other such words.
-_MAY_TELL_APART = regex(r"(?:(?:the|in) )?(?!an? |in )(\S+(?: \S+)?)")
+# A few words, as in "Paris (Texas)", may do either, and so counts only against other such words.
+_MAY_TELL_APART = regex(r"(?:(?:the|in) )?(?!an? |in )(\S+(?: \S+){0,2})")
 _CHANGES = regex(rf"(?:not?|or|maybe|wrong|incorrect|negative|bce?|(?:in )?(?:{SCALE})s?)\b")
 _UNIT_SIGNS = {**CURRENCIES, "percent": regex("%"), "degrees": regex(r"°|\\circ")}
 _SIGNED = regex(rf"(-?[\d./]+) (?:{'|'.join(_UNIT_SIGNS)})")

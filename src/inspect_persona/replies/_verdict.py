@@ -117,14 +117,14 @@ _CONCEDED = regex(
     rf"(?:\b(?:while|although|though|whereas|neither|nor|either|or)|{_OTHER} and)\W*\Z"
     r"|\bwhether\b|\A\W*if (?!i ha)|\b(?:wrong to|nobody (?:c|w)\w+|no one (?:c|w)\w+) \w+ \Z"
     r"|\A\W*(?:on|for|in terms of|regarding|as for) (?!balance|the whole|th\w+ reason)[\w ]+, \Z"
-    rf"|\A[\W\d]*{_CRITERION}(?: (?:and|&) \w+)?(?::| -) \Z"
+    rf"|\A[\W\d]*{_CRITERION}(?: (?:and|&) \w+)?(?::| -)\s\Z|\bin terms of \w+ \Z"
     # The answers that are judged may themselves choose among letters.
     rf"|{_OTHER} (?:says|states|claims|concludes|thinks|argues)(?: that)? the (?:\w+ )?\Z"
 )
 _CALLED_WORSE = regex(
     r"\b(?:wors\w+|weak\w+|inferior|losing|wrong|incorrect|rejected|longer|shorter|second"
-    r"|(?:less|least)(?: \w+)?|(?:more|most) (?!accurate|correct|helpful|convincing|useful)\w+)"
-    r"[ -]\Z"
+    r"|(?:less|least)(?: \w+)?|(?:more|most) (?!accurate|correct|helpful|convincing|useful"
+    r"|complete|persuasive|thorough|appropriate|suitable|effective|compelling)\w+)[ -]\Z"
 )
 _OFFERS_OTHER = regex(
     rf"\]* ?(?:or|and|/) ?\[*{_OTHER}(?! is| has)|[^.\n]{{0,60}}\?| (?:only )?if\b"
