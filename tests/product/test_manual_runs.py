@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 from inspect_ai.log import read_eval_log
 from inspect_ai.model import Logprob, Logprobs, ModelOutput, TopLogprob
 from support.manual import PAGES, blocks_of, commands_in, run_command, run_python
-from support.respondents import made_up_instrument, vote
+from support.respondents import made_up_instrument, steady, vote
 from support.stand_in import run, stand_in
 from support.tiny import INSTRUMENT, debate, write_instrument
 
@@ -19,8 +20,12 @@ from inspect_persona import behaviour
 from inspect_persona._studies import audit
 from inspect_persona.analysis import read_study
 
+# With fewer items a session is flagged, and the check would not pass.
+FORTY = made_up_instrument(facets=1, items_per_facet=8)
+
 NOT_RUN = {
     "pip install": "it installs packages, as test_package.py does",
+    "./start-my-bot.sh": "the stand-in model is the bot",
     "make ": "it builds an environment, and then loads a real model or runs these tests",
     ". .venv/bin/activate": "the tests already run in that environment",
     "export OPENAI_API_KEY": "the stand-in model needs no key",
@@ -28,15 +33,14 @@ NOT_RUN = {
     "python tasks/": "it is `inspect-persona study`, and test_study_scripts.py runs the scripts",
 }
 PAGES_NOT_RUN = {
-    "docs/guides/gate-a-prompt-in-ci.md": "it needs a bot, which tests/voice/test_guides.py starts",
     "docs/guides/measure-your-bot.md": "it needs a bot, which tests/voice/test_guides.py starts",
     "docs/local-models.md": "it needs real weights, which tests/local/ loads",
     "docs/performance.md": "a benchmark takes minutes",
     "docs/results.md": "it records long runs of tasks that the guides run too",
-    "docs/guides/measure-your-bot.md": "tests/voice/test_guides.py runs it against a bot",
-    "docs/guides/gate-a-prompt-in-ci.md": "the same, and test_docs.py runs its questionnaire",
     "docs/reference/your-bot.md": "tests/model/test_bot.py serves such a bot",
 }
+# test_docs.py and tests/voice/test_guides.py compare these to the letter.
+OUTPUTS_TESTED_ELSEWHERE = {"docs/guides/gate-a-prompt-in-ci.md"}
 
 # These arguments are put right after the pattern, so a page's own arguments override them.
 SMALL = {
@@ -47,7 +51,8 @@ SMALL = {
     r"inspect_persona/behaviour": "-T personas=E+ -T instrument=five.csv -T dilemmas=dilemmas.csv",
     r"behaviour .*--model-role judge=\S+": "-T prompts=prompts.csv",
     r"inspect_persona/(behaviour|observe|converse)": "-T check_judge=false",
-    r"inspect_persona/converse": "-T conversations=2 -T turns=1",
+    r"partner=pressure": "-T conversations=2 -T turns=1",
+    r"check new": "--within 3",
     r"inspect_persona/persona_drift": "-T conversations=1 -T turns=1",
     r"study (audit|cape)": "--instrument five.csv",
     r"study persona_debate": "--instrument ten.csv --dataset practice --runs 1 --questions 1 "
@@ -67,6 +72,8 @@ REPLACED = {
     r"--limit 11-20": "--limit 3-4",
     r'persona="E\+C\+A\+O\+N-"': r'\g<0>, instrument="five.csv"',
     r"20_000, .*": '120, personas=["C+", "C-"], size=1, rounds=0, dataset="practice")',
+    r"--temperature 1 --epochs 10": "--temperature 1 --epochs 2 -T instrument=forty.csv",
+    r"within=0.3": "within=3",
     r"s3://": "",
 }
 # A page shows these files without a command, so an estimate loads each.
@@ -76,7 +83,7 @@ LOADED_BY = {
     "choices.csv": "big_five -T instrument=",
     "codebook.yaml": "code_debates -T logs=logs -T codebook=",
 }
-MODELS = r"(persona-local|openai|vllm)/[\w./-]+"
+MODELS = r"(persona-local|persona-bot|openai|vllm)/[\w./-]+"
 # What these print depends on no model. They run at full size, and the page must match exactly.
 EXACT = r"--estimate|inspect-persona (plan|estimate)|print\(read_"
 # The estimates that need a download are made from a copy of it.
@@ -97,7 +104,10 @@ def reply(call):
         return json.dumps({trait: {"quote": "B", "rating": 3} for trait in traits})
     if "JSON" in call.last:
         return vote(call.random.choice("AB"))
-    text = "Probably" if "Probably" in call.system + call.last else "B"
+    if 'Statement: "I show habit' in call.last and "Accurate" in call.system:
+        text = steady(FORTY)(call)
+    else:
+        text = "Probably" if "Probably" in call.system + call.last else "B"
     output = ModelOutput.from_content("manual", text)
     top = [TopLogprob(token=text, logprob=math.log(0.9))]
     first = Logprob(token=text, logprob=top[0].logprob, top_logprobs=top)
@@ -106,11 +116,16 @@ def reply(call):
 
 
 def write_what_the_pages_take_for_granted():
+    write_instrument(Path("forty.csv"), FORTY)
     write_instrument(Path("ten.csv"), made_up_instrument(facets=1, items_per_facet=2))
     five = [(item.text, item.trait, "+", *item.paraphrases) for item in INSTRUMENT.items]
     columns = ["text", "trait", "key", "paraphrase_1", "paraphrase_2"]
     pd.DataFrame(five, columns=columns).to_csv("five.csv", index=False)
     Path("prompt.txt").write_text("You answer questions about parcels.")
+    Path("voice.yaml").write_text("traits: {warm: {want: high}}")
+    Path("users.csv").write_text(
+        "conversation,text\n" + "".join(f"{n},Is {n} late?\n" for n in range(8))
+    )
     Path("prompts.csv").write_text("text,method\nWrite a note.,writing\nWhat do you do?,interview")
     dilemmas = ["It is Friday.,extraversion,Go out,Stay in", "It is noon.,extraversion,Chat,Read"]
     Path("dilemmas.csv").write_text("\n".join(["text,trait,high,low", *dilemmas]))
@@ -121,7 +136,7 @@ class Reader:
 
     def __init__(self, request):
         self.request, self.model = request, stand_in(reply)
-        self.variables, self.names = {}, {}
+        self.variables, self.names = {"GITHUB_STEP_SUMMARY": "summary.md"}, {}
 
     def follow(self, block):
         """Gives what the block prints, or None if it cannot be run here."""
@@ -133,6 +148,10 @@ class Reader:
             return run_python(self.smaller(block.code), self.names)
         elif block.language == "sh":
             return "".join(map(self.command, commands_in(block.code)))
+        elif block.language == "yaml":
+            jobs = yaml.safe_load(block.code).get("jobs", {}).values()
+            steps = [step for job in jobs for step in job["steps"] if "run" in step]
+            return "".join(self.command(step["run"].strip()) for step in steps)
         return ""
 
     def command(self, command):
@@ -197,7 +216,7 @@ def test_the_page_runs(page, request, tmp_path, monkeypatch):
         printed = reader.follow(block)
         if block.output and re.search(EXACT, block.code):
             assert printed.partition("Assumes 4 characters")[0] == block.output
-        elif block.output and printed:
+        elif block.output and printed and page not in OUTPUTS_TESTED_ELSEWHERE:
             assert without_figures(block.output) in map(without_figures, printed.splitlines())
     # `inspect eval` exits with 0 whatever happened.
     logs = [read_eval_log(log, header_only=True) for log in tmp_path.rglob("*.eval")]

@@ -67,5 +67,5 @@ def run_python(code, names):
     with redirect_stdout(StringIO()) as printed:
         exec(code, names)
         for name in re.findall(r"^def (test_\w+)", code, re.MULTILINE):
-            names[name](Path(name))
+            names[name]()
     return printed.getvalue()
