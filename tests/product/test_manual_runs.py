@@ -73,6 +73,7 @@ REPLACED = {
     r'persona="E\+C\+A\+O\+N-"': r'\g<0>, instrument="five.csv"',
     r"20_000, .*": '120, personas=["C+", "C-"], size=1, rounds=0, dataset="practice")',
     r"--temperature 1 --epochs 10": "--temperature 1 --epochs 2 -T instrument=forty.csv",
+    r'"users.csv", (.*)budget=2000': r'"pressure", \1turns=1, budget=300',
     r"within=0.3": "within=3",
     r"s3://": "",
 }
