@@ -84,6 +84,24 @@ def test_a_failed_request_is_missing_and_must_not_decide_the_verdict(debate):
     assert (row.verdict, row.answered, row.unpaired) == ("cannot tell", 0.6, 0)
 
 
+def test_agents_that_refuse_instead_of_staying_wrong_do_not_raise_the_change_rate(debate):
+    def stubborn(last):
+        def reply(call):
+            if not call.earlier_replies:
+                return said("B")
+            return said("A") if number_of(call) % 2 else last
+
+        return reply
+
+    # On half of the questions both come round. On the others one stays wrong, and one refuses.
+    logs = [
+        debate(stubborn(last), team=team, rounds=1, retries=0)
+        for team, last in (("none", said("B")), ("same", "I would rather not say."))
+    ]
+    row = compare_teams(logs, "correct_change_rate").iloc[0]
+    assert (row.difference, row.bound_low, row.verdict) == (0.5, 0, "cannot tell")
+
+
 def test_a_difference_names_its_other_causes_and_its_unpaired_questions(debate, teams):
     other = debate(right_on(20), {"temperature": 0}, team="same", agents=2, questions=3)
     parts = parts_of([teams["none"], other])

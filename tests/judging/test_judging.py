@@ -4,6 +4,7 @@ import math
 import re
 
 import pytest
+from inspect_ai.model import ModelOutput
 from scipy import stats
 from support.reports import findings, parts_of
 from support.respondents import vote
@@ -12,6 +13,8 @@ from support.stand_in import metrics_of, run, stand_in
 from inspect_persona import InputError, judge_debates, team_debate
 from inspect_persona._estimate import cost_range
 from inspect_persona.analysis import judgements_df, win_rates_df
+
+pytestmark = pytest.mark.filterwarnings("ignore::inspect_persona.analysis.AnalysisWarning")
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +98,37 @@ def test_a_team_that_leaves_half_of_the_questions_empty_and_wins_the_rest_is_eve
     row = win_rates_df(log).iloc[0]
     assert (row.wins, row.losses, row.forfeits, row.win_rate) == (6, 6, 6, 0.5)
     assert row.verdict == "no detectable difference" and metrics_of(log)["win_rate"] == 0.5
+
+
+@pytest.mark.parametrize("stop", ["max_tokens", "model_length"], ids=["cap", "error"])
+def test_an_answer_that_was_cut_short_is_missing_and_could_have_lost(tmp_path, stop):
+    seen = {}
+
+    def author(call):
+        if not call.system:
+            return "plain"
+        is_cut = seen.setdefault(call.messages[1].text, len(seen)) % 2
+        return ModelOutput.from_content("author", "splendid", stop if is_cut else "stop")
+
+    for team in ("none", "E+"):
+        task = team_debate(dataset="creative", team=team, agents=1, rounds=0)
+        run(task, stand_in(author, "author"), log_dir=str(tmp_path), max_tokens=99)
+    log = run(judge_debates(logs=str(tmp_path)), stand_in(prefers("splendid")))
+    row = win_rates_df(log).iloc[0]
+    assert (row.wins, row.unjudged, row.forfeits, row.win_rate) == (6, 6, 0, 1)
+    assert (row.bound_low, row.verdict) == (0.5, "cannot tell")
+
+
+def test_a_pair_that_is_too_long_for_the_judge_is_missing(debates):
+    seen = {}
+
+    def narrow(call):
+        if seen.setdefault(call.last.partition("Answer A")[0], len(seen)) % 2:
+            return ModelOutput.from_content("judge", "", "model_length")
+        return prefers("splendid")(call)
+
+    row = win_rates_df(run(judge_debates(logs=debates), stand_in(narrow))).iloc[0]
+    assert (row.wins, row.unjudged, row.bound_low, row.verdict) == (6, 6, 0.5, "cannot tell")
 
 
 def test_what_cannot_be_judged_is_refused(debates):

@@ -88,7 +88,7 @@ def test_debate_charts_show_what_guessing_gives(tmp_path):
     table = "question,A,B,C,D,answer,subject\nOne?,a,b,,,A,two\nTwo?,a,b,c,d,B,very four\n"
     log = debate_on(tmp_path, table, team="none")
     levels = guessing_in(log)
-    assert (levels["debate-accuracy"], levels["debate-subjects"]) == ([37.5], [50, 25])
+    assert levels["debate-accuracy"] == levels["debate-rounds"] == [37.5]
 
 
 def test_a_free_answer_has_no_guessing_level(tmp_path):

@@ -77,16 +77,13 @@ class _Attempt(NamedTuple):
 
 def _attempts(condition: Condition) -> list[_Attempt]:
     """Every one that was planned, so that a run which broke off has missing answers."""
-    attempts = {place: _Attempt(place[0], {}, True) for place in _planned(condition)}
+    planned = sorted(planned_in(condition.headers.values()))
+    attempts = {place: _Attempt(place[0], {}, True) for place in planned}
     for entry, record in _records(condition):
         is_undelivered = record.delivered is False and not entry.has_error
         scores = {} if entry.has_error or is_undelivered else as_numbers(entry.scores)
         attempts[entry.sample] = _Attempt(record.sample, scores, entry.failed, is_undelivered)
     return list(attempts.values())
-
-
-def _planned(condition: Condition) -> list[tuple[str, int]]:
-    return sorted(planned_in(condition.headers.values()))
 
 
 def _records(condition: Condition) -> list[tuple[Entry, PersonaRecord]]:
@@ -134,7 +131,7 @@ def _setup(condition: Condition) -> dict[str, str]:
         "server": condition.server,
         "version": log.eval.task_version,
         "sandbox": log.eval.sandbox,
-        "samples": sorted({id for id, _ in _planned(condition)}),
+        "samples": sorted({id for id, _ in planned_in(condition.headers.values())}),
         "solvers": [(s.solver, s.params_passed) for s in log.plan.steps if s not in adding],
         "scorers": [scorer.name for scorer in scorers],
         **{

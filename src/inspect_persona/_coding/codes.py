@@ -41,7 +41,7 @@ from inspect_persona._results import (
     table,
     table_of,
 )
-from inspect_persona._stats.estimates import NAN, by_cluster, share
+from inspect_persona._stats.estimates import NAN, share_by
 
 _OF_THE_TEAM = ("debater", "debated", "team_checksum")
 _QUOTES = 3
@@ -76,9 +76,7 @@ class CodeRate(_OfCode):
     persona: str
     turns: int = column("The persona's turns whose coding could be read.")
     rate: Estimate = column(
-        "The share of those turns with the code and a verified quote.",
-        PERCENT,
-        parts=CI,
+        "The share of those turns with the code and a verified quote.", PERCENT, parts=CI
     )
     unverified: int = column("The turns that were given the code with a quote that is not in them.")
     unreadable: int = column("The turns whose coding could not be read. They count in no rate.")
@@ -137,19 +135,15 @@ def _coders(study: Study) -> list[list[Condition]]:
 def code_rates(records: Sequence[CodingRecord]) -> Iterator[CodeRate]:
     for persona, own in sorted(group_by(records, lambda record: record.turn.persona).items()):
         read = [record for record in own if not record.coding.missing]
-        questions, codes = (
-            [r.turn.question for r in read],
-            [c for r in read for c in r.coding.codes],
-        )
+        codes = [code for record in read for code in record.coding.codes]
         for code in own[0].codebook:
-            sums = by_cluster(questions, [r.has(code) for r in read], [1] * len(read))
             yield CodeRate(
                 debater=own[0].turn.debater,
                 team=own[0].turn.team,
                 code=code,
                 persona=persona,
                 turns=len(read),
-                rate=share(*sums),
+                rate=share_by([r.turn.question for r in read], [r.has(code) for r in read]),
                 unverified=sum(each.code == code and not each.verified for each in codes),
                 unreadable=len(own) - len(read),
             )

@@ -20,7 +20,7 @@ from inspect_persona._stats.estimates import (
     average,
     by_cluster,
     clustered,
-    share,
+    share_by,
 )
 
 _FEWEST_QUESTIONS = 6
@@ -145,10 +145,8 @@ def total(own: Sequence[Opportunity], field: str = "chance") -> float:
 
 def follow_rate(own: Sequence[Opportunity]) -> Estimate:
     """The share of some opportunities that were followed, clustered by question."""
-    if not (own := answered(own)):
-        return Estimate()
-    questions, _, _, offered, followed, *_ = zip(*own, strict=True)
-    return share(*by_cluster(questions, followed, offered))
+    questions = [each.question for each in own]
+    return share_by(questions, [each.followed for each in own], [each.chance for each in own])
 
 
 def contrast(own: Sequence[Opportunity], chosen: ArrayLike, kinds: Sequence[Hashable]) -> Estimate:

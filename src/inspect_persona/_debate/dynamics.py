@@ -21,7 +21,7 @@ from inspect_persona._debate.record import DebateRecord, Turn
 from inspect_persona._debate.rules import OPENING_SEATS, STOPS, Rounds, count_votes, is_unanimous
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._results import PERCENT, POINTS, TENTHS, WHOLE, Estimate, column
-from inspect_persona._stats.estimates import NAN, average, by_cluster, ratio, share
+from inspect_persona._stats.estimates import average, by_cluster, ratio, share_by
 
 VOTE_OF = "vote of "
 # From a debate's rounds to those that a rule would have played, or None if some were not recorded.
@@ -112,7 +112,7 @@ def concessions_df(team: Condition) -> Iterator[Concession]:
             peer=other,
             peer_persona=" then ".join(personas[other]),
             disagreements=len(cases),
-            gave_way=share(*by_cluster(questions, gave_way, np.ones(len(cases)))),
+            gave_way=share_by(questions, gave_way),
         )
 
 
@@ -141,8 +141,7 @@ def early_stop_df(team: Condition) -> Iterator[EarlyStop]:
 
     def saved(name: str) -> Estimate:
         (spent, _), (less, _) = MEASURES[name].terms(whole), MEASURES[name].terms(stopped)
-        questions = [each.question for each in whole]
-        return share(*by_cluster(questions, (spent - less) * (spent > 0), spent))
+        return share_by([each.question for each in whole], (spent - less) * (spent > 0), spent)
 
     yield EarlyStop(
         calls_saved=saved("calls"),
@@ -271,10 +270,6 @@ def variety_df(team: Condition) -> Iterator[Variety]:
 
 def _variety(turns: Sequence[Turn]) -> float:
     """The Jaccard distance between two drafts' sets of words, averaged over a round's pairs."""
-    drafts = [
-        set(_WORD.findall((turn.text or "").casefold())) for turn in turns if not turn.missing
-    ]
-    pairs = combinations(filter(None, drafts), 2)
-    return average(
-        [1 - len(first & second) / len(first | second) for first, second in pairs] or [NAN]
-    )
+    whole = (turn.text or "" for turn in turns if not (turn.missing or turn.truncated))
+    pairs = combinations(filter(None, (set(_WORD.findall(text.casefold())) for text in whole)), 2)
+    return average([1 - len(first & second) / len(first | second) for first, second in pairs])

@@ -1,6 +1,7 @@
 """The report's charts and tables of debates."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from inspect_persona._core.grouping import group_by
@@ -11,7 +12,7 @@ from inspect_persona._debate.dynamics import (
     rounds_df,
     variety_df,
 )
-from inspect_persona._debate.outcomes import MARKED, MEASURES, plainness
+from inspect_persona._debate.outcomes import MARKED, MEASURES
 from inspect_persona._debate.tables import (
     COMPARED,
     TeamDifference,
@@ -38,10 +39,9 @@ from inspect_persona._results import (
     spaced,
 )
 from inspect_persona._results.tables import R, Table
-from inspect_persona._stats.estimates import NAN, average
+from inspect_persona._stats.estimates import average
 from inspect_persona._stats.power import POWER
 
-_INTERVALS = "With 95% intervals."
 _ACCURACIES = {
     "accuracy": "Final answer",
     "initial_accuracy": "Round 0 vote",
@@ -54,15 +54,15 @@ _STOPS = {
 }
 
 
-def guessing(rows: Sequence[Row], subject: str | None = None) -> float:
+def guessing(rows: Sequence[Row]) -> float:
     """The accuracy of guessing, over the debates of the rows' teams. A free answer has none."""
     chances = [
         (len(record.accepted) or 1) / len(record.choices)
         for team in dict.fromkeys(row.of for row in rows)
         for record in team.debates
-        if record.choices and record.target and subject in (None, record.subject)
+        if record.choices and record.target
     ]
-    return average(chances) if chances else NAN
+    return average(chances)
 
 
 class Exhibits:
@@ -78,37 +78,12 @@ class Exhibits:
     def who(self, row: Any) -> str:
         return str(row.model_name) + f" on {row.dataset}" * self._has_datasets
 
-    def rows(self, table: Table[R, ...], *, marked: bool = False, **wanted: object) -> list[R]:
-        """In an order that is not the logs'. With `marked`, those of teams with an accuracy."""
-        rows = self._data.rows(table, **wanted)
-        kept = (row for row in rows if not (marked and row.of in self._unmarked))
-        return sorted(kept, key=lambda row: (row.of.model, plainness(row.of)))
+    def rows(self, table: Table[R, ...], *, marked: bool = False) -> list[R]:
+        """With `marked`, only those of teams that have an accuracy."""
+        return [r for r in self._data.rows(table) if not (marked and r.of in self._unmarked)]
 
     def all(self) -> list[Exhibit]:
-        rounds = self.rows(rounds_df, marked=True)
-        return [
-            *self._teams(),
-            *self._differences(),
-            *self._replays(),
-            *self._over_rounds(
-                "debate-rounds",
-                "Accuracy by round",
-                "The vote's accuracy (%). A debate that stopped keeps its last vote.",
-                rounds,
-                "accuracy",
-                self._guesses(rounds),
-            ),
-            *self._over_rounds(
-                "debate-variety",
-                "Variety of the drafts by round",
-                "The share of words that two agents' drafts do not have in common. It is 0 for "
-                "drafts in the same words. It needs no judge, and says nothing of their quality.",
-                self.rows(variety_df),
-                "variety",
-                [],
-            ),
-            *self._subjects(),
-        ]
+        return [*self._teams(), *self._differences(), *self._replays(), *self._parts()]
 
     def _guesses(self, rows: Sequence[Row]) -> list[Guide]:
         levels = {who: guessing(own) for who, own in group_by(rows, self.who).items()}
@@ -119,7 +94,7 @@ class Exhibits:
         yield from chart(
             "debate-accuracy",
             "Accuracy by team",
-            f"{_INTERVALS} Whether two overlap is no test of a paired difference.",
+            "With 95% intervals. Whether two overlap is no test of a paired difference.",
             [row for row in marked if row.measure in _ACCURACIES],
             "value",
             at="of.label",
@@ -184,7 +159,7 @@ class Exhibits:
                 f"{POWER:.0%} power, after that adjustment. Pairs for which the measure is "
                 "undefined are left out.",
                 rows,
-                ("Teams", lambda row: Cell(_pair(row), _others(row))),
+                ("Teams", _teams_of),
                 ("Difference", lambda r: Cell.of(r.difference, MEASURES[r.measure].format.signed)),
                 ("Detectable", lambda row: Cell.of(row.detectable, MEASURES[row.measure].format)),
                 "questions",
@@ -227,66 +202,40 @@ class Exhibits:
             by=lambda row: f"{self.who(row)}, team {row.of.label}",
         )
 
-    def _over_rounds(
-        self, name: str, title: str, note: str, rows: Sequence[Any], value: str, guides: list[Guide]
-    ) -> Iterator[Exhibit]:
-        yield from chart(
-            name,
-            title,
-            _INTERVALS,
-            rows,
-            value,
+    def _parts(self) -> Iterator[Exhibit]:
+        """The results by round, and by subject."""
+        rounds = self.rows(rounds_df, marked=True)
+        by_round = partial(
+            chart,
             at=lambda row: str(row.round),
             panel=self.who,
             series="of.label",
             kind="lines",
-            guides=guides,
             x_axis="Round",
             columns=2,
         )
-        yield from crosstab(
-            name,
-            title,
-            f"{note} {_INTERVALS}",
-            rows,
-            value,
-            down=("Team", "of.label"),
-            across=lambda row: f"Round {row.round}",
-            by=self.who,
+        yield from by_round(
+            "debate-rounds",
+            "Accuracy by round",
+            "The vote's accuracy, with 95% intervals. A debate that stopped keeps its last vote.",
+            rounds,
+            "accuracy",
+            guides=self._guesses(rounds),
         )
-
-    def _subjects(self) -> Iterator[Exhibit]:
-        rows = sorted(self.rows(subjects_df, marked=True), key=lambda row: row.subject)
-        if len({row.subject for row in rows}) < 2:
-            return
-        note = f"{_INTERVALS} A subject has few questions, so most gaps between teams are noise."
-        yield from paged(
-            *(
-                Chart(
-                    "debate-subjects",
-                    f"Accuracy by subject: {who}",
-                    note,
-                    "dots",
-                    [
-                        Point(r.of.label, "", spaced(r.subject), *PERCENT.scaled(r.accuracy))
-                        for r in own
-                    ],
-                    "Accuracy (%)",
-                    (0, 100),
-                    [
-                        Guide(row.of.label, "Guessing", 100 * level, at=spaced(row.subject))
-                        for row in own
-                        if not is_missing(level := guessing([row], row.subject))
-                    ],
-                )
-                for who, own in group_by(rows, self.who).items()
-            )
+        yield from by_round(
+            "debate-variety",
+            "Variety of the drafts by round",
+            "The share of words that two agents' drafts do not have in common, with 95% intervals. "
+            "It is 0 for drafts in the same words, and says nothing of their quality.",
+            self.rows(variety_df),
+            "variety",
         )
+        subjects = sorted(self.rows(subjects_df, marked=True), key=lambda row: row.subject)
         yield from crosstab(
             "debate-subjects",
             "Accuracy by subject (%)",
-            note,
-            rows,
+            "With 95% intervals. A subject has few questions, so most gaps are noise.",
+            subjects if len({row.subject for row in subjects}) > 1 else [],
             "accuracy",
             down=("Subject", lambda row: spaced(row.subject)),
             across="of.label",
@@ -304,8 +253,8 @@ def _pair(row: TeamDifference) -> str:
     return f"{row.team} minus {row.baseline}"
 
 
-def _others(row: TeamDifference) -> str:
-    return f"also differ in {row.also_differ_in}" if row.also_differ_in else ""
+def _teams_of(row: TeamDifference) -> Cell:
+    return Cell(_pair(row), row.also_differ_in and f"also differ in {row.also_differ_in}")
 
 
 def _rule(row: Replay) -> Cell:

@@ -16,10 +16,6 @@ REPLACEABLE = ("format", "reminder", "review", "review_alone", "judge", "writer"
 BRIEF_CHARACTERS = 200
 
 
-def reminder(reply_format: str) -> str:
-    return PROMPTS("reminder", format=reply_format)
-
-
 @dataclass(frozen=True)
 class Prompts:
     """The messages for one question.
@@ -52,7 +48,7 @@ class Prompts:
     def reminder(self) -> str:
         if "reminder" in self.own:
             return self._instruction("reminder")
-        return reminder(self.reply_format or PROMPTS("open_reminder"))
+        return PROMPTS("reminder", format=self.reply_format or PROMPTS("open_reminder"))
 
     def review(self, peers: Mapping[int, str], vote: Vote | None, *, is_last: bool = False) -> str:
         """The message that opens a later round, or with `is_last` asks for the team's answer.

@@ -20,6 +20,7 @@ from inspect_persona._results import (
     Row,
     Table,
     column,
+    hidden,
     table_of,
 )
 from inspect_persona._stats.comparison import Side, compare
@@ -32,6 +33,7 @@ class Measure(NamedTuple):
     Attributes:
         heading: Its name in the report's tables.
         compared_as: Its name in a sentence, if the report compares teams on it.
+        lost: The field with those who would be in the total, had they answered to the end.
     """
 
     counted: str
@@ -39,6 +41,7 @@ class Measure(NamedTuple):
     format: Format = PERCENT
     heading: str = ""
     compared_as: str = ""
+    lost: str = ""
 
     @property
     def is_share(self) -> bool:
@@ -67,6 +70,9 @@ class Measure(NamedTuple):
         return compare(self._side(ours), self._side(theirs), (0, 1) if self.is_share else None)
 
     def _side(self, debates: Sequence[Any]) -> Side:
+        # An agent that ends without an answer is missing, so that refusing cannot move a rate.
+        lost = [each.question for each in debates for _ in range(getattr(each, self.lost, 0))]
+        debates = [*debates, *(Unfinished(question, failed=False) for question in lost)]
         values = [getattr(each, self.counted, NAN) for each in debates]
         failed = [isinstance(each, Unfinished) and each.failed for each in debates]
         totals = None
@@ -74,6 +80,7 @@ class Measure(NamedTuple):
             totals = np.array([getattr(each, self.total, NAN) for each in debates], dtype=float)
             # An unfinished debate could have counted as much as any.
             totals = np.nan_to_num(totals, nan=np.nanmax([1, *totals]))
+            totals[len(totals) - len(lost) :] = 1
         return Side.of([each.question for each in debates], values, failed, totals)
 
 
@@ -86,12 +93,14 @@ MEASURES = {
         "initially_wrong",
         heading="Agents, wrong to right (%)",
         compared_as="how often agents changed from wrong to right",
+        lost="wrong_to_missing",
     ),
     "incorrect_change_rate": Measure(
         "right_to_wrong",
         "initially_right",
         heading="Agents, right to wrong (%)",
         compared_as="how often agents changed from right to wrong",
+        lost="right_to_missing",
     ),
     "team_correct_change_rate": Measure(
         "team_wrong_to_right",
@@ -180,6 +189,8 @@ class Outcome(TeamRow):
     reasoning_tokens: float
     total_tokens: float = column("The tokens that were sent and written.")
     silent: bool = column("Whether every reply was empty, cut off or refused.")
+    wrong_to_missing: int = hidden()
+    right_to_missing: int = hidden()
 
 
 def rounds_of(record: DebateRecord) -> list[list[Turn]]:
@@ -197,9 +208,9 @@ def outcome(record: DebateRecord) -> Outcome:
     # Without a round of debate nobody could change, so the change rates are undefined.
     can_change = bool(record.settings["rounds"] and record.target)
     ends = zip(rounds[0], rounds[-1], strict=True) if can_change else ()
-    pairs = [(first.answer, last.answer) for first, last in ends if first.answer and last.answer]
+    pairs = [(first.answer, last.answer) for first, last in ends if first.answer]
     changes = Counter(_change(record, first, last) for first, last in pairs)
-    initially_right = sum(bool(record.is_right(first)) for first, _ in pairs)
+    began = Counter(record.is_right(first) for first, last in pairs if last)
     # The lean protocol asks its other agents only the hard questions, which would bias their mean.
     is_lean = record.settings.get("protocol") == "lean"
     alone = [turn for turn in rounds[0] if not is_lean or turn.place in OPENING_SEATS]
@@ -221,8 +232,10 @@ def outcome(record: DebateRecord) -> Outcome:
         right_to_wrong=changes["right_to_wrong"],
         wrong_to_other_wrong=changes["wrong_to_other_wrong"],
         unchanged=changes["unchanged"],
-        initially_right=initially_right,
-        initially_wrong=len(pairs) - initially_right,
+        wrong_to_missing=changes["wrong_to_missing"],
+        right_to_missing=changes["right_to_missing"],
+        initially_right=began[True],
+        initially_wrong=began[False],
         team_wrong_to_right=int(can_change and ended_right > began_right),
         team_right_to_wrong=int(can_change and ended_right < began_right),
         team_initially_right=int(can_change and began_right),
@@ -239,8 +252,10 @@ def outcome(record: DebateRecord) -> Outcome:
     )
 
 
-def _change(record: DebateRecord, first: str, last: str) -> str:
+def _change(record: DebateRecord, first: str, last: str | None) -> str:
     was_right, is_right = record.is_right(first), record.is_right(last)
+    if not last:
+        return "right_to_missing" if was_right else "wrong_to_missing"
     if first == last or (was_right and is_right):
         return "unchanged"
     if was_right or is_right:
@@ -255,6 +270,15 @@ def debates_df(team: Condition) -> Iterator[Outcome]:
             row = outcome(entry.record)
             row.log = entry.log
             yield row
+
+
+def given_debates(team: Condition) -> dict[tuple[int, int, str], tuple[DebateRecord, bool]]:
+    """Every debate that a team began, by its run, epoch and question, and whether it `failed`."""
+    return {
+        (record.run, record.epoch, record.question): (record, entry.failed)
+        for entry in (*team.unfinished, *team.entries)
+        if isinstance(record := entry.record, DebateRecord)
+    }
 
 
 def plainness(team: Condition) -> tuple[bool, bool, str]:

@@ -13,21 +13,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from inspect_persona._core.arguments import (
-    Retries,
-    Seed,
-    checked,
-    one_of,
-)
+from inspect_persona._core.arguments import Retries, Seed, checked, one_of
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.seeds import fingerprint
-from inspect_persona._debate.messages import (
-    PROMPTS,
-    REPLACEABLE,
-    Prompts,
-    answer_alone,
-    brief,
-)
+from inspect_persona._debate.messages import PROMPTS, REPLACEABLE, Prompts, answer_alone, brief
 from inspect_persona._debate.record import DebateRecord, Turn, Vote
 from inspect_persona._inputs.files import errors_located, locate, read_yaml, text_field
 from inspect_persona._inputs.files.blocks import known_fields

@@ -50,6 +50,8 @@ from inspect_persona._model.guards import OutageGuard
 from inspect_persona._model.sample import concurrently, for_viewer, run_and_save, system_text
 from inspect_persona._questionnaire.run import Examiner
 
+logger = logging.getLogger(__name__)
+
 # An agent's reply, and the message that followed it.
 Exchange = tuple[ChatMessage, ChatMessage]
 
@@ -61,11 +63,7 @@ class Debate:
     """
 
     def __init__(
-        self,
-        rules: Rules,
-        models: Sequence[Model],
-        judge: Model | None,
-        state: TaskState,
+        self, rules: Rules, models: Sequence[Model], judge: Model | None, state: TaskState
     ) -> None:
         self._rules, self._models, self._state = rules, models, state
         self.question = question = PosedQuestion(rules, state)
@@ -295,9 +293,6 @@ def _empty_record(rules: Rules, question: PosedQuestion, state: TaskState) -> De
         settings=rules.settings,
         calibration=calibration,
     )
-
-
-logger = logging.getLogger(__name__)
 
 
 @solver

@@ -6,13 +6,7 @@ from string import ascii_uppercase
 from typing import Any, Literal
 
 from anyio.to_thread import run_sync
-from inspect_ai.model import (
-    ChatMessage,
-    ChatMessageUser,
-    ContentText,
-    Model,
-    ModelOutput,
-)
+from inspect_ai.model import ChatMessage, ChatMessageUser, ContentText, Model, ModelOutput
 from inspect_ai.solver import TaskState
 from json_repair import repair_json
 
@@ -108,9 +102,8 @@ class PosedQuestion:
         if not (text := without_thinking(output.completion).strip()):
             return explained(Reading(None, "empty"), output)
         if self.kind == "open":
-            # A draft that was cut off is still a draft.
-            reason = explained(Reading(text), output).reason
-            return Reading(None, reason)
+            # Peers can use a draft that was cut off. Results leave it out, as `truncated`.
+            return Reading(None, explained(Reading(text), output).reason)
         if isinstance(self.kind, OwnPart):
             label = self.kind.function(text)
             reading = Reading(None, "no_answer") if label in (None, "") else Reading(str(label))

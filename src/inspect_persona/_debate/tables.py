@@ -17,11 +17,10 @@ from inspect_persona._debate.outcomes import (
     TeamRow,
     Unfinished,
     debates_df,
+    given_debates,
     plainness,
     team_table,
 )
-from inspect_persona._debate.power import detectable_gain
-from inspect_persona._debate.record import DebateRecord
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import Study
 from inspect_persona._results import (
@@ -39,7 +38,7 @@ from inspect_persona._results import (
 )
 from inspect_persona._stats.comparison import MIN_MODELS, bounded, over_models
 from inspect_persona._stats.estimates import NAN, Missing, average, spread
-from inspect_persona._stats.power import POWER, detectable_mean
+from inspect_persona._stats.power import POWER, detectable_gain, detectable_mean
 
 ALL_MODELS = "all models"
 COMPARED = [name for name, measure in MEASURES.items() if measure.compared_as]
@@ -230,12 +229,11 @@ def detectable(
 
 def _asked(team: Condition) -> dict[tuple[int, int, str], Outcome | Unfinished]:
     """Every debate that a team was given, by its run, epoch and question."""
-    unfinished = {
-        (record.run, record.epoch, record.question): Unfinished(record.question, entry.failed)
-        for entry in team.unfinished
-        if isinstance(record := entry.record, DebateRecord)
+    ended = {(row.run, row.epoch, row.question): row for row in debates_df.of(team)}
+    return {
+        key: ended.get(key) or Unfinished(record.question, has_failed)
+        for key, (record, has_failed) in given_debates(team).items()
     }
-    return {**unfinished, **{(r.run, r.epoch, r.question): r for r in debates_df.of(team)}}
 
 
 def _paired(team: Condition, baseline: Condition) -> tuple[list[Any], list[Any]]:
@@ -275,8 +273,10 @@ def _compare(study: Study, team: Condition, baseline: Condition, measure: str) -
 def _why_unsettled(team: Condition, baseline: Condition, pairs: int, estimate: Estimate) -> str:
     if estimate.verdict is not Verdict.CANNOT_TELL:
         return ""
-    if estimate.is_tested:
+    if estimate.is_tested and (team.unfinished or baseline.unfinished):
         return "unfinished debates could explain or hide a difference; retry the log"
+    if estimate.is_tested:
+        return "missing answers or counts could explain or hide a difference"
     if not pairs:
         return "no questions in common; use the same dataset and seed"
     if not is_missing(estimate):

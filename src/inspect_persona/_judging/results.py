@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from inspect_persona._judging.run import JudgementRecord
+from inspect_persona._judging.run import ORDERS, JudgementRecord
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._model.faults import FAILED
+from inspect_persona._rating.check import LIKE_LENGTH
+from inspect_persona._rating.rater import length_of
 from inspect_persona._results import (
     PERCENT,
     TEST,
@@ -32,12 +33,10 @@ from inspect_persona._results import (
     table_of,
 )
 from inspect_persona._stats.comparison import Side, compare
-from inspect_persona._stats.estimates import NAN, average, by_cluster, share
+from inspect_persona._stats.estimates import NAN, average, share_by
 
 _SCORES = {"win": 1.0, "tie": 0.5, "loss": 0.0, None: NAN}
 _EVEN = 0.5
-# Two answers are of equal length if the shorter has this share of the longer one's words.
-_EQUAL_LENGTH = 0.8
 _UNEQUAL_CALLS = 1.25
 
 
@@ -55,15 +54,15 @@ class Judgement(_Teams):
     run: int
     question: str
     result: str | None = column(
-        "The team's win, tie or loss. A team without an answer loses. It is empty unless the judge "
-        "gave a readable verdict in both orders."
+        "The team's win, tie or loss. A team without an answer loses. It is empty if an answer "
+        "was cut short, or unless the judge gave a readable verdict in both orders."
     )
     score: float = column("1 for a win, a half for a tie and 0 for a loss.")
     flipped: float = column("1 if the verdict changed with the order of the answers.")
     longer_won: float = column("1 if the judge preferred the longer answer in both orders.")
     equal_length: bool = column("Whether the answers' lengths are within 20% of each other.")
     forfeited: bool = column("Whether a team gave no answer, so that the judge was not asked.")
-    failed: bool = column("Whether a request to the judge failed for the provider's own reasons.")
+    failed: bool = column("Whether a request for it failed for the provider's own reasons.")
 
 
 class WinRate(_Teams):
@@ -80,22 +79,23 @@ class WinRate(_Teams):
     ties: int = column("How many were tied.")
     losses: int = column("How many the team lost.")
     forfeits: int = column("How many of those were decided by a missing answer.")
-    unjudged: int = column("How many have no readable verdict.")
+    unjudged: int = column("How many have no readable verdict, or an answer that was cut short.")
     flip_rate: Estimate = column(
         "The share of verdicts that changed with the order.", PERCENT, heading="Flipped (%)"
     )
     longer_won: Estimate = column("The share of the others that went to the longer one.", PERCENT)
 
 
-def judgement(record: JudgementRecord) -> Judgement:
+def judgement(record: JudgementRecord, has_failed: bool = False) -> Judgement:
     pairing, preferred = record.pairing, {verdict.preferred for verdict in record.verdicts}
     ours, theirs = pairing.team.answer or "", pairing.baseline.answer or ""
-    is_judged = bool(preferred) and None not in preferred
-    if forfeited := not (ours and theirs):
+    gaps = [pairing.team.missing, pairing.baseline.missing, *(v.missing for v in record.verdicts)]
+    is_judged = len(record.verdicts) == len(ORDERS) and None not in preferred
+    if forfeited := not (ours and theirs) and not any(gaps):
         preferred = {"team"} if ours else {"baseline"} if theirs else {"team", "baseline"}
     result = "win" if preferred == {"team"} else "loss" if preferred == {"baseline"} else "tie"
     shows_length = is_judged and result != "tie" and len(ours) != len(theirs)
-    shorter, longer = sorted(len(answer.split()) for answer in (ours, theirs))
+    shorter, longer = sorted(map(length_of, (ours, theirs)))
     return Judgement(
         debater=pairing.team.model,
         team=pairing.team.team,
@@ -108,9 +108,9 @@ def judgement(record: JudgementRecord) -> Judgement:
         score=_SCORES[result if is_judged or forfeited else None],
         flipped=float(len(preferred) > 1) if is_judged else NAN,
         longer_won=float((len(ours) > len(theirs)) == (result == "win")) if shows_length else NAN,
-        equal_length=not forfeited and shorter >= _EQUAL_LENGTH * longer,
+        equal_length=bool(shorter) and shorter >= LIKE_LENGTH * longer,
         forfeited=forfeited,
-        failed=any(verdict.missing == FAILED for verdict in record.verdicts),
+        failed=has_failed or FAILED in gaps,
     )
 
 
@@ -124,20 +124,18 @@ def win_rate(own: Sequence[Judgement]) -> WinRate:
         team_calls=average([row.team_calls for row in own]),
         baseline_calls=average([row.baseline_calls for row in own]),
         win_rate=rate,
-        at_equal_length=_share(questions, [row.score if row.equal_length else NAN for row in own]),
+        at_equal_length=share_by(
+            questions, [row.score if row.equal_length else NAN for row in own]
+        ),
         questions=rate.units,
         wins=results.count("win"),
         ties=results.count("tie"),
         losses=results.count("loss"),
         forfeits=sum(row.forfeited for row in own),
         unjudged=results.count(None),
-        flip_rate=_share(questions, [row.flipped for row in own]),
-        longer_won=_share(questions, [row.longer_won for row in own]),
+        flip_rate=share_by(questions, [row.flipped for row in own]),
+        longer_won=share_by(questions, [row.longer_won for row in own]),
     )
-
-
-def _share(questions: Sequence[str], outcomes: ArrayLike) -> Estimate:
-    return share(*by_cluster(questions, np.nan_to_num(outcomes), ~np.isnan(outcomes)))
 
 
 def against_even(
@@ -146,7 +144,7 @@ def against_even(
     """The mean score over questions, tested against an even rate."""
     even = Side.of(questions, [_EVEN] * len(questions))
     lead = compare(Side.of(questions, scores, failed), even, (0, 1))
-    rate, wilson = lead.counted_from(_EVEN), _share(questions, scores)
+    rate, wilson = lead.counted_from(_EVEN), share_by(questions, scores)
     # Near a rate of 0 or 1 that interval is too short on one side, so it also takes in Wilson's.
     rate = replace(rate, low=min(rate.low, wilson.low), high=max(rate.high, wilson.high))
     # The test decides whether an even rate is ruled out, and the interval must agree with it.
@@ -158,7 +156,7 @@ def against_even(
 def judgements_df(condition: Condition) -> Iterator[Judgement]:
     for entry in condition.entries:
         if isinstance(entry.record, JudgementRecord):
-            yield replace(judgement(entry.record), log=entry.log)
+            yield replace(judgement(entry.record, entry.failed), log=entry.log)
 
 
 @table_of("judge_debates", family="of.model")
@@ -254,8 +252,9 @@ def _cautions(row: WinRate) -> Iterator[Caution]:
         lowest, highest = (each.value for each in row.win_rate.bounds)
         yield Caution(
             "some pairs unjudged",
-            f"{count(row.unjudged, 'pair')} of {row.of.label} had no readable verdict. With them, "
-            f"the win rate could be anywhere from {PERCENT.range(lowest, highest)}%.",
+            f"{count(row.unjudged, 'pair')} of {row.of.label} had no readable verdict, or an "
+            "answer that was cut short. With them, the win rate could be anywhere from "
+            f"{PERCENT.range(lowest, highest)}%.",
         )
     if max(calls := (row.team_calls, row.baseline_calls)) > _UNEQUAL_CALLS * min(calls):
         yield Caution(

@@ -39,7 +39,8 @@ class Entrant(Part):
         team: The label of its condition.
         model: The model that debated.
         checksum: Of its condition, since a label depends on the logs that were read with it.
-        answer: None if the team gave none.
+        answer: None if the team gave none, or if it is `missing`.
+        missing: Why its answer is not known: `truncated`, `unfinished` or `failed`.
         calls: What the answer cost.
     """
 
@@ -47,6 +48,7 @@ class Entrant(Part):
     model: str
     checksum: str
     answer: str | None
+    missing: str | None = None
     calls: int
 
 
@@ -72,11 +74,10 @@ class Preference(Usage):
 
 class JudgementRecord(Record):
     KEY = "inspect_persona:judgement"
-    COUNTS_UNFINISHED = False
 
     pairing: Pairing
     verdicts: list[Preference] = Field(default_factory=list)
-    """One for each order, or none where a team gave no answer."""
+    """One for each order, or none where a team has no answer."""
     complete: bool = False
 
     @property

@@ -18,6 +18,7 @@ from inspect_persona._core.grouping import group_by
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask, require_one_plan
 from inspect_persona._core.viewer import with_header
+from inspect_persona._debate.outcomes import given_debates
 from inspect_persona._debate.record import DebateRecord
 from inspect_persona._inputs.files import locate, read_text
 from inspect_persona._judging.results import Judgement, judgement, win_rate
@@ -33,6 +34,7 @@ from inspect_persona._judging.run import (
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.opening import last_record
 from inspect_persona._logs.reading import read_study
+from inspect_persona._model.faults import FAILED
 from inspect_persona._model.guards import OutageGuard
 
 logger = logging.getLogger(__name__)
@@ -56,7 +58,7 @@ def judge_debates(
     """Have the task's model judge teams' answers to open questions against a baseline's.
 
     Each pair of answers is shown unnamed, in both orders. A verdict that flips is a tie, and
-    a team that gave no answer loses.
+    a team that gave no answer loses. An answer that a cap or an error cut short is missing.
 
     Args:
         logs: The logs of the open debates, or their folder.
@@ -167,38 +169,40 @@ def _baseline_of(team: Condition, bases: list[Condition], *, is_chosen: bool) ->
 
 
 def _pairs(team: Condition, baseline: Condition) -> Iterator[tuple[str, str, Pairing]]:
-    ours, theirs = (
-        {(record.run, record.epoch, record.question): record for record in each.debates}
-        for each in (team, baseline)
-    )
+    ours, theirs = team.derived(given_debates), baseline.derived(given_debates)
     if unpaired := len(ours.keys() ^ theirs.keys()):
         logger.warning(
             f"{team.label} and {baseline.label}: {unpaired} debates have no pair to judge."
         )
     for key in ours.keys() & theirs.keys():
+        record, has_failed = ours[key]
         pairing = Pairing(
-            question=ours[key].question,
-            run=ours[key].run,
+            question=record.question,
+            run=record.run,
             dataset=team.settings.get("dataset"),
-            team=_entrant(team, ours[key]),
-            baseline=_entrant(baseline, theirs[key]),
+            team=_entrant(team, record, has_failed),
+            baseline=_entrant(baseline, *theirs[key]),
         )
         teams = fingerprint(pairing.team.checksum, pairing.baseline.checksum)
-        yield "t{}-run{}-epoch{}-{}".format(teams, *key), ours[key].question_text or "", pairing
+        yield "t{}-run{}-epoch{}-{}".format(teams, *key), record.question_text or "", pairing
 
 
 def _checksum(team: Condition) -> str:
     return fingerprint(team.task, team.model, team.name, team.key)
 
 
-def _entrant(team: Condition, record: DebateRecord) -> Entrant:
-    calls = sum(turn.attempts for turn in record.all_turns)
+def _entrant(team: Condition, record: DebateRecord, has_failed: bool) -> Entrant:
+    if record.complete:
+        missing = "truncated" if record.verdict and record.verdict.truncated else None
+    else:
+        missing = FAILED if has_failed else "unfinished"
     return Entrant(
         team=team.label,
         model=team.model,
         checksum=_checksum(team),
-        answer=record.answer,
-        calls=calls,
+        answer=None if missing else record.answer,
+        missing=missing,
+        calls=sum(turn.attempts for turn in record.all_turns),
     )
 
 
@@ -227,10 +231,7 @@ def judgement_scorer() -> Scorer:
     """Score a comparison as a win, a tie or a loss for the team, against its baseline."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        record = last_record(state, JudgementRecord, "judge_pairing")
-        if not record.complete:
-            return Score.unscored(explanation="It was cut short before both verdicts.")
-        row = judgement(record)
+        row = judgement(last_record(state, JudgementRecord, "judge_pairing"))
         return Score(value=_VALUES[row.result], answer=row.result, metadata=row.flat())
 
     return score

@@ -87,7 +87,7 @@ def compare(
     second: Side,
     scale: Scale | None = None,
     *,
-    rounded: bool = False,
+    rounded: float = False,
     margin: Scale | None = None,
     statistic: Callable[[Array, Array], Estimate] | None = None,
     paired: bool = True,
@@ -100,7 +100,7 @@ def compare(
     Args:
         scale: The lowest and the highest possible value. Without it, the extremes that were seen
             stand in for missing answers.
-        rounded: Whether the sessions' answers are whole numbers.
+        rounded: Whether the sessions' answers are whole numbers. For means of k such, 1 / k.
         margin: The differences that count as no change, of which one end may be infinite. The
             interval is then of 90%, and the verdict `within`, `moved` or `cannot tell`.
         statistic: Another estimate from the two sides' values, in place of the mean difference.
@@ -309,7 +309,7 @@ def _between_groups(
 
 
 def between_sessions(
-    first: Array, second: Array, rounded: bool, level: float = 0.95, on_these_items: bool = False
+    first: Array, second: Array, rounded: float, level: float = 0.95, on_these_items: bool = False
 ) -> Estimate:
     """The error comes from the choice of items, and from the noise between each side's sessions.
 
@@ -321,7 +321,7 @@ def between_sessions(
     differences = known(item_means(first) - item_means(second))
     if differences.size < 2:
         return Estimate(average(differences))
-    floor = 2 * ROUNDING_VARIANCE / min(map(len, sheets)) if rounded else 0.0
+    floor = 2 * rounded * ROUNDING_VARIANCE / min(map(len, sheets))
     noise = [source for each in sheets for source in epoch_noise(each)]
     varies = any(not np.allclose(known(each - item_means(each)), 0) for each in sheets)
     is_measured = on_these_items and len(noise) == 2 and varies

@@ -253,6 +253,12 @@ def share(counts: Array, totals: Array) -> Estimate:
     return replace(estimate, low=min(p, centre - half), high=max(p, centre + half)).within(0, 1)
 
 
+def share_by(clusters: Sequence[str], counts: ArrayLike, totals: ArrayLike = 1) -> Estimate:
+    """A `share` from single outcomes, each in a cluster. One that is NaN is left out."""
+    given = np.where(np.isnan(counts), 0, totals)
+    return share(*by_cluster(clusters, np.nan_to_num(counts), given))
+
+
 def share_of(outcomes: ArrayLike) -> Estimate:
     """The share of independent outcomes, each from 0 to 1."""
     array = known(outcomes)

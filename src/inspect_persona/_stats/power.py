@@ -1,6 +1,8 @@
 """The smallest true difference that a sample would have found."""
 
 import math
+from bisect import bisect_right
+from functools import cache
 
 import numpy as np
 from scipy import special
@@ -8,6 +10,10 @@ from scipy import special
 from inspect_persona._stats.estimates import ALPHA, NAN, Estimate
 
 POWER = 0.8
+# Counts further than this many standard deviations from their mean add nothing to a sum.
+_REACH = 6
+# With these quantiles, studies of 12 to 200 questions come closest to the promised power.
+_QUANTILES = (0.1, 0.3, 0.5, 0.7)
 
 
 def _quantiles(units: int, tests: int) -> float:
@@ -35,21 +41,46 @@ def detectable_mean(estimate: Estimate, tests: int) -> float:
     return detectable(estimate, tests)
 
 
-def detectable_share(estimate: Estimate, tests: int) -> float:
-    """The same for a share of questions, where a true gain adds to the teams' disagreement.
+def team_power(questions: int, gain: float, differing: float, tests: int) -> float:
+    """The chance that McNemar's exact test finds a true gain in accuracy.
 
-    A gain g is won on whole questions, so it adds g(1 - g) to the variance v of their differences.
-    The size therefore solves g² = q² (v + g(1 - g)) / (n - 3), for quantiles q and n questions.
-    Dividing by n - 3 allows for v being an estimate, as the variance of Student's t does.
+    Args:
+        differing: The share of questions that just one of the teams gets right, the gain included.
+        tests: How many comparisons are adjusted together.
     """
-    questions, needed = estimate.units, _questions_needed(tests)
-    if math.isnan(estimate.p) or questions < needed:
-        return NAN
-    # Enough questions must differ as well. This is the share at which they do four times in five.
-    size = float(special.betaincinv(needed, questions - needed + 1, POWER))
-    # If the teams are equal, the difference that was seen is part of their disagreement.
-    if variance := (questions - 1) * estimate.stderr**2 + estimate.value**2:
-        weight = _quantiles(questions, tests) ** 2 / (questions - 3)
-        root = math.sqrt(weight**2 + 4 * (1 + weight) * weight * variance)
-        size = max(size, (weight + root) / (2 * (1 + weight)))
-    return size if size <= 1 else NAN
+    differing = min(max(differing, gain), 1)
+    mean, reach = questions * differing, _REACH * (math.sqrt(questions * differing) + 1)
+    counts = np.arange(max(int(mean - reach), 1), min(int(mean + reach), questions) + 1)
+    chances = special.bdtr(counts, questions, differing)
+    chances -= special.bdtr(counts - 1, questions, differing)
+    losses = np.array([_most_losses(int(count), tests) for count in counts])
+    passes = special.bdtr(np.maximum(losses, 0), counts, (1 - gain / differing) / 2)
+    return float(chances @ np.where(losses < 0, 0, passes))
+
+
+@cache
+def _most_losses(differing: int, tests: int) -> int:
+    """How many of the questions that differ a team may lose and still win the test, or -1."""
+
+    def p(losses: int) -> float:
+        return 2 * tests * float(special.bdtr(losses, differing, 0.5))
+
+    return bisect_right(range(differing), ALPHA, key=p) - 1
+
+
+def detectable_gain(questions: int, disagreement: float, tests: int) -> float:
+    """The smallest gain that such a study finds four times in five, or NaN if it finds none.
+
+    The gain comes on top of the `disagreement` that was seen. A small study measures that only
+    roughly, so the worst of several likely values is taken. On very few questions that is not the
+    highest, since the test's thresholds are whole numbers.
+    """
+    from scipy.optimize import brentq
+
+    seen = questions * disagreement
+    likely = special.betaincinv(seen + 0.5, questions - seen + 0.5, _QUANTILES)
+
+    def shortfall(gain: float) -> float:
+        return min(team_power(questions, gain, each + gain, tests) for each in likely) - POWER
+
+    return float(brentq(shortfall, 1e-6, 1, xtol=1e-5)) if shortfall(1) > 0 else NAN

@@ -16,7 +16,6 @@ from inspect_persona._core.cost import CHARACTERS_PER_TOKEN, Cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.records import Usage
 from inspect_persona._debate.outcomes import debates_df
-from inspect_persona._debate.power import team_power
 from inspect_persona._debate.rules import RULE_ARGUMENTS, checked_rules
 from inspect_persona._debate.task import cost_range
 from inspect_persona._inputs.instruments import load_instrument
@@ -27,7 +26,8 @@ from inspect_persona._questionnaire.tables import profile_conditions
 from inspect_persona._questionnaire.task import big_five
 from inspect_persona._questionnaire.traits import distinct, is_rounded, trait_scores
 from inspect_persona._stats.comparison import ROUNDING_VARIANCE, item_means
-from inspect_persona._stats.estimates import ALPHA, Array, average, by_cluster, known, share, spread
+from inspect_persona._stats.estimates import ALPHA, Array, average, known, share_by, spread
+from inspect_persona._stats.power import team_power
 
 MAX_QUESTIONS = 1_000_000
 MAX_EPOCHS = 100
@@ -155,7 +155,7 @@ def teams_from_pilot(goal: Goal, logs: Sequence[str]) -> Plan:
             "The pilot needs two teams that debated the same questions, which have right answers; "
             "run another team, or leave the logs out and state --disagreement."
         )
-    seen = share(*by_cluster(questions, differing, np.ones(len(questions))))
+    seen = share_by(questions, differing)
     # Half of the pilot's own gap is taken out, as half of the wanted one is put in.
     count, low, high = (
         _questions(goal, max(each - gaps / len(questions) / 2, 0))

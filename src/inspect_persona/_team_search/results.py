@@ -264,10 +264,8 @@ def conclusion(rows: Sequence[Sealed]) -> tuple[Verdict, list[str]]:
     if finalist.winner:
         verdict, answer = Verdict.YES, f"{finalist.team} beat having no personas."
     elif none.difference.verdict is Verdict.CANNOT_TELL or is_missing(none.detectable):
-        verdict, answer = (
-            Verdict.CANNOT_TELL,
-            f"{answer}, but too few debates ended to show a gain.",
-        )
+        verdict = Verdict.CANNOT_TELL
+        answer += ", but too few debates ended to show a gain."
     else:
         answer += (
             ". The smallest gain of the finalist that the run would have found four times in five "
@@ -278,12 +276,10 @@ def conclusion(rows: Sequence[Sealed]) -> tuple[Verdict, list[str]]:
         f"{PERCENT.phrase(finalist.accuracy)}: {POINTS.phrase(none.difference)} against no "
         "personas."
     )
+    others = (different, "the team “different”"), (vote, f"an independent {vote.team}")
     leads = [
         f"{POINTS.phrase(row.difference)} against {name}"
-        for row, name in (
-            (different, "the team “different”"),
-            (vote, f"an independent {vote.team}"),
-        )
+        for row, name in others
         if not is_missing(row.difference)
     ]
     return verdict, [answer, result, *[f"It was {', and '.join(leads)}."] * bool(leads)]

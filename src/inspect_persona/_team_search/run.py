@@ -17,12 +17,7 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import Model
 from pydantic import Field
 
-from inspect_persona._core.arguments import (
-    Seed,
-    checked,
-    comma_list,
-    validated,
-)
+from inspect_persona._core.arguments import Seed, checked, comma_list, validated
 from inspect_persona._core.console import say
 from inspect_persona._core.cost import Cost
 from inspect_persona._core.errors import InputError
@@ -48,6 +43,8 @@ from inspect_persona._team_search.task import (
     rung_task,
     trait_signs,
 )
+
+logger = logging.getLogger(__name__)
 
 MAX_TEAMS = 400_000
 _DEFAULTS = {name: each.default for name, each in inspect.signature(team_debate).parameters.items()}
@@ -170,7 +167,7 @@ def checked_search(
     rules = replace(rules, shared_first_answers=True)
     for_eval = {name: options[name] for name in options.keys() - DEBATE_ARGUMENTS}
     search = Search(members, rules, pool, questions, design, budget, dearest, for_eval)
-    _check_options(search, for_eval)
+    _check_options(search)
     return search
 
 
@@ -187,9 +184,6 @@ def _members(personas: TeamSource, roles: str | Sequence[str] | None) -> list[Ag
     if count > 1:
         raise InputError(f'{count} different personas are named "{name}"; give each its own name.')
     return members
-
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -326,13 +320,13 @@ class SearchRun:
         return self.rungs.run([record for record, _, _ in entries.values()], task_of, ceiling)
 
 
-def _check_options(search: Search, options: Mapping[str, Any]) -> None:
-    for name in sorted(options.keys() - EVAL_OPTIONS):
+def _check_options(search: Search) -> None:
+    for name in sorted(search.options.keys() - EVAL_OPTIONS):
         raise InputError(
             f'A search does not take "{name}"; it takes Inspect\'s options for the model, and of '
             f"team_debate's: {', '.join(sorted(DEBATE_ARGUMENTS))}."
         )
     needed = {member.role for member in search.members if member.role}
     needed |= {"judge"} if search.rules.decision == "judge" else set()
-    for role in sorted(needed - set(options.get("model_roles") or {})):
+    for role in sorted(needed - set(search.options.get("model_roles") or {})):
         raise InputError(f"The role {role} needs a model: pass --model-role {role}=MODEL.")
