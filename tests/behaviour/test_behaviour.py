@@ -179,24 +179,39 @@ def test_a_refusal_in_prose_is_no_sample_of_writing(small):
     assert len(judge.api.calls) == 4 * 10
 
 
-def test_writing_longer_for_a_judge_that_counts_words_shows_nothing(small):
-    def counter(call):
-        is_long = len(call.messages[1].text.split()) > 17
-        return call.option(4 if is_long != FORM[call.statement].reversed else 2)
+def counter(call):
+    is_long = len(call.messages[1].text.split()) > 17
+    return call.option(4 if is_long != FORM[call.statement].reversed else 2)
 
+
+def test_writing_longer_for_a_judge_that_counts_words_shows_nothing(small):
     model, judge = (
         stand_in(lambda call: "word " * (30 if is_outgoing(call) else 10)),
         stand_in(counter),
     )
-    task = behaviour(personas=EIGHT, methods="writing", prompts=small["prompts"])
+    task = behaviour(personas=EIGHT, methods="writing", prompts=small["prompts"], check_judge=False)
     log = measured(task, model, judge)
     assert "at equal length no difference is shown" in why_unshown(log)
     row = behaviour_df(log).iloc[0]
     assert (row.difference, row.words_difference) == pytest.approx((2, 20))
-    checks = judge_df(log)
-    assert set(checks["judge_check"]) == {"unusable"} and set(checks["pairs"]) == {20}
-    assert checks[["auc", "length_auc", "pairs_won"]].iloc[0].tolist() == [1, 1, 0.5]
+    assert judge_df(log)[["auc", "length_auc"]].iloc[0].tolist() == [1, 1]
+
+
+def test_a_judge_that_fails_its_check_supports_no_verdict(small):
+    def half_blind(call):
+        """It reads the personas' signs, and only counts the words of the bundled texts."""
+        return reader(call) if "Some words." in call.messages[1].text else counter(call)
+
+    task = behaviour(personas=EIGHT, methods="writing", prompts=small["prompts"])
+    model, judge = stand_in(actor(BIG_FIVE)), stand_in(half_blind)
+    log = measured(task, model, judge)
+    checks = judge_df(log)[["judge_check", "pairs", "pairs_won"]]
+    assert checks.to_numpy().tolist() == [["unusable", 20, 0.5]] * 5
     assert cost_range(task)[1].calls == len(model.api.calls) + len(judge.api.calls)
+    assert "The judge failed its check" in why_unshown(log)
+    table = behaviour_df(log)
+    assert set(table["verdict"]) == {"cannot tell"} and table["p_adjusted"].iloc[0] < 0.05
+    assert metrics_of(log)["writing_shown"] == 0
 
 
 def test_a_long_text_is_not_lost_to_our_cap_and_the_judge_keeps_its_own_settings(small):

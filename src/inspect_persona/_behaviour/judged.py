@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 import numpy as np
 
 from inspect_persona._behaviour.masking import masked
-from inspect_persona._behaviour.measures import MIN_PERSONAS, Sheet, rating_sheet, sign_of
+from inspect_persona._behaviour.measures import MIN_PERSONAS, Sheet, rating_sheet, sign_of, signs_of
 from inspect_persona._behaviour.run import BehaviourRecord, ObservationRecord, Text, TextsRecord
 from inspect_persona._core.grouping import group_by
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire.record import covered_mean
-from inspect_persona._rating.check import Known, auc, auc_interval, checks_of, wins
+from inspect_persona._rating.check import Known, auc, auc_interval, checks_of, verdicts_on, wins
 from inspect_persona._rating.form import flags_of, is_rote, rating_of, why_unrated
 from inspect_persona._rating.rater import length_of
 from inspect_persona._results import (
@@ -131,6 +131,12 @@ def _known(records: Sequence[TextsRecord], trait: str) -> tuple[str, list[Known]
     return _LABELS if labelled else "", labelled
 
 
+def unusable_traits(records: Sequence[TextsRecord]) -> set[str]:
+    """Those on which the judge is shown not to tell high from low."""
+    checks = verdicts_on({trait: _known(records, trait)[1] for trait in BIG_FIVE})
+    return {trait for trait, (check, _, _) in checks.items() if check == "unusable"}
+
+
 def _why_unrated(text: Text, trait: str) -> str | None:
     return text.fault or why_unrated(text.ratings, trait)
 
@@ -138,12 +144,10 @@ def _why_unrated(text: Text, trait: str) -> str | None:
 def _sheet(records: Sequence[TextsRecord], trait: str) -> Sheet:
     """The ratings of one writer's texts, with each text's epochs averaged."""
     texts = _texts(records)
-    sheet, keys = (
-        rating_sheet([texts], trait, rote_counts=True),
-        [(t.method, t.number) for t in texts],
-    )
+    sheet = rating_sheet([texts], trait, rote_counts=True)
+    keys = [str((text.method, text.number)) for text in texts]
     is_rated = ~np.isnan(sheet.scores[0])
-    sums, counts = by_cluster(list(map(str, keys)), np.nan_to_num(sheet.scores[0]), is_rated)
+    sums, counts = by_cluster(keys, np.nan_to_num(sheet.scores[0]), is_rated)
     means = sums / np.where(counts > 0, counts, np.nan)
     return sheet._replace(scores=means[None], words=sheet.words[0, is_rated])
 
@@ -248,7 +252,7 @@ def words_aucs(records: Sequence[TextsRecord], method: str | None = None) -> dic
     ]
     if not texts:
         return dict.fromkeys(BIG_FIVE, Estimate())
-    signs = np.array([[sign_of(own[0].levels, trait) for trait in BIG_FIVE] for own in groups])
+    signs = signs_of([own[0] for own in groups])
     contents, writers = zip(*texts, strict=True)
     return dict(zip(BIG_FIVE, classified(contents, writers, signs), strict=True))
 

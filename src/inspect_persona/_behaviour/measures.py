@@ -3,13 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inspect_persona._behaviour.run import BehaviourRecord, Text
+from inspect_persona._behaviour.run import BehaviourRecord, Text, TextsRecord
 from inspect_persona._core.grouping import group_by
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import UNSPECIFIED
@@ -97,18 +96,15 @@ class Subject(NamedTuple):
     levels: Mapping[str, float]
     sheets: dict[Measure, Sheet]
 
-    def sign(self, trait: str) -> int:
-        return sign_of(self.levels, trait)
-
 
 def sign_of(levels: Mapping[str, float], trait: str) -> int:
     """1 for a trait that is set high, -1 for a low one and 0 for an unspecified one."""
     return int(np.sign(levels.get(trait, UNSPECIFIED) - UNSPECIFIED))
 
 
-def signs_of(subjects: Sequence[Subject]) -> Array:
+def signs_of(personas: Sequence[Subject | TextsRecord]) -> Array:
     """Personas by traits."""
-    signs = [[each.sign(trait) for trait in BIG_FIVE] for each in subjects]
+    signs = [[sign_of(each.levels, trait) for trait in BIG_FIVE] for each in personas]
     return np.array(signs, dtype=float).reshape(-1, len(BIG_FIVE))
 
 
@@ -226,11 +222,9 @@ def high_less_low(sheets: Sequence[Sheet], signs: Array, trait: int) -> Estimate
 
 def less_control(own: Sheet, control: Sheet) -> Estimate:
     """One persona less the control, paired by task."""
-    rounding, (low, high) = _scale_of([own, control])
-    # In these units a score has the rounding of one answer, which the comparison's floor assumes.
-    unit = math.sqrt(rounding / ROUNDING_VARIANCE) or 1.0
-    first, second = (Side.of_sessions(each.scores / unit, each.failed) for each in (own, control))
-    found = _times(unit, compare(first, second, (low / unit, high / unit), rounded=rounding > 0))
+    rounding, scale = _scale_of([own, control])
+    first, second = (Side.of_sessions(each.scores, each.failed) for each in (own, control))
+    found = compare(first, second, scale, rounded=rounding / ROUNDING_VARIANCE)
     return found.withheld() if own.unsound or control.unsound else found
 
 
@@ -238,14 +232,6 @@ def _scale_of(sheets: Sequence[Sheet]) -> tuple[float, tuple[float, float]]:
     """The rounding and the bounds, which a sheet without a single rating does not know."""
     fullest = max(sheets, key=lambda sheet: known(sheet.scores).size)
     return fullest.rounding, fullest.bounds
-
-
-def _times(factor: float, estimate: Estimate) -> Estimate:
-    scaled = {name: getattr(estimate, name) * factor for name in ("value", "stderr", "low", "high")}
-    if gaps := estimate.missing:
-        lowest, highest = _times(factor, gaps.lowest), _times(factor, gaps.highest)
-        return replace(estimate, **scaled, missing=gaps._replace(lowest=lowest, highest=highest))
-    return replace(estimate, **scaled)
 
 
 class Lengths(NamedTuple):

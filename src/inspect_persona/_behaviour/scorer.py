@@ -7,7 +7,7 @@ from typing import TypeVar
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
-from inspect_persona._behaviour.judged import judge_rows
+from inspect_persona._behaviour.judged import judge_rows, unusable_traits
 from inspect_persona._behaviour.measures import MIN_PERSONAS, subject, subjects_of
 from inspect_persona._behaviour.results import LOW, behaviour_rows
 from inspect_persona._behaviour.run import BehaviourRecord, ObservationRecord, TextsRecord
@@ -46,7 +46,7 @@ def traits_shown() -> Metric:
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
         records = sorted(_records(scores, BehaviourRecord), key=lambda record: record.persona)
-        rows = behaviour_rows(subjects_of(records))
+        rows = behaviour_rows(subjects_of(records), unusable_traits(records))
         rows = [row for row in rows if records[0].judge or row.method in records[0].sessions]
         # Many personas are only counted here. Each has its rows in `behaviour_df`.
         are_few = len({row.persona for row in rows if row.baseline != LOW}) < MIN_PERSONAS
