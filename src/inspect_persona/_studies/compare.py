@@ -73,4 +73,5 @@ def main(task: str, personas: str, style: Any, log_dir: Path, **given: Any) -> N
         if not rows:
             failed = [cause_of(log) for log in logs if log.status != "success"]
             sys.exit(f"Error: no scores could be compared. {''.join(failed[:1])}")
-        report_on(logs, folder)
+        # Unlike a study it cannot resume, and the same command would pay for everything again.
+        report_on(logs, folder, "The comparison counts its failed samples as missing.")

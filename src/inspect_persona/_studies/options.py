@@ -16,7 +16,7 @@ from inspect_persona._core.console import plain_errors
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_pairs = partial(click.option, multiple=True, metavar="NAME=VALUE")
+pairs_option = partial(click.option, multiple=True, metavar="NAME=VALUE")
 # Each has the name and the meaning that it has in `inspect eval`.
 _GENERATION: dict[str, tuple[type, str]] = {
     "temperature": (float, "The task's own by default."),
@@ -44,7 +44,7 @@ _GENERATION: dict[str, tuple[type, str]] = {
 }
 
 
-def _all_of(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def all_of(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def add(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -55,10 +55,10 @@ def _all_of(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
 
 def generation_options(command: Command) -> Command:
     """Add those options of `inspect eval` that say where a model is and how it answers."""
-    return _all_of(
+    return all_of(
         click.option("--model-base-url", help="The address of the model's server."),
-        _pairs("-M", "model_args", help="A model argument."),
-        _pairs("--model-role", "model_roles", help="The model of a role."),
+        pairs_option("-M", "model_args", help="A model argument."),
+        pairs_option("--model-role", "model_roles", help="The model of a role."),
         *(
             click.option(f"--{name.replace('_', '-')}", type=kind, help=words)
             for name, (kind, words) in _GENERATION.items()
@@ -74,7 +74,7 @@ def generation_options(command: Command) -> Command:
 
 def price_options(command: Command) -> Command:
     price = partial(click.option, type=click.FloatRange(0))
-    return _all_of(
+    return all_of(
         price("--input-price", help="Per million input tokens, for the estimate."),
         price("--output-price", help="Per million output tokens."),
     )(command)
@@ -83,7 +83,7 @@ def price_options(command: Command) -> Command:
 def model_options(command: Command) -> Command:
     """Add the options of a command that estimates its cost, runs, and can resume."""
     moved = "Resume although the model is now served from another address."
-    return _all_of(
+    return all_of(
         price_options,
         click.option("--estimate", is_flag=True, help="Print the estimate and stop."),
         click.option("--same-model", is_flag=True, help=moved),
@@ -154,7 +154,7 @@ def study_command(
         option("--instrument", default=instrument, help="A name or a file."),
         option("--scale", default=scale, help="A built-in scale, such as words, or a scale file."),
     ]
-    shared = _all_of(
+    shared = all_of(
         option("--model", multiple=True, help="An Inspect model; repeat for several.", **which),
         option("--log-dir", type=Path, default=log_dir, help="A local folder."),
         *(of_questionnaire if instrument else []),

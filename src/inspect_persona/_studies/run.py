@@ -16,6 +16,8 @@ from inspect_persona._core.records import DESIGN_KEY
 from inspect_persona._estimate import cost_range, describe_costs
 from inspect_persona._logs.runner import Runner, cause_of, local_folder
 
+_RESUME = "Run the same command again to resume."
+
 
 class StudyRun:
     """Runs tasks in one log folder. Run again, it repeats only what is unfinished."""
@@ -81,21 +83,21 @@ class StudyRun:
         self._runner.mark_finished()
 
 
-def report_on(logs: Sequence[EvalLog], folder: Path) -> None:
+def report_on(logs: Sequence[EvalLog], folder: Path, cure: str = _RESUME) -> None:
     """Write the report even where some samples failed, and only then exit with their cause."""
     from inspect_persona.report import write_report
 
     locations = [log.location for log in logs]
     print(f"Report: {write_report(locations, folder / 'report.html', progress=say)}")
     if failed := [log for log in logs if log.status != "success"]:
-        _stop(failed)
+        _stop(failed, cure)
 
 
 def _has_results(log: EvalLog) -> bool:
     return bool(log.status != "cancelled" and log.results and log.results.completed_samples)
 
 
-def _stop(failed: Sequence[EvalLog]) -> NoReturn:
+def _stop(failed: Sequence[EvalLog], cure: str = _RESUME) -> NoReturn:
     causes = (f"{log.eval.task} failed on {log.eval.model}: {cause_of(log)}" for log in failed)
     cause = next(causes, "the study was interrupted.")
-    sys.exit(f"Error: {cause}\nRun the same command again to resume.")
+    sys.exit(f"Error: {cause}\n{cure}")

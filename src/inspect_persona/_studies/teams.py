@@ -7,13 +7,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from inspect_persona._core.console import plain_errors, say
-from inspect_persona._studies.options import eval_options, model_options, price_options
+from inspect_persona._studies.options import (
+    all_of,
+    eval_options,
+    model_options,
+    pairs_option,
+    price_options,
+)
 
 if TYPE_CHECKING:
     from inspect_persona._team_search.plan import Plan
 
 _option = partial(click.option, show_default=True)
-_pairs = partial(click.option, multiple=True, metavar="NAME=VALUE")
 _SHARE = click.FloatRange(0, 1, max_open=True)
 _SD = click.FloatRange(0, 10)
 
@@ -31,7 +36,7 @@ def _parsed(pairs: Sequence[str]) -> dict[str, Any]:
 @click.option("--personas", help="A list (E+,E-,none) or a team file. By default the 32 profiles.")
 @_option("--size", default=3, help="The agents in a team.")
 @click.option("--dataset", help="mmlu (the default), gsm8k, practice, or a file or folder.")
-@_pairs("-T", "arguments", help="An argument of team_debate, such as rounds=1.")
+@pairs_option("-T", "arguments", help="An argument of team_debate, such as rounds=1.")
 @click.option("--roles", help="Model roles (small,large), on each of which a persona may sit.")
 @_option("--log-dir", default="logs/search", help="A local folder.")
 @model_options
@@ -82,23 +87,17 @@ def plan() -> None:
 
 
 def _planning(difference: str, task: str, tests: int) -> Callable[..., click.Command]:
-    options = [
+    shared = all_of(
         click.argument("logs", nargs=-1),
         click.option(
             "--difference", type=click.FloatRange(0, min_open=True), required=True, help=difference
         ),
         _option("--power", type=click.FloatRange(0.5, 0.99), default=0.8),
         _option("--tests", type=click.IntRange(1), default=tests, help="Comparisons in all."),
-        _pairs("-T", "arguments", help=f"Without logs: an argument of {task}."),
-    ]
-
-    def as_command(function: Callable[..., None]) -> click.Command:
-        function = price_options(function)
-        for option in reversed(options):
-            function = option(function)
-        return plan.command()(function)
-
-    return as_command
+        pairs_option("-T", "arguments", help=f"Without logs: an argument of {task}."),
+        price_options,
+    )
+    return lambda function: plan.command()(shared(function))
 
 
 @_planning("In accuracy: 0.05 is five points.", "team_debate", tests=1)
