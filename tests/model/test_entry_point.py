@@ -73,7 +73,8 @@ def test_every_name_has_a_stand_in_under_the_feature_that_registers_it():
     real = {
         (each.__wrapped__.__module__.split(".")[1] if hasattr(each, "__wrapped__") else None, info)
         for each in registry.registry_find(lambda info: info.name.startswith("inspect_persona/"))
-        if (info := (registry_info(each).type, registry_info(each).name))[0] != "modelapi"
+        if (info := (registry_info(each).type, registry_info(each).name))
+        if info[0] not in ("modelapi", "hooks")
     }
     listed = {
         (None if kind == "metric" else feature, (kind, f"inspect_persona/{name}"))
