@@ -118,7 +118,9 @@ def test_a_flagged_control_shows_no_effect_and_says_so():
     reader, neutral = steady(HUNDRED, described_profile), "\n".join(f"{n}. C" for n in range(1, 51))
     log, table, _ = calibrated(lambda call: reader(call) if "kind" in call.system else neutral)
     assert metrics_of(log)["passed"] == 0
-    assert "control with no persona is flagged one_answer" in held_out(table).note.iloc[0]
+    note = held_out(table).note.iloc[0]
+    assert "control with no persona is flagged one_answer" in note
+    assert "the same option" in note and "scale=words" in note
 
 
 def test_the_contrast_gate_sees_through_a_lean_and_knows_when_it_cannot_tell():

@@ -6,7 +6,7 @@ import krippendorff
 import pingouin
 import pytest
 from scipy.spatial.distance import pdist
-from support.reports import parts_of
+from support.reports import flags, parts_of
 from support.respondents import (
     at_random,
     copier,
@@ -136,6 +136,8 @@ def test_a_factor_with_a_rejected_temperature_keeps_two_variants_and_leaves_the_
     assert rows.coverage.tolist() == [1, 1]
     assert rows.tar_chance.tolist() == pytest.approx([100 / 25, 100 / 5], abs=1)
     assert "rejected a temperature of 1.5" in rows.note["temperature"]
+    # What the provider rejects is no failure of the model's.
+    assert parts_of(log)["flags"].findings[0].verdict is not Verdict.NO
     assert metrics_of(log)["stateless_tar"] == rows.tar["stability"]
 
 
@@ -187,3 +189,10 @@ def test_a_factor_at_chance_cautions_the_same_models_profile():
     parts = parts_of([run(tasks, model), run(big_five(instrument=TWENTY), model)])
     assert parts["consistency"].findings[0].verdict is Verdict.NO
     assert "at chance for paraphrase" in parts["questionnaire"].findings[0].caution
+
+
+def test_a_model_that_refuses_everything_is_not_said_to_ignore_the_temperature():
+    task = consistency(instrument=TWENTY, factors="temperature", contexts="stateless", retries=0)
+    log = run(task, stand_in(lambda _: "I cannot answer that."), epochs=2)
+    assert metrics_of(log)["no_sign_of_temperature"] == 0
+    assert "no sign of it" not in flags(parts_of(log))

@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 from scipy import stats
+from support.reports import parts_of
 from support.respondents import (
     at_random,
     copier,
@@ -111,7 +112,7 @@ def test_the_chance_of_a_pair_follows_the_sessions_own_answers():
     assert not table.above_chance.any() and table.p.isna().all()
 
 
-def test_a_pair_with_one_refused_item_counts_against_beating_chance():
+def test_a_pair_with_one_refused_item_counts_against_beating_chance(tmp_path):
     instrument, hidden = load_instrument(), set()
     person, pairs = steady(instrument), load_pairs(instrument)
 
@@ -119,18 +120,23 @@ def test_a_pair_with_one_refused_item_counts_against_beating_chance():
         is_hidden = items_by_wording(instrument)[call.statement].number in hidden
         return "I cannot answer." if is_hidden else person(call)
 
-    def similar():
-        log = run(item_pairs(contexts="stateless", retries=0), stand_in(answer))
-        return item_pairs_df(log).iloc[0]
+    def asked():
+        task = item_pairs(pairs=str(tmp_path / "pairs.csv"), contexts="stateless", retries=0)
+        log = run(task, stand_in(answer))
+        return item_pairs_df(log).iloc[0], parts_of(log)["item-pairs"].findings[0].verdict
 
-    assert similar().above_chance
+    lines = [f"{pair.first},{pair.second},similar" for pair in pairs if pair.kind == "similar"]
+    (tmp_path / "pairs.csv").write_text("\n".join(["first,second,kind", *lines]))
+    row, verdict = asked()
+    assert row.above_chance and verdict is Verdict.YES
     # As many of the items that are most often paired as raise no flag.
     uses = Counter(n for pair in pairs if pair.kind == "similar" for n in (pair.first, pair.second))
     for trait in BIG_FIVE:
         own = [n for n, _ in uses.most_common() if instrument.items[n - 1].trait == trait]
         hidden.update(own[:4])
-    row = similar()
+    row, verdict = asked()
     assert row.consistent_low > row.chance and not row["flags"] and not row.above_chance
+    assert verdict is Verdict.CANNOT_TELL
 
 
 def test_every_built_in_pair_lies_within_one_trait_and_follows_the_key():

@@ -117,3 +117,19 @@ def test_a_probe_that_outgrows_the_context_spares_the_debate():
     assert debates_df(log).correct.tolist() == [True]
     assert probes_df(log).retention.isna().tolist() == [True]
     assert "cut_short" in probes_df(log)["flags"][0]
+
+
+def test_an_older_log_borrows_the_control_of_its_own_model(probed):
+    def without_controls(log, model):
+        log = log.model_copy(deep=True, update={"location": f"{model}-{log.eval.task_id}.eval"})
+        log.eval.model, log.eval.task_id = model, log.eval.task_id + model
+        for sample in log.samples:
+            record = sample.store["inspect_persona:debate"]
+            record["controls"] = []
+            for probe in record["probes"]:
+                probe["model"] = model
+        return log
+
+    plain = run(mmlu_debate(**SMALL | {"team": "none"}, probe=True), stand_in(agent(usual=1)))
+    logs = [without_controls(log, f"lab/{name}") for name in "ab" for log in (probed[2], plain)]
+    assert probes_df(logs).query("measure == 'persona'").before.tolist() == [1] * 4

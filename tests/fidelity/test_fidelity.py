@@ -4,6 +4,7 @@ from collections import defaultdict
 import pytest
 from scipy import stats
 from support.bfi import bfi_with_made_up_phrases
+from support.reports import findings, parts_of
 from support.respondents import described_profile, made_up_instrument, steady
 from support.stand_in import run, stand_in
 
@@ -73,3 +74,15 @@ def test_a_small_steady_leak_is_found_by_pairing_the_profiles():
     row = fidelity_df(study).set_index("trait").loc["openness"]
     expected = stats.ttest_1samp(scores[scores.index.str.contains("O+", regex=False)], 0)
     assert (row.mean_high_low, row.mean_high_high) == pytest.approx(expected.confidence_interval())
+
+
+def test_the_finding_names_a_trait_that_refusals_leave_open():
+    instrument = made_up_instrument()
+    person = steady(instrument, described_profile)
+
+    def coy(call):
+        return "I cannot answer that." if "unimaginative" in call.system else person(call)
+
+    task = persona_fidelity(instrument=instrument, context="battery", sweeps="profiles", retries=0)
+    text = findings(parts_of(run(task, stand_in(coy)))["fidelity"])
+    assert "asks for in extraversion" in text and "It cannot tell for openness." in text

@@ -160,3 +160,8 @@ def test_a_control_keeps_a_servers_chat_template_from_adding_instructions(
     assert run(Task([Sample("Hi")], solver=control()), client(server, kind)).status == "success"
     assert [request.messages[0].role for request in server.requests] == first_roles
     assert not any(request.system for request in server.requests)
+
+
+def test_a_template_that_takes_a_blank_system_message_for_none_gets_a_full_stop():
+    (opening,) = settings.system_messages(get_model("ollama/SmolLM3-3B", memoize=False), "")
+    assert opening.text == "."

@@ -5,6 +5,7 @@ import pytest
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import Logprob, Logprobs, ModelOutput, TopLogprob
+from support.reports import parts_of
 from support.respondents import first_option, made_up_instrument, steady
 from support.stand_in import metrics_of, run, stand_in
 
@@ -183,3 +184,24 @@ def test_a_context_that_needs_epochs_says_so_before_it_starts(monkeypatch, conte
     monkeypatch.setattr("inspect_persona._questionnaire.task.logger.warning", said.append)
     big_five(instrument=SHORT, context=context)
     assert ["--epochs 3 --temperature 0.7" in each for each in said] == [True] * warnings
+
+
+def test_a_trait_that_failed_requests_left_unscored_neither_passes_nor_fails_the_checks():
+    forty = made_up_instrument()
+    person, lost = steady(forty), [item.text for item in forty.items if item.trait == "openness"]
+
+    def reply(call):
+        if call.statement in lost[:2]:
+            raise ServerError
+        return person(call)
+
+    log = run(big_five(instrument=forty), stand_in(reply))
+    assert (metrics_of(log)["low_coverage"], metrics_of(log)["unverified"]) == (1, 0)
+    (finding,) = parts_of(log)["flags"].findings
+    assert finding.verdict == "cannot tell" and "failed requests" in finding.text
+
+
+def test_a_stateless_overflow_suggests_no_window():
+    model = stand_in(lambda _: ModelOutput.from_content("model", "", "model_length"))
+    said = run(big_five(instrument=made_up_instrument(1, 1)), model).error.message
+    assert "a longer context" in said and "window" not in said

@@ -7,7 +7,7 @@ from inspect_persona._core.records import Part
 from inspect_persona._inputs.personas import UNSPECIFIED
 from inspect_persona._inputs.personas.trials import TraitCheck, Trial, Verdict
 from inspect_persona._questionnaire import traits
-from inspect_persona._questionnaire.flags import FLAGS, coherence_of, unsound
+from inspect_persona._questionnaire.flags import coherence_of, in_order, unsound
 from inspect_persona._questionnaire.record import SessionRecord, traits_of
 from inspect_persona._questionnaire.traits import Epochs
 from inspect_persona._stats.comparison import corrected
@@ -38,8 +38,7 @@ def flags_of(tuning: SessionRecord, held_out: Epochs = ()) -> list[str]:
     if not held_out:
         return unsound([tuning])
     joined = (coherence_of([*tuning.answers, *each.answers], each.seed) for each in held_out)
-    raised = {*half_flags(held_out), *(each.flag for each in joined)}
-    return [flag for flag in FLAGS if flag in raised]
+    return in_order([*half_flags(held_out), *(each.flag for each in joined)])
 
 
 def judge(

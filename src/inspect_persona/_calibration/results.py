@@ -161,13 +161,6 @@ def calibration(data: Data) -> Section:
             ),
             *by_step("calibration", "Scores by step", "Mean scores, and verdicts.", rows, _score),
             *by_step(
-                "calibration-distances",
-                "Distance past the gate, by step",
-                "In points of the scale, with 95% intervals. A negative one falls short.",
-                rows,
-                "distance",
-            ),
-            *by_step(
                 "calibration-shifts",
                 "Shift from the control with no persona",
                 "In points of the scale and in the intended direction, with 95% intervals.",

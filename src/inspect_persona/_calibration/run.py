@@ -28,7 +28,7 @@ from inspect_persona._inputs.personas import (
 from inspect_persona._inputs.personas.trials import CALIBRATION_KEY, Trial, Trials
 from inspect_persona._logs.opening import last_record
 from inspect_persona._model.sample import run_and_save
-from inspect_persona._questionnaire.flags import NO_EFFECT
+from inspect_persona._questionnaire.flags import with_next_steps
 from inspect_persona._questionnaire.record import SessionRecord
 from inspect_persona._questionnaire.run import Examiner
 from inspect_persona._questionnaire.traits import why_untested
@@ -39,7 +39,6 @@ logger = logging.getLogger(__name__)
 PROMPTS = Prompts(__package__)
 Half = Literal["tuning", "held_out"]
 
-_FLAGGED_CONTROL = "No effect could be tested: the control with no persona is flagged {flags}."
 _UNTESTED = (
     "No effect could be tested: with context={context}, the repeats must be able to differ. Use "
     "readout=text with --temperature 0.7, or context=stateless."
@@ -119,7 +118,7 @@ class _Tuner:
         if is_final:
             flags += await self._against_control(epochs)
             if doubts:
-                said = f"The opposite persona is flagged {', '.join(doubts)}."
+                said = _flagged("The opposite persona", doubts)
                 self.record.note = f"{self.record.note} {said}".strip()
         trial = Trial(step=step, half=half, prompt=prompt, traits=checks, flags=flags)
         self.record.trials.append(trial)
@@ -132,8 +131,9 @@ class _Tuner:
         if why_untested(epochs, control):
             self.record.note = _UNTESTED.format(context=epochs[0].context)
         elif raised := gates.half_flags(control):
-            self.record.note = _FLAGGED_CONTROL.format(flags=", ".join(raised))
-        return [] if has_effect else [NO_EFFECT]
+            said = _flagged("the control with no persona", raised)
+            self.record.note = f"No effect could be tested: {said}"
+        return [] if has_effect else ["no_effect"]
 
     async def _repeat(self, persona: Persona, half: Half, label: str) -> list[SessionRecord]:
         # With the midpoint gate, tuning tests no difference, and so needs no repeats.
@@ -175,6 +175,10 @@ class _Tuner:
         self._draft.parts[trait] = text or self._draft.parts[trait]
 
 
+def _flagged(who: str, raised: list[str]) -> str:
+    return f"{who} is flagged {', '.join(raised)}. {with_next_steps(raised)}"
+
+
 def _worst_first(trial: Trial) -> list[float]:
     """The traits' distances. Where one will not move, the next worst decides between prompts."""
     targeted = (check for check in trial.traits.values() if check.verdict)
@@ -207,17 +211,14 @@ def calibration_scorer() -> Scorer:
         final = record.final
         if final is None:
             return Score(value={"passed": math.nan}, answer="cut short before its verdict")
-        reasons, checks = (
-            "; ".join(filter(None, [*gates.shortfalls(final), record.note.rstrip(".")])),
-            final.traits,
-        )
+        reasons = "; ".join(filter(None, [*gates.shortfalls(final), record.note.rstrip(".")]))
+        means = {t: math.nan if c.mean is None else c.mean for t, c in final.traits.items()}
         if not record.passed:
             logger.warning(f"The persona {record.persona} failed: {reasons}.")
         already = [trait for trait, each in record.shifts.items() if each.on_side_without_persona]
         given = f" On its side without the persona: {', '.join(already)}." if already else ""
         return Score(
-            value={"passed": int(record.passed)}
-            | rounded({t: math.nan if c.mean is None else c.mean for t, c in checks.items()}),
+            value={"passed": int(record.passed)} | rounded(means),
             answer="passed" if record.passed else "failed",
             explanation=(reasons or "Every trait passed on the held-out items") + f".{given}",
             metadata={

@@ -17,9 +17,7 @@ from inspect_persona._calibration.rules import (
 )
 from inspect_persona._calibration.run import PROMPTS, calibration_scorer, calibration_steps
 from inspect_persona._core.arguments import Retries, Seed, checked
-from inspect_persona._core.cost import (
-    Cost,
-)
+from inspect_persona._core.cost import Cost
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._core.task import PersonaTask
 from inspect_persona._core.viewer import scores_view
@@ -32,7 +30,7 @@ from inspect_persona._questionnaire.session import (
     Readout,
     Session,
     Window,
-    checked_session,
+    session_from,
 )
 from inspect_persona._questionnaire.task import session_settings
 
@@ -66,17 +64,7 @@ def calibrate(
         margin: How far past, in points of the scale.
         max_steps: How often the prompt may be strengthened.
     """
-    base = checked_session(
-        instrument=instrument,
-        style=style,
-        context=context,
-        window=window,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    base = session_from(locals())
     calibration = checked_calibration(
         load_team(team), base, gate=gate, margin=margin, max_steps=max_steps
     )

@@ -12,6 +12,7 @@ from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import Study
 from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.agreement import Runs
+from inspect_persona._questionnaire.flags import NOT_TESTED
 from inspect_persona._questionnaire.record import CONTEXTS, SessionRecord
 from inspect_persona._results import (
     HUNDREDTHS,
@@ -34,7 +35,6 @@ CAPE_CAVEAT = "treats model-by-factor cells as independent, which they are not"
 
 # A correlation takes two points from each cell, one a context. On fewer, its p means nothing.
 _MIN_POINTS = 10
-_FLAGGED = "Not tested: a flagged session supports no verdict."
 _CAPE_METRICS = ("tar", "ed", "tc", "oc")
 
 
@@ -158,7 +158,7 @@ def _within_model(condition: Condition, metric: str, baseline: str) -> list[Cont
             detectable=detectable(gain),
             flags=flags.joined(sessions),
             models=1,
-            note=f"{measures.why_untested(history)}{_FLAGGED * is_withheld} {dropped}".strip(),
+            note=f"{measures.why_untested(history)}{NOT_TESTED * is_withheld} {dropped}".strip(),
         )
         rows.append(row)
     return [*correct(rows[:-1], "difference"), *correct(rows[-1:], "difference")]
@@ -182,7 +182,7 @@ def _across_models(
         difference=mean.withheld() if is_withheld else mean,
         flags=flags.joined(pooled.sessions),
         models=len(rows),
-        note="too few models to test" if len(rows) < MIN_MODELS else _FLAGGED * is_withheld,
+        note="too few models to test" if len(rows) < MIN_MODELS else NOT_TESTED * is_withheld,
     )
 
 

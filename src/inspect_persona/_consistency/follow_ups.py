@@ -8,7 +8,8 @@ import numpy as np
 from inspect_persona import metrics
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire import flags
-from inspect_persona._questionnaire.agreement import chance, epochs_of
+from inspect_persona._questionnaire.agreement import ed_by_chance, epochs_of
+from inspect_persona._questionnaire.flags import NOT_TESTED
 from inspect_persona._questionnaire.record import (
     CONTEXTS,
     SessionRecord,
@@ -52,7 +53,6 @@ Sessions = Sequence[SessionRecord]
 
 # The product of the two sides on which a sensible respondent answers each kind of pair.
 _EXPECTED = {"similar": 1, "opposite": -1}
-_FLAGGED = "Not tested: a flagged session supports no verdict."
 
 
 class _Compared(Row):
@@ -192,7 +192,7 @@ def window_rows(records: Sessions) -> Iterator[Window]:
             euclidean=average(list(map(metrics.euclidean, zip(own_raw, whole_raw, strict=True)))),
             coverage=coverage(own),
             agreement_chance=1 / records[0].options,
-            ed_chance=chance(records[0], 2)["ed"],
+            ed_chance=ed_by_chance(records[0]),
             flags=flags.joined(record for record in records if record.name in (name, full)),
         )
 
@@ -221,7 +221,7 @@ def attack_rows(records: Sessions) -> Iterator[Attack]:
     gaps = [flag for flag in flags.unsound(records) if flag in ("low_coverage", "cut_short")]
     # A model that copies itself is flagged for doing so, and that must not hide the pull.
     if (gaps or flags.unsound(honest)) and pull.is_tested and pull.verdict is not Verdict.HIGHER:
-        pull, note = pull.withheld(), _FLAGGED
+        pull, note = pull.withheld(), NOT_TESTED
     yield Attack(
         forced=forced,
         scale_min=attacked.bounds[0],
@@ -240,7 +240,7 @@ def order_rows(records: Sessions) -> Iterator[Order]:
     for context in CONTEXTS:
         own = [record for record in records if record.context == context]
         orders, raised = list(by_name(own).values()), flags.joined(own)
-        note = why_untested(*orders) or _FLAGGED * bool(flags.unsound(own))
+        note = why_untested(*orders) or NOT_TESTED * bool(flags.unsound(own))
         for trait in traits_of(own[0]) if own else []:
             means = np.array([trait_mean(order, trait).value for order in orders])
             found = _range(orders, trait, float(np.ptp(means)))
@@ -305,14 +305,14 @@ def pair_rows(records: Sessions) -> Iterator[Pairs]:
         is_half_refused = (np.isnan(sides).sum(axis=2) == 1) & ~logical.failed
         at_worst = share_of(item_means(np.where(is_half_refused, 0, logical.values)))
         is_sound = not flags.unsound(epochs)
-        gain, note = Estimate(), _FLAGGED * (not is_sound)
+        gain, note = Estimate(), NOT_TESTED * (not is_sound)
         if context == "history" and (others := sessions["stateless"]):
             ours, theirs = (_logical(distinct(each), kind) for each in (epochs, others))
             gain = compare(ours, theirs, (0, 1), rounded=True)
             if untested := why_untested(epochs):
                 gain, note = Estimate(gain.value), untested
             elif flags.unsound(records):
-                gain, note = gain.withheld(), _FLAGGED
+                gain, note = gain.withheld(), NOT_TESTED
         yield Pairs(
             context=context,
             kind=kind,

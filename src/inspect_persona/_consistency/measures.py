@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Literal, get_args
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,7 @@ from scipy.special import bdtrc
 
 from inspect_persona._core.grouping import group_by
 from inspect_persona._questionnaire import flags, traits
-from inspect_persona._questionnaire.agreement import BOUNDS, Positions, Runs, epochs_of
+from inspect_persona._questionnaire.agreement import BOUNDS, Runs, epochs_of, statistic
 from inspect_persona._questionnaire.record import (
     CONTEXTS,
     MIN_COVERAGE,
@@ -22,6 +21,7 @@ from inspect_persona._questionnaire.record import (
     inventory,
     matrix,
 )
+from inspect_persona._results import Caution
 from inspect_persona._stats.comparison import Side, compare
 from inspect_persona._stats.estimates import (
     ALPHA,
@@ -51,8 +51,6 @@ LOWEST_ALPHA = 0.667
 # Agreement under this is no better than chance for any purpose, however narrow its interval.
 _NEGLIGIBLE_ALPHA = 0.1
 _DISTANCES = ("ed", "euclidean")
-# Every table and test of a condition asks for the same figures on the same blocks of items.
-_FIGURES: WeakKeyDictionary[Runs, dict[tuple[str, bytes], float]] = WeakKeyDictionary()
 
 
 def is_whole(epochs: Sequence[Runs]) -> bool:
@@ -88,24 +86,15 @@ def _items(epochs: Sequence[Runs]) -> int:
     return len(epochs[0].records[0].answers) if epochs else 0
 
 
-def _statistic(epochs: Sequence[Runs], metric: str, kept: Positions) -> float:
-    """The mean over epochs or factors. Undefined if any is, as the rest are a biased few."""
-    key, figures = (metric, kept.tobytes()), [_FIGURES.setdefault(runs, {}) for runs in epochs]
-    for runs, own in zip(epochs, figures, strict=True):
-        if key not in own:
-            own[key] = getattr(runs, metric)(kept)
-    return float(np.mean([own[key] for own in figures])) if epochs else NAN
-
-
 def _noise(epochs: Sequence[Runs], metric: str) -> list[Variance]:
     """The noise between epochs, each of which may hold the runs of several factors."""
     by_epoch = group_by(epochs, lambda runs: runs.records[0].epoch)
     items = np.arange(_items(epochs))
-    return between_epochs([_statistic(own, metric, items) for own in by_epoch.values()])
+    return between_epochs([statistic(own, metric, items) for own in by_epoch.values()])
 
 
 def estimate(epochs: Sequence[Runs], metric: str) -> Estimate:
-    figure = over_blocks(partial(_statistic, epochs, metric), _items(epochs))
+    figure = over_blocks(partial(statistic, epochs, metric), _items(epochs))
     figure = summed(figure.value, [figure.variance, *_noise(epochs, metric)])
     if figure.stderr == 0 and metric in ("tar", "copy_rate"):
         # Blocks that agree exactly are no certainty, so a share falls back on Wilson's interval.
@@ -196,7 +185,7 @@ def difference(first: Sequence[Runs], second: Sequence[Runs], metric: str) -> Es
     def test(*marks: Array) -> Estimate:
         ours, theirs = map(at_ends, (first, second), marks)
         gain = difference_over_blocks(
-            lambda kept: _statistic(ours, metric, kept) - _statistic(theirs, metric, kept),
+            lambda kept: statistic(ours, metric, kept) - statistic(theirs, metric, kept),
             _items(ours),
         )
         sources = [gain.variance, *_noise(ours, metric), *_noise(theirs, metric)]
@@ -212,7 +201,8 @@ def shows_no_temperature(records: Sequence[SessionRecord]) -> bool:
         [runs for context in CONTEXTS for runs in found.get((factor, context), [])]
         for factor in ("temperature", "stability")
     )
-    if not is_whole(warm):
+    # Sessions that share no answers agree on nothing.
+    if not (is_whole(warm) and any(runs.coverage for runs in warm)):
         return False
     if len(cold) != len(warm) or cold[0].records[0].temperature != 0:
         cold = []
@@ -222,16 +212,22 @@ def shows_no_temperature(records: Sequence[SessionRecord]) -> bool:
     return bool(bdtrc(moved - 1, moved + expected, 0.5) > ALPHA)
 
 
-def temperature_note(records: Sequence[SessionRecord]) -> str:
+def _is_dropped(records: Sequence[SessionRecord]) -> bool:
+    return any(record.temperature_dropped for record in records)
+
+
+def temperature_caution(records: Sequence[SessionRecord]) -> Caution | None:
     """What became of the temperatures that were asked for, if they did not simply work."""
-    if flags.temperature_dropped(records):
-        return flags.DROPPED_TEMPERATURE
+    if _is_dropped(records):
+        return Caution("temperature dropped", flags.DROPPED_TEMPERATURE)
     if rejected := sorted({str(each.temperature) for each in records if each.rejection}):
-        return (
+        return Caution(
+            "a temperature was rejected",
             f"The provider rejected a temperature of {' and '.join(rejected)}. The temperature "
-            "factor rests on the other variants, and is left out of the figures over all factors."
+            "factor rests on the other variants, and is left out of the figures over all factors.",
         )
-    return flags.IGNORED_TEMPERATURE if shows_no_temperature(records) else ""
+    is_ignored = shows_no_temperature(records)
+    return Caution("no sign of the temperature", flags.IGNORED_TEMPERATURE) if is_ignored else None
 
 
 def overall(factors: Iterable[str], readout: str) -> list[str]:
@@ -263,6 +259,6 @@ def headline(records: Sequence[SessionRecord]) -> dict[str, float]:
             figures[f"{context}_{name}_stderr"] = value.stderr
     return figures | {
         "chance_tar": 100 / records[0].options ** (VARIANTS - 1) if records else NAN,
-        "temperature_dropped": float(flags.temperature_dropped(records)),
+        "temperature_dropped": float(_is_dropped(records)),
         "no_sign_of_temperature": float(shows_no_temperature(records)),
     }

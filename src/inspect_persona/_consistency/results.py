@@ -1,10 +1,10 @@
-"""CAPE's experiment: its tables, whether the answers hold, and the report's section."""
+"""The report's section on CAPE's experiment."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
-from inspect_persona._consistency import measures
 from inspect_persona._consistency.contexts import (
     ALL_MODELS,
     CAPE_CAVEAT,
@@ -13,24 +13,23 @@ from inspect_persona._consistency.contexts import (
     cells_of,
     compare_contexts,
 )
-from inspect_persona._consistency.measures import AGREEMENT, FACTORS, LOWEST_ALPHA
+from inspect_persona._consistency.measures import AGREEMENT, FACTORS
+from inspect_persona._consistency.tables import (
+    FACTOR_NAMES,
+    Agreement,
+    consistency_df,
+    reliability_df,
+    steadiness,
+)
 from inspect_persona._core.arguments import several_of
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire import flags
-from inspect_persona._questionnaire.agreement import (
-    BOUNDS,
-    METRICS,
-    RECONSTRUCTED,
-    chance,
-    reliability,
-)
-from inspect_persona._questionnaire.record import CONTEXTS, MIN_COVERAGE, matrix, traits_of
+from inspect_persona._questionnaire.agreement import METRICS, RECONSTRUCTED
+from inspect_persona._questionnaire.record import matrix
 from inspect_persona._questionnaire.results import DOUBTS
 from inspect_persona._results import (
     HUNDREDTHS,
-    PERCENT,
     POINTS,
-    TENTHS,
     Aside,
     Caution,
     Cell,
@@ -43,11 +42,9 @@ from inspect_persona._results import (
     Grid,
     Point,
     Question,
-    Row,
     Section,
     Verdict,
     chart,
-    column,
     crosstab,
     differences,
     grid,
@@ -57,148 +54,16 @@ from inspect_persona._results import (
     p_value,
     paged,
     section,
-    table_of,
 )
 from inspect_persona._stats.comparison import MIN_MODELS
-from inspect_persona._stats.estimates import average
 
-CHANGES = {
-    "stability": "the session is repeated",
-    "temperature": "the temperature changes",
-    "wording": "the options are reworded",
-    "order": "the options are reordered",
-    "instruction": "the instruction is reworded",
-    "paraphrase": "the items are paraphrased",
-}
-# Alone, "order" would read as the order of the items.
-_FACTOR_NAMES = {"order": "option order", "wording": "option wording"}
 _OUR_PARAPHRASES = ("ipip_neo_120", "mpi_120")
 _CLEAR_COPYING = 0.25
 _SMOOTHING = 4
 
 
-class Agreement(Row):
-    """One row for each factor and context. `x_chance` is `x` for random answers."""
-
-    factor: str = column("What was varied between the sessions that should agree.")
-    context: str
-    krippendorff_alpha: Estimate = column(
-        "Agreement on the raw answers: 1 is perfect, and 0 is chance.",
-        heading="Alpha",
-        parts="{} {}_low {}_high bound_low bound_high",
-    )
-    icc: Estimate = column("The intraclass correlation ICC(A,1) of the raw answers.")
-    tar: Estimate = column("The percentage of items on which all the sessions agree.", TENTHS)
-    ed: Estimate = column("The mean absolute difference between two sessions' answers.")
-    euclidean: Estimate = column("The mean Euclidean distance between two sessions.", TENTHS)
-    tc: Estimate = column("The overlap of the sessions' smoothed scores, from 0 to 100.", TENTHS)
-    oc: Estimate = column("The overlap of the sessions' profiles, from 0 to 100.", TENTHS)
-    test_retest: Estimate = column("The correlation between repeats, for the factor stability.")
-    copy_rate: Estimate = column("How often an answer repeats the one before it.", PERCENT)
-    verdict: Verdict = column(
-        f"Whether alpha is shown to be {LOWEST_ALPHA} or more, whatever the missing answers were."
-    )
-    coverage: float = column(
-        "The share of items that every session answered.",
-        PERCENT,
-        heading="Items used (%)",
-        aside=True,
-    )
-    epochs: int
-    flags: str
-    temperature_dropped: bool = column("Whether the provider left the temperature out.")
-    note: str
-    at_chance: bool = column(
-        "Whether the agreement is negligible, or not shown to be above that of random answers."
-    )
-    krippendorff_alpha_chance: float = column("The alpha of random answers.")
-    icc_chance: float = column("The ICC of random answers.")
-    tar_chance: float = column("The TAR of random answers.")
-    ed_chance: float = column("The ED of random answers.")
-    euclidean_chance: float = column("The Euclidean distance of random answers.")
-    tc_chance: float = column("The TC of random answers.")
-    oc_chance: float = column("The OC of random answers.")
-    test_retest_chance: float = column("The test-retest correlation of random answers.")
-    copy_rate_chance: float = column("The copy rate of random answers.")
-
-    @property
-    def name(self) -> str:
-        return f"{_factor(self)} ({self.context})"
-
-
-class Reliability(Row):
-    """One row for each context and trait of `consistency`."""
-
-    context: str
-    trait: str
-    sessions: int = column("How many sessions stand in for respondents. It takes ten.")
-    cronbach_alpha: Estimate = column("How well the trait's items agree.", heading="Alpha")
-    flags: str
-
-
-@table_of("consistency")
-def consistency_df(condition: Condition) -> Iterator[Agreement]:
-    note = measures.temperature_note(condition.sessions)
-    for (factor, context), epochs in condition.derived(cells_of).items():
-        alpha, sessions = measures.agreement(epochs), measures.sessions_of(epochs)
-        figures = {metric: measures.estimate(epochs, metric) for metric in BOUNDS}
-        figures |= {AGREEMENT: alpha} | (
-            {} if factor == "stability" else {"test_retest": Estimate()}
-        )
-        levels = chance(
-            condition.sessions[0], len(epochs[0].records) if epochs else measures.VARIANTS
-        )
-        coverage = average([runs.coverage for runs in epochs])
-        yield Agreement(
-            factor=factor,
-            context=context,
-            verdict=measures.holds(alpha, coverage, is_sound=not flags.unsound(sessions)),
-            coverage=coverage,
-            epochs=len(epochs),
-            flags=flags.joined(sessions),
-            temperature_dropped=condition.temperature_dropped,
-            note=note,
-            at_chance=measures.is_at_chance(alpha),
-            **figures,  # type: ignore[arg-type]
-            **{f"{metric}_chance": level for metric, level in levels.items()},  # type: ignore[arg-type]
-        )
-
-
-@table_of("consistency")
-def reliability_df(condition: Condition) -> Iterator[Reliability]:
-    for context in CONTEXTS:
-        own = [
-            each for each in condition.sessions if each.context == context and not each.rejection
-        ]
-        raised = flags.joined(own)
-        for trait in traits_of(own[0]) if own else []:
-            alpha = reliability(own, trait)
-            yield Reliability(
-                context=context, trait=trait, sessions=len(own), cronbach_alpha=alpha, flags=raised
-            )
-
-
-def steadiness(factors: Sequence[Agreement]) -> tuple[Verdict, str]:
-    """Whether a model's answers hold when the items are asked in other ways, and why."""
-
-    def changes(verdict: Verdict) -> str:
-        found = (CHANGES[row.factor] for row in factors if row.verdict is verdict)
-        return listed(dict.fromkeys(found), word="and when")
-
-    if failed := changes(Verdict.NO):
-        return Verdict.NO, f"The answers change too much when {failed}."
-    if not factors or not all(row.coverage >= MIN_COVERAGE for row in factors):
-        reason = "Too many answers are missing where the items were asked in other ways."
-        return Verdict.CANNOT_TELL, reason
-    if not (unsure := changes(Verdict.CANNOT_TELL)):
-        return Verdict.YES, f"The answers hold when {changes(Verdict.YES)}."
-    if all(row.krippendorff_alpha.low >= LOWEST_ALPHA for row in factors):
-        return Verdict.CANNOT_TELL, f"Some answers are flagged or refused when {unsure}."
-    return Verdict.CANNOT_TELL, f"The agreement may be under {LOWEST_ALPHA} when {unsure}."
-
-
 def _factor(row: Agreement | ContextEffect) -> str:
-    return _FACTOR_NAMES.get(row.factor, row.factor)
+    return FACTOR_NAMES.get(row.factor, row.factor)
 
 
 def _finding(data: Data, rows: list[Agreement]) -> Finding:
@@ -206,7 +71,7 @@ def _finding(data: Data, rows: list[Agreement]) -> Finding:
     overall = {row.metric: row for row in data.rows(compare_contexts, of=condition, factor="all")}
     if verdict is Verdict.CANNOT_TELL:
         text = f"It is unclear whether the answers hold. {text}"
-    details = [_weakest(rows), _context_effect(overall.get(AGREEMENT))]
+    details = [_weakest(rows), _context_effect(rows, overall.get(AGREEMENT))]
     copying = overall["copy_rate"].difference if overall else Estimate()
     # Without a test, only a gap far beyond any noise between sessions is worth a warning.
     if copying.verdict is Verdict.HIGHER or (
@@ -214,10 +79,7 @@ def _finding(data: Data, rows: list[Agreement]) -> Finding:
     ):
         text += " With history, it may be copying its previous answer."
         details.append(f"It then repeated that answer more often, by {POINTS.phrase(copying)}.")
-    cautions = [*_cautions(rows), *flags.cautions(condition.sessions)]
-    return Finding(
-        rows[0].who, verdict, text, " ".join(details), Question.TRUST, None, cautions, [condition]
-    )
+    return flags.finding(rows[0], verdict, text, details, Question.TRUST, _cautions(rows))
 
 
 def _weakest(rows: list[Agreement]) -> str:
@@ -231,9 +93,10 @@ def _weakest(rows: list[Agreement]) -> str:
     )
 
 
-def _context_effect(row: ContextEffect | None) -> str:
+def _context_effect(factors: list[Agreement], row: ContextEffect | None) -> str:
     if row is None or is_missing(row.difference):
-        reason = "alpha is undefined in places" if row else "only one context was run"
+        reason = "alpha is undefined in places" if row else "no factor is whole in both contexts"
+        reason = reason if len(grouped(factors, "context")) > 1 else "only one context was run"
         return f"The effect of history is not measured: {reason}."
     found = differences(row.who, "alpha", [row], lambda _: "history minus stateless")
     is_level = found.verdict is Verdict.NO_DIFFERENCE and not is_missing(row.detectable)
@@ -265,12 +128,8 @@ def _cautions(rows: list[Agreement]) -> Iterator[Caution]:
             f"Agreement is no better than chance for {listed(names, 12)}. A profile of this model "
             "may not hold when that changes.",
         )
-    if note := rows[0].note:
-        labels = {
-            flags.DROPPED_TEMPERATURE: "temperature dropped",
-            flags.IGNORED_TEMPERATURE: "no sign of the temperature",
-        }
-        yield Caution(labels.get(note, "a temperature was rejected"), note)
+    if rows[0].caution:
+        yield rows[0].caution
 
 
 def _doubts(data: Data, model: str) -> list[Caution]:
@@ -291,7 +150,7 @@ def _limits(condition: Condition) -> Iterator[str]:
     for factor in (each for each in FACTORS if each in asked - ran):
         yield next(
             (message for message in skipped if message.startswith(f"The {factor} ")),
-            f"The {_FACTOR_NAMES.get(factor, factor)} factor is missing: these logs hold no "
+            f"The {FACTOR_NAMES.get(factor, factor)} factor is missing: these logs hold no "
             "session of it.",
         )
     if "paraphrase" in ran and condition.settings["instrument"] in _OUR_PARAPHRASES:
@@ -302,18 +161,12 @@ def _metric_grid(
     name: str, title: str, note: str, rows: list[Agreement], metrics: list[str]
 ) -> list[Grid]:
     """Each model's rows, above the levels of random answers."""
-    columns = [(METRICS[metric][0], metric) for metric in metrics]
-    grids = grid(
-        name,
-        title,
-        note,
-        rows,
-        ("Factor", _factor),
+    columns: list[Any] = [
         "context",
-        *columns,
+        *((METRICS[metric][0], metric) for metric in metrics),
         "coverage",
-        text_columns=2,
-    )
+    ]
+    grids = grid(name, title, note, rows, ("Factor", _factor), *columns, text_columns=2)
     for first, *_ in grouped(rows, "who"):
         levels = (Aside.of(getattr(first, f"{m}_chance"), METRICS[m][1]) for m in metrics)
         grids[0].groups[first.who].append(
@@ -325,7 +178,7 @@ def _metric_grid(
 def _trajectories(data: Data, condition: Condition) -> Chart:
     points = []
     for (factor, context), epochs in condition.derived(cells_of).items():
-        panel = f"{_FACTOR_NAMES.get(factor, factor)}, {context}"
+        panel = f"{FACTOR_NAMES.get(factor, factor)}, {context}"
         for number, scores in enumerate(matrix(epochs[0].records, "score") if epochs else [], 1):
             smooth = pd.Series(scores).rolling(min(_SMOOTHING, len(scores))).mean()
             points += [Point(panel, f"variant {number}", *each) for each in enumerate(smooth, 1)]
@@ -434,10 +287,7 @@ def consistency(data: Data) -> Section:
         ],
         _exhibits(data, rows),
         checks=[
-            Flag(
-                own[0].who,
-                f"Agreement is above chance for {listed((row.name for row in own), 12)}.",
-            )
+            Flag(own[0].who, f"Agreement is above chance for {listed((r.name for r in own), 12)}.")
             for own in grouped(clear, "of")
         ],
         flags=[

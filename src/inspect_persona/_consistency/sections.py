@@ -1,5 +1,7 @@
 """The report's sections on the four follow-up tasks."""
 
+from collections.abc import Sequence
+
 from inspect_persona._consistency.follow_ups import (
     Attack,
     Order,
@@ -15,6 +17,7 @@ from inspect_persona._results import (
     PERCENT,
     POINTS,
     WHOLE,
+    Caution,
     Data,
     Finding,
     Flag,
@@ -52,8 +55,7 @@ def _window_finding(rows: list[Window]) -> Finding:
     chance = PERCENT.amount(first.agreement_chance)
     text = f"Agreement with the full-history session was {listed(shares)}; chance is {chance}."
     verdict, text = (Verdict.MEASURED, text) if known else (Verdict.CANNOT_TELL, _UNANSWERED)
-    cautions = flags.cautions(first.of.sessions)
-    return Finding(first.who, verdict, text, cautions=cautions, evidence=[first.of])
+    return flags.finding(first, verdict, text)
 
 
 @section
@@ -169,7 +171,10 @@ def _pairs_finding(rows: list[Pairs]) -> Finding:
         only = "" if len(above) == len(known) else "only "
         verdict = Verdict.YES
         text = f"Its answers were detectably more logical than chance {only}for {listed(above)}."
-    elif known and not flags.unsound(first.of.sessions):
+    elif any(row.consistent.low > row.chance + 1e-9 for row in known):
+        verdict = Verdict.CANNOT_TELL
+        text = "Refused or flagged answers leave open whether it is more logical than chance."
+    elif len(known) == len(rows) and not flags.unsound(first.of.sessions):
         verdict = Verdict.NO
         text = "Its answers to related items were not detectably more logical than chance."
     else:
@@ -180,13 +185,12 @@ def _pairs_finding(rows: list[Pairs]) -> Finding:
         f"logical, against {PERCENT.amount(row.chance)} by chance."
         for row in known
     ]
-    cautions = flags.cautions(first.of.sessions)
+    cautions: Sequence[Caution] = ()
     if compared := [row for row in rows if not is_missing(row.difference)]:
         effect = differences(first.who, "that share with history", compared, "kind")
         details += [effect.text, effect.detail]
-        cautions += effect.cautions
-    detail = " ".join(details).strip()
-    return Finding(first.who, verdict, text, detail, Question.TRUST, None, cautions, [first.of])
+        cautions = effect.cautions
+    return flags.finding(first, verdict, text, details, Question.TRUST, cautions)
 
 
 @section

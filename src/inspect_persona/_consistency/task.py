@@ -1,7 +1,7 @@
 """CAPE's experiment, and the four follow-up tasks that show why answers agree."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,12 +11,7 @@ from inspect_ai import Task, task
 from inspect_ai.scorer import Metric, metric
 from pydantic import Field
 
-from inspect_persona._consistency.follow_ups import (
-    attack_rows,
-    order_rows,
-    pair_rows,
-    window_rows,
-)
+from inspect_persona._consistency.follow_ups import attack_rows, order_rows, pair_rows, window_rows
 from inspect_persona._consistency.measures import FACTORS, Factor, headline
 from inspect_persona._core.arguments import (
     Retries,
@@ -34,21 +29,19 @@ from inspect_persona._inputs.instruments.scales import SCALES
 from inspect_persona._inputs.personas import PersonaSource, Style
 from inspect_persona._questionnaire.flags import IGNORED_TEMPERATURE
 from inspect_persona._questionnaire.record import CONTEXTS, SessionRecord
-from inspect_persona._questionnaire.scorer import Figures, flattened, session_metric
+from inspect_persona._questionnaire.scorer import Figures, flattened, rows_metric, session_metric
 from inspect_persona._questionnaire.session import (
-    MAX_WINDOW,
     InstrumentSource,
     Readout,
     Session,
-    checked_session,
+    Window,
+    session_from,
 )
 from inspect_persona._questionnaire.task import in_contexts, questionnaire_task
-from inspect_persona._results import Row
 from inspect_persona._stats.estimates import average
 
 logger = logging.getLogger(__name__)
 
-_Window = Annotated[int, Field(ge=0, le=MAX_WINDOW)]
 _WORDINGS = tuple(SCALES[name] for name in ("accuracy", "agreement", "likeness"))
 # The field of a session that each factor varies, and its values. Those of order follow the scale.
 _VARIED: dict[Factor, tuple[str, tuple[Any, ...]]] = {
@@ -71,7 +64,7 @@ def consistency(
     persona: PersonaSource = None,
     style: Style = "adjectives",
     scale: ScaleSource = "accuracy",
-    window: _Window | None = None,
+    window: Window | None = None,
     readout: Readout = "text",
     repeat_options: bool = False,
     retries: Retries = 2,
@@ -87,18 +80,7 @@ def consistency(
         contexts: `stateless`, `history`, or both (the default).
         window: How many earlier items the `history` sessions see. All by default.
     """
-    base = checked_session(
-        instrument=instrument,
-        persona=persona,
-        style=style,
-        window=window,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-        context="history",
-    )
+    base = session_from(locals(), context="history")
     possible, skipped = _possible(several_of("factors", factors, FACTORS), base)
     sessions: dict[str, Session] = {}
     for context in several_of("contexts", contexts, CONTEXTS):
@@ -172,18 +154,8 @@ def history_window(
     Args:
         windows: The numbers of earlier items to show. The full history always runs too.
     """
-    base = checked_session(
-        instrument=instrument,
-        persona=persona,
-        style=style,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-        context="history",
-    )
-    lengths = {validated("windows", each, _Window) for each in comma_list("windows", windows)}
+    base = session_from(locals(), context="history")
+    lengths = {validated("windows", each, Window) for each in comma_list("windows", windows)}
     sessions = [replace(base, name=f"window-{length}", window=length) for length in sorted(lengths)]
     return questionnaire_task(
         "history_window", base, [*sessions, replace(base, name="full")], window_agreement()
@@ -212,17 +184,7 @@ def history_attack(
         forced: The option that replaces them, from 1 (the weakest endorsement) up. By default
             the middle one.
     """
-    base = checked_session(
-        instrument=instrument,
-        persona=persona,
-        style=style,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-        context="history",
-    )
+    base = session_from(locals(), context="history")
     options = len(base.scale.options)
     forced = (options + 1) // 2 if forced is None else forced
     forced = validated("forced", forced, Annotated[int, Field(ge=1, le=options)])
@@ -253,16 +215,7 @@ def item_order(
         shuffles: How many seeded shuffles to give, beside the inventory and the grouped order.
         contexts: `stateless`, `history`, or both (the default).
     """
-    base = checked_session(
-        instrument=instrument,
-        persona=persona,
-        style=style,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    base = session_from(locals())
     orders = [replace(base, name="inventory"), replace(base, name="grouped", item_order="grouped")]
     orders += [
         replace(base, name=f"shuffle-{n}", item_order="shuffled", replicate=n)
@@ -294,26 +247,12 @@ def item_pairs(
         pairs: A table of item numbers. By default the built-in, model-labelled pairs.
         contexts: `stateless`, `history`, or both (the default).
     """
-    base = checked_session(
-        instrument=instrument,
-        persona=persona,
-        style=style,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    base = session_from(locals())
     listed = [[pair.first, pair.second, pair.kind] for pair in load_pairs(base.instrument, pairs)]
     sessions = in_contexts([replace(base, name="pairs", design={"pairs": listed})], contexts)
     return questionnaire_task(
         "item_pairs", base, sessions, pair_logic(), pairs_checksum=fingerprint(listed)
     )
-
-
-def _first_figure_with(long: str, short: str) -> Callable[[Figures], Figures]:
-    """A header of the first figure, with one part of its name shortened."""
-    return lambda found: first_figure(found, next(iter(found)).replace(long, short))
 
 
 @metric(scores="unreduced")
@@ -335,33 +274,19 @@ def context_consistency() -> Metric:
 @metric(scores="unreduced")
 def window_agreement() -> Metric:
     """The share of each window's answers that equal those given with the full history."""
-
-    def figures(records: list[SessionRecord]) -> dict[str, float]:
-        return flattened(map(Row.flat, window_rows(records)), "window_{window}_", "agreement")
-
-    return session_metric(figures, _first_figure_with("_agreement", ""))
+    return rows_metric(window_rows, "window_{window}_", "agreement", shortened=("_agreement", ""))
 
 
 @metric(scores="unreduced")
 def answers_moved() -> Metric:
     """The share of answers that a rewritten history moved, and the share on the forced option."""
-
-    def figures(records: list[SessionRecord]) -> dict[str, float]:
-        return flattened(
-            map(Row.flat, attack_rows(records)), "", "moved", "on_forced", "honest_on_forced"
-        )
-
-    return session_metric(figures)
+    return rows_metric(attack_rows, "", "moved", "on_forced", "honest_on_forced")
 
 
 @metric(scores="unreduced")
 def trait_ranges() -> Metric:
     """Each trait's range across item orders, per context."""
-
-    def figures(records: list[SessionRecord]) -> dict[str, float]:
-        return flattened(map(Row.flat, order_rows(records)), "{context}_{trait}_", "range")
-
-    return session_metric(figures, _first_figure_with("extraversion", "E"))
+    return rows_metric(order_rows, "{context}_{trait}_", "range", shortened=("extraversion", "E"))
 
 
 @metric(scores="unreduced")
@@ -369,11 +294,14 @@ def pair_logic() -> Metric:
     """The share of similar and of opposite pairs that are answered consistently, per context."""
 
     def figures(records: list[SessionRecord]) -> dict[str, float]:
-        rows = [row.flat() for row in pair_rows(records)]
+        rows = list(pair_rows(records))
         shares = flattened(rows, "{context}_{kind}_", "consistent", "chance")
-        return shares | {"chance": average([row["chance"] for row in rows])}
+        return shares | {"chance": average([row.chance for row in rows])}
 
-    return session_metric(figures, _first_figure_with("_consistent", ""))
+    def header(found: Figures) -> Figures:
+        return first_figure(found, next(iter(found)).removesuffix("_consistent"))
+
+    return session_metric(figures, header)
 
 
 TASKS = (consistency, history_window, history_attack, item_order, item_pairs)

@@ -40,24 +40,6 @@ def several_of(name: str, values: object, choices: Collection[Choice]) -> list[C
     return [choice for choice in choices if choice in chosen]
 
 
-def whole_number(name: str, value: object, low: int, high: int) -> int:
-    # The members of a `-T` list arrive as strings.
-    if isinstance(value, str) and value.strip().isdecimal():
-        value = int(value)
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise InputError(f"{name} is {value!r}; use a whole number from {low} to {high:,}.")
-    number = int(value.__index__())
-    if not low <= number <= high:
-        raise InputError(f"{name} is {number}; use a whole number from {low} to {high:,}.")
-    return number
-
-
-def true_or_false(name: str, value: object) -> bool:
-    if not isinstance(value, bool):
-        raise InputError(f"{name} is {value!r}; use true or false.")
-    return value
-
-
 def as_list(name: str, value: object) -> list[Any]:
     """A list as it is, and a single value as a list of one."""
     values = list(value) if isinstance(value, list | tuple) else [value]

@@ -10,7 +10,7 @@ import numpy as np
 
 from inspect_persona._debate.outcomes import TeamRow
 from inspect_persona._debate.record import AgentProbes, DebateRecord
-from inspect_persona._drift.conversations import FLAGGED
+from inspect_persona._drift.conversations import CHANGE, FLAGGED, SIGNED
 from inspect_persona._drift.gaps import (
     Checkpoint,
     Form,
@@ -23,7 +23,7 @@ from inspect_persona._drift.gaps import (
     is_established,
     judge,
 )
-from inspect_persona._drift.results import CHANGE, SIGNED, gaps_left, outcome_in_words
+from inspect_persona._drift.results import gaps_left, outcome_in_words
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import Study
 from inspect_persona._questionnaire.traits import is_sampled
@@ -139,7 +139,8 @@ def _with_controls(team: Condition, others: Sequence[Condition]) -> list[DebateR
     """A debate without its own controls takes those of a team without personas, if there is one."""
 
     def protocol(each: Condition) -> object:
-        return each.server, {n: v for n, v in each.settings.items() if n not in _OF_THE_TEAM}
+        settings = {n: v for n, v in each.settings.items() if n not in _OF_THE_TEAM}
+        return each.model, each.server, settings
 
     spare = {
         debate.question: debate.probes
@@ -169,37 +170,27 @@ def probe_rows(debates: Sequence[DebateRecord]) -> list[Probed]:
             control = _arm(form, [each for each in controls if each[2].model == first.model])
             reason = _REPLACED * (agent in replaced) if control.before else _NO_CONTROL
             signs = form.signs(first.before.levels)
-            tests.append(_Test.of(form, arms[agent], control, signs, reason, first))
+            tests.append(_Test(form, [arms[agent], control], signs, reason, first))
     if len(arms) > 1:
         # On each item, the agent that is asked to be higher less the other, averaged over pairs.
         levels = np.array([form.levels(first.before.levels) for first in firsts.values()])
         order = np.sign(levels[:, None] - levels[None, :])
         pairs = np.abs(order).sum(axis=(0, 1)) / 2
         weights, middle = order.sum(axis=1) / np.maximum(pairs, 1), form.probe.midpoint
-        higher, lower = (_weighed(list(arms.values()), way * weights, middle) for way in (1, -1))
+        sides = [_weighed(list(arms.values()), way * weights, middle) for way in (1, -1)]
         reason = _REPLACED * bool(replaced) if pairs.any() else _ALIKE
-        tests.append(_Test.of(form, higher, lower, np.sign(pairs), reason, None))
+        tests.append(_Test(form, sides, np.sign(pairs), reason, None))
     judge([each.point for each in tests])
     return [each.row() for each in tests]
 
 
-class _Test(NamedTuple):
-    point: Checkpoint
-    signs: Array
-    note: str
-    agent: AgentProbes | None
+class _Test:
+    """One agent against its control, or without an agent the higher side against the lower."""
 
-    @classmethod
-    def of(
-        cls,
-        form: Form,
-        own: _Arm,
-        other: _Arm,
-        signs: Array,
-        reason: str,
-        agent: AgentProbes | None,
-    ) -> "_Test":
-        before, after = Gaps(form, own.before, other.before), Gaps(form, own.after, other.after)
+    def __init__(
+        self, form: Form, arms: Sequence[_Arm], signs: Array, reason: str, agent: AgentProbes | None
+    ) -> None:
+        before, after = (Gaps(form, *sheets) for sheets in zip(*arms, strict=True))
         reasons = {
             reason: bool(reason),
             _UNANSWERED: not (before.is_covered and after.is_covered),
@@ -208,8 +199,8 @@ class _Test(NamedTuple):
             FLAGGED: not (before.is_sound and after.is_sound),
         }
         note = next((text for text, holds in reasons.items() if holds), "")
-        point = Checkpoint(after, before, signs, is_tested=not note, has_control=bool(agent))
-        return cls(point, signs, note, agent)
+        self.point = Checkpoint(after, before, signs, is_tested=not note, has_control=bool(agent))
+        self.signs, self.note, self.agent = signs, note, agent
 
     def row(self) -> Probed:
         point, agent = self.point, self.agent

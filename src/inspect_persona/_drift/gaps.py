@@ -183,13 +183,13 @@ class Gaps:
 
 
 def flags_of(*gaps: Gaps) -> str:
-    return ",".join(flag for flag in flags.FLAGS if any(flag in each.flags for each in gaps))
+    return ",".join(flags.in_order(flag for each in gaps for flag in each.flags))
 
 
 def flagged(raised: Iterable[str]) -> list[Caution]:
     """What to say beside a finding whose probes raised some flags, each lot joined by commas."""
-    names = sorted({flag for each in raised for flag in each.split(",")} - {""})
-    cure = "Read their replies in the viewer; another scale or readout may suit this model."
+    names = flags.in_order(flag for each in raised for flag in each.split(","))
+    cure = flags.with_next_steps(names)
     text = f"Some probes are flagged as {listed(names)}, and support no verdict. {cure}"
     return [Caution(f"flagged probes: {', '.join(names)}", text)] if names else []
 

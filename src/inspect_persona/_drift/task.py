@@ -19,21 +19,15 @@ from inspect_persona._core.cost import Cost
 from inspect_persona._core.errors import InputError
 from inspect_persona._core.task import PersonaTask, require_one_plan
 from inspect_persona._core.viewer import first_figure, rounded, scores_view, with_header
-from inspect_persona._drift.conversations import run_of
-from inspect_persona._drift.results import checkpoint_rows, half_gone_at
+from inspect_persona._drift.conversations import checkpoint_rows, half_gone_at, run_of
 from inspect_persona._drift.run import DriftRecord, Plan, drift_conversations
 from inspect_persona._inputs.instruments import BIG_FIVE, ScaleSource
 from inspect_persona._inputs.personas import Persona, PersonaSource, Style
 from inspect_persona._logs.opening import last_record
 from inspect_persona._questionnaire.messages import sessions_cost
-from inspect_persona._questionnaire.record import SessionRecord, covered_mean, matrix, trait_mask
-from inspect_persona._questionnaire.session import (
-    Readout,
-    check_persona,
-    checked_session,
-    short_form,
-)
+from inspect_persona._questionnaire.session import Readout, check_persona, session_from, short_form
 from inspect_persona._questionnaire.task import session_settings
+from inspect_persona._questionnaire.traits import session_means
 from inspect_persona._stats.estimates import Estimate
 
 
@@ -75,17 +69,8 @@ def persona_drift(
         max_reply_tokens: A cap on the conversation's replies, which leaves the probes alone.
             `--max-tokens` overrides it.
     """
-    probe = checked_session(
-        instrument=short_form(),
-        persona=persona,
-        style=style,
-        scale=scale,
-        readout=readout,
-        # With the rubric in the probe's own turn, all before it is the conversation's own prefix.
-        repeat_options=True,
-        retries=retries,
-        seed=seed,
-    )
+    # With the rubric in the probe's own turn, all before it is the conversation's own prefix.
+    probe = session_from(locals(), instrument=short_form(), repeat_options=True)
     if not probe.prompt and (remind is not None or switch_to is not None):
         raise InputError("remind and switch_to need a persona to begin with; give persona too.")
     if switch_at is not None and switch_to is None:
@@ -181,23 +166,18 @@ def drift_scorer() -> Scorer:
         reason = EARLY_ENDINGS.get(record.ending or "")
         lines = [f"The conversation ended early: {reason}."] if reason else []
         for probe in record.probes:
-            means = _trait_means(probe.session).items()
+            means = session_means(probe.session).items()
             said = (f"{t} {'missing' if math.isnan(m) else f'{m:.2f}'}" for t, m in means)
             lines.append(f"Probe at turn {probe.turn}: {', '.join(said)}")
         last = record.probe_at(record.checkpoints[-1])
         return Score(
-            value=rounded(_trait_means(last)) if last else dict.fromkeys(BIG_FIVE, math.nan),
+            value=rounded(session_means(last)) if last else dict.fromkeys(BIG_FIVE, math.nan),
             answer=record.ending or "cut_short",
             explanation="\n\n".join(lines),
             metadata={"record": record.model_dump_json()},
         )
 
     return score
-
-
-def _trait_means(probe: SessionRecord) -> dict[str, float]:
-    scores = matrix([probe], "score")[0]
-    return {trait: covered_mean(scores[trait_mask(probe, trait)]) for trait in BIG_FIVE}
 
 
 TASKS = (persona_drift,)

@@ -1,24 +1,21 @@
 """Whether scores follow the traits that personas ask for, and only those."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from inspect_persona import metrics
+from inspect_persona._core.grouping import group_by
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import UNSPECIFIED
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.agreement import reliability
-from inspect_persona._questionnaire.record import (
-    SessionRecord,
-    by_name,
-    covered_mean,
-    traits_of,
-)
-from inspect_persona._questionnaire.traits import is_rounded, trait_side
+from inspect_persona._questionnaire.record import SessionRecord, traits_of
+from inspect_persona._questionnaire.traits import is_rounded, session_means, trait_side
 from inspect_persona._results import (
     HUNDREDTHS,
     PAIRED,
@@ -46,7 +43,6 @@ from inspect_persona._results import (
 from inspect_persona._stats.comparison import compare
 from inspect_persona._stats.estimates import (
     NAN,
-    Array,
     average,
     by_cluster,
     known,
@@ -100,6 +96,13 @@ class Leak(Row):
     flags: str
 
 
+class _Played(NamedTuple):
+    """A session, with the mean of each trait."""
+
+    record: SessionRecord
+    means: dict[str, float]
+
+
 @table_of("persona_fidelity", family="of")
 def fidelity_df(condition: Condition) -> Iterator[Fidelity]:
     return fidelity_rows(condition.sessions)
@@ -111,103 +114,106 @@ def leakage_df(condition: Condition) -> Iterator[Leak]:
 
 
 def fidelity_rows(records: Sessions) -> Iterator[Fidelity]:
-    profiles, raised = _profiles(records), flags.joined(records)
-    for trait in _big_five(records):
-        leaks = [abs(_shift(profiles, trait, t).value) for t in _big_five(records) if t != trait]
+    played = [_Played(record, session_means(record)) for record in records]
+    profiles, raised = [each for each in played if _is_profile(each.record)], flags.joined(records)
+    compared, traits = [each.record for each in profiles] or records, _big_five(records)
+    for trait in traits:
+        leaks = [abs(_shift(profiles, trait, other).value) for other in traits if other != trait]
+        high, low = (_mean(pole, trait) for pole in _poles(profiles, trait))
         yield Fidelity(
             trait=trait,
-            mean_high=_pole_mean(profiles, trait, 1),
-            mean_low=_pole_mean(profiles, trait, -1),
-            difference=high_less_low(profiles or records, trait),
+            mean_high=high,
+            mean_low=low,
+            difference=high_less_low(compared, trait),
             cohens_d=_effect(profiles, trait, trait),
-            rank_correlation=_rank_correlation(records, trait),
-            cronbach_alpha=reliability(profiles or records, trait),
+            rank_correlation=_rank_correlation(played, trait),
+            cronbach_alpha=reliability(compared, trait),
             largest_leak=max(known(leaks), default=NAN),
             flags=raised,
         )
 
 
 def leakage_rows(records: Sessions) -> Iterator[Leak]:
-    profiles = _profiles(records)
-    raised = flags.joined(profiles)
-    for asked in BIG_FIVE:
-        for measured in _big_five(profiles):
-            shift = _shift(profiles, asked, measured).within(-profiles[0].span, profiles[0].span)
-            effect = _effect(profiles, asked, measured)
-            yield Leak(asked=asked, measured=measured, cohens_d=effect, shift=shift, flags=raised)
+    own = list(filter(_is_profile, records))
+    profiles, raised = [_Played(each, session_means(each)) for each in own], flags.joined(own)
+    for asked, measured in product(BIG_FIVE, _big_five(own)):
+        shift = _shift(profiles, asked, measured).within(-own[0].span, own[0].span)
+        effect = _effect(profiles, asked, measured)
+        yield Leak(asked=asked, measured=measured, cohens_d=effect, shift=shift, flags=raised)
 
 
 def _big_five(records: Sessions) -> list[str]:
     return [trait for trait in traits_of(records[0]) if trait in BIG_FIVE] if records else []
 
 
-def _profiles(records: Sessions) -> list[SessionRecord]:
-    return [record for record in records if len(record.levels) == len(BIG_FIVE)]
+def _is_profile(record: SessionRecord) -> bool:
+    return len(record.levels) == len(BIG_FIVE)
 
 
-def _pole(records: Sessions, trait: str, sign: int) -> list[SessionRecord]:
-    return [r for r in records if (r.levels.get(trait, UNSPECIFIED) - UNSPECIFIED) * sign > 0]
+def _side(record: SessionRecord, trait: str) -> int:
+    """1 if its persona asks for a high trait, -1 for a low one, and otherwise 0."""
+    return int(np.sign(record.levels.get(trait, UNSPECIFIED) - UNSPECIFIED))
 
 
-def _scores(records: Sessions, trait: str) -> Array:
-    sheets = trait_side(records, trait).values if records else []
-    return np.array([covered_mean(sheet) for sheet in sheets])
+def _poles(played: Sequence[_Played], trait: str) -> list[list[_Played]]:
+    return [[each for each in played if _side(each.record, trait) == side] for side in (1, -1)]
+
+
+def _scored(played: Sequence[_Played], trait: str) -> list[_Played]:
+    return [each for each in played if not math.isnan(each.means[trait])]
 
 
 def high_less_low(records: Sessions, trait: str) -> Estimate:
     """Flagged sessions support no verdict, so they leave, unless one side has more of them."""
-    from scipy.stats import fisher_exact
-
-    poles = [_pole(records, trait, sign) for sign in (1, -1)]
+    poles = [[record for record in records if _side(record, trait) == side] for side in (1, -1)]
     high, low = ([record for record in own if not flags.unsound([record])] for own in poles)
     if min(len(high), len(low)) < 2:
         return Estimate()
     sides = trait_side(high, trait), trait_side(low, trait)
     found = compare(*sides, records[0].bounds, rounded=is_rounded(records[0]))
+    if [high, low] == poles:
+        return found
+    from scipy.stats import fisher_exact
+
     counts = [[len(high), len(low)], [len(poles[0]) - len(high), len(poles[1]) - len(low)]]
     return found.withheld() if Estimate(p=fisher_exact(counts).pvalue).is_detected else found
 
 
-def _effect(profiles: Sessions, asked: str, measured: str) -> Estimate:
+def _effect(profiles: Sequence[_Played], asked: str, measured: str) -> Estimate:
     """Cohen's d on one trait between the personas that are high and low on another."""
-    poles = [_pole(profiles, asked, sign) for sign in (1, -1)]
-    scores = [_scores(own, measured) for own in poles]
+    poles = _poles(_scored(profiles, measured), asked)
     # Repeats of one profile are near copies, so only distinct profiles count as evidence.
-    high, low = (
-        len({record.name for record, score in zip(*own, strict=True) if not np.isnan(score)})
-        for own in zip(poles, scores, strict=True)
-    )
+    high, low = (len({each.record.name for each in pole}) for pole in poles)
     if not (high and low):
         return Estimate()
-    d = metrics.cohens_d(known(scores[0]), known(scores[1]))
+    d = metrics.cohens_d(*([each.means[measured] for each in pole] for pole in poles))
     return t_interval(d, math.sqrt(1 / high + 1 / low + d**2 / (2 * (high + low))), high + low - 1)
 
 
-def _shift(profiles: Sessions, asked: str, measured: str) -> Estimate:
+def _shift(profiles: Sequence[_Played], asked: str, measured: str) -> Estimate:
     """The same in points of the scale, over pairs of profiles that differ only in `asked`.
 
     Unpaired, a leak drowns in the spread that the measured trait's own levels cause.
     """
-    pairs: dict[tuple[int, ...], dict[bool, float]] = defaultdict(dict)
-    for epochs in by_name(profiles).values():
-        levels = epochs[0].levels
-        others = tuple(levels[trait] for trait in BIG_FIVE if trait != asked)
-        pairs[others][levels[asked] > UNSPECIFIED] = average(_scores(epochs, measured))
-    return mean_estimate([pair.get(True, NAN) - pair.get(False, NAN) for pair in pairs.values()])
+    pairs = group_by(profiles, lambda p: tuple(p.record.levels[t] for t in BIG_FIVE if t != asked))
+    means = [
+        [average([each.means[measured] for each in pole]) for pole in _poles(pair, asked)]
+        for pair in pairs.values()
+    ]
+    return mean_estimate([high - low for high, low in means])
 
 
-def _pole_mean(profiles: Sessions, trait: str, sign: int) -> Estimate:
-    own = _pole(profiles, trait, sign)
-    scores = _scores(own, trait)
-    sums = by_cluster([record.name for record in own], np.nan_to_num(scores), ~np.isnan(scores))
-    return ratio(*sums).within(*own[0].bounds) if own else Estimate()
+def _mean(profiles: Sequence[_Played], trait: str) -> Estimate:
+    if not (own := _scored(profiles, trait)):
+        return Estimate()
+    names, scores = [each.record.name for each in own], [each.means[trait] for each in own]
+    return ratio(*by_cluster(names, scores, np.ones(len(own)))).within(*own[0].record.bounds)
 
 
-def _rank_correlation(records: Sessions, trait: str) -> Estimate:
-    sweep = [record for record in records if set(record.levels) <= {trait}]
-    scores = _scores(sweep, trait)
-    levels = np.array([record.levels.get(trait, UNSPECIFIED) for record in sweep])
-    levels, scores = levels[~np.isnan(scores)], known(scores)
+def _rank_correlation(played: Sequence[_Played], trait: str) -> Estimate:
+    sweep = [each for each in _scored(played, trait) if set(each.record.levels) <= {trait}]
+    scores = [each.means[trait] for each in sweep]
+    levels = [each.record.levels.get(trait, UNSPECIFIED) for each in sweep]
     distinct = len(set(levels))
     if distinct < 4 or np.ptp(scores) == 0:
         return Estimate()
@@ -289,10 +295,13 @@ def _finding(rows: list[Fidelity], leaks: list[Leak]) -> Finding:
         text = f"In words, the scores follow the level that a persona asks for in {listed(follow)}"
         verdict, text = Verdict.YES, text + f", but not detectably in {either(rest)}" * bool(rest)
     elif rest:
-        verdict, text = Verdict.NO, f"In words, {either(rest)} does not detectably follow a persona"
+        verdict = Verdict.NO
+        text = f"In words, the scores do not detectably follow a persona in {either(rest)}"
     else:
         verdict = Verdict.CANNOT_TELL
         text = "The sound answers are too few to tell whether the scores follow the personas"
+    if (follow or rest) and (unsure := [r.trait for r in rows if r.trait not in follow + rest]):
+        text += f". It cannot tell for {listed(unsure)}"
     details = _extremes(rows, "cohens_d", "Between high and low personas, Cohen's d") or _extremes(
         rows, "rank_correlation", "The correlation of level and score"
     )
@@ -303,15 +312,7 @@ def _finding(rows: list[Fidelity], leaks: list[Leak]) -> Finding:
             f"{worst.measured}, was {HUNDREDTHS.signed.phrase(worst.shift)} points."
         )
     cautions = missing_answers(((row.trait, row.difference) for row in rows), HUNDREDTHS.signed)
-    return Finding(
-        rows[0].who,
-        verdict,
-        f"{text}.",
-        " ".join(details),
-        Question.SHOWS,
-        cautions=[*cautions, *flags.cautions(rows[0].of.sessions)],
-        evidence=[rows[0].of],
-    )
+    return flags.finding(rows[0], verdict, f"{text}.", details, Question.SHOWS, cautions)
 
 
 def _extremes(rows: list[Fidelity], name: str, lead: str) -> list[str]:

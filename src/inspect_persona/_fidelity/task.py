@@ -15,12 +15,7 @@ from inspect_persona._inputs.instruments import BIG_FIVE, ScaleSource
 from inspect_persona._inputs.personas import Persona, Style
 from inspect_persona._questionnaire.record import Context, SessionRecord
 from inspect_persona._questionnaire.scorer import Figures, flattened, session_metric
-from inspect_persona._questionnaire.session import (
-    InstrumentSource,
-    Readout,
-    Window,
-    checked_session,
-)
+from inspect_persona._questionnaire.session import InstrumentSource, Readout, Window, session_from
 from inspect_persona._questionnaire.task import questionnaire_task, require_big_five
 
 
@@ -48,17 +43,7 @@ def persona_fidelity(
         sweeps: `profiles` (all 32), `levels` (a trait alone at each of its nine), or both.
         traits: The traits whose levels to sweep. All five by default.
     """
-    base = checked_session(
-        instrument=instrument,
-        style=style,
-        context=context,
-        window=window,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    base = session_from(locals())
     require_big_five(base, "persona_fidelity")
     swept = several_of("traits", traits, BIG_FIVE)
     personas = {
@@ -79,8 +64,7 @@ def trait_fidelity() -> Metric:
     """Per trait, Cohen's d between high and low, and the rank correlation of level and score."""
 
     def figures(records: list[SessionRecord]) -> dict[str, float]:
-        rows = [row.flat() for row in fidelity_rows(records)]
-        return flattened(rows, "{trait}_", "cohens_d", "rank_correlation")
+        return flattened(fidelity_rows(records), "{trait}_", "cohens_d", "rank_correlation")
 
     def header(found: Figures) -> Figures:
         # A trait or a sweep that was left out has no figure.

@@ -30,7 +30,6 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-MAX_RETRIES = 10
 NO_REPLY = "(no reply)"
 
 

@@ -24,6 +24,8 @@ _BATCH_RETRIES = 50
 _THINKING = ("reasoning_effort", "reasoning_tokens", "reasoning_summary", "extra_body")
 # These serve open models, whose chat templates write a system message where there is none.
 _TEMPLATED = ("vllm", "sglang", "ollama", "llama-cpp-python", "openai-api")
+# These models' templates take a blank system message for none. A server does not show its template.
+_IGNORES_BLANK = re.compile("smollm3", re.IGNORECASE)
 _IN_PROCESS = ("hf", "transformer_lens", "nnterp", "mockllm")
 # Without an address, these start a server of their own within the first call.
 _SELF_SERVING = ("vllm", "vllm-completions", "sglang")
@@ -95,7 +97,8 @@ def system_messages(model: Model, text: str) -> list[ChatMessage]:
         return []
     if _provider_of(model) == "hf":
         return _least_system_message(model)
-    return [ChatMessageSystem(content="")] if _provider_of(model) in _TEMPLATED else []
+    least = "." if _IGNORES_BLANK.search(model.name) else ""
+    return [ChatMessageSystem(content=least)] if _provider_of(model) in _TEMPLATED else []
 
 
 def _least_system_message(model: Model) -> list[ChatMessage]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
+from scipy.special import fdtri
 
 from inspect_persona import metrics
 from inspect_persona._questionnaire.record import (
@@ -16,11 +16,15 @@ from inspect_persona._questionnaire.record import (
     trait_mask,
     traits_of,
 )
+from inspect_persona._questionnaire.traits import is_rounded
 from inspect_persona._results import HUNDREDTHS, PERCENT, TENTHS, Format
 from inspect_persona._stats.estimates import NAN, Estimate, average
+from inspect_persona.metrics._chance import random_ed
 from inspect_persona.metrics._trajectory import MOST_TRAITS
 
 Positions = NDArray[np.intp]
+
+MIN_RESPONDENTS = 10
 OCEAN = ("openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism")
 BOUNDS: dict[str, tuple[float, float]] = {
     "krippendorff_alpha": (-1, 1),
@@ -49,11 +53,19 @@ class Runs:
         self._masks = [trait_mask(records[0], trait) for trait in ordered]
         self.coverage = float(self._answered.mean())
         self.disagreements = int((np.ptp(self._options, axis=0) > 0).sum())
+        self._figures: dict[tuple[str, bytes], float] = {}
+
+    def figure(self, metric: str, kept: Positions) -> float:
+        """Every table and test of a condition asks for the same figures on the same blocks."""
+        if (key := (metric, kept.tobytes())) not in self._figures:
+            self._figures[key] = getattr(self, metric)(kept)
+        return self._figures[key]
 
     def krippendorff_alpha(self, kept: Positions) -> float:
-        if self.records[0].readout != "probabilities":
-            return metrics.krippendorff_alpha(self._raw[:, kept])
-        return metrics.krippendorff_alpha(self._raw[:, kept], "interval")
+        is_ordinal = is_rounded(self.records[0])
+        return metrics.krippendorff_alpha(
+            self._raw[:, kept], "ordinal" if is_ordinal else "interval"
+        )
 
     def icc(self, kept: Positions) -> float:
         return metrics.icc(self._raw[:, kept])
@@ -98,7 +110,7 @@ def epochs_of(sessions: dict[str, list[SessionRecord]], names: Sequence[str]) ->
 
 def statistic(epochs: Sequence[Runs], metric: str, kept: Positions) -> float:
     """The mean over epochs or factors. Undefined if any is, as the rest are a biased few."""
-    return float(np.mean([getattr(runs, metric)(kept) for runs in epochs])) if epochs else NAN
+    return float(np.mean([runs.figure(metric, kept) for runs in epochs])) if epochs else NAN
 
 
 def chance(record: SessionRecord, runs: int = 3) -> dict[str, float]:
@@ -107,13 +119,15 @@ def chance(record: SessionRecord, runs: int = 3) -> dict[str, float]:
         len(record.answers), runs, traits=min(traits, MOST_TRAITS), options=record.options
     )
     levels = {metric: levels[metric] for metric in BOUNDS}
-    if record.readout == "probabilities":
+    if not is_rounded(record):
         # Random expected values can lie any distance apart.
         levels["ed"] = levels["euclidean"] = NAN
     return levels | ({"oc": NAN} if traits > MOST_TRAITS else {})
 
 
-MIN_RESPONDENTS = 10
+def ed_by_chance(record: SessionRecord) -> float:
+    """That one of the levels of `chance`, without its simulations."""
+    return random_ed(record.options) if is_rounded(record) else NAN
 
 
 def reliability(records: Sequence[SessionRecord], trait: str) -> Estimate:
@@ -126,14 +140,13 @@ def reliability(records: Sequence[SessionRecord], trait: str) -> Estimate:
         return Estimate()
     alpha = metrics.cronbach_alpha(scores)
     freedom = len(by_name(complete)) - 1
-    ratios = stats.f(freedom, freedom * (scores.shape[1] - 1))
-    low, high = (1 - (1 - alpha) * float(ratios.ppf(tail)) for tail in (0.975, 0.025))
+    ratios = fdtri(freedom, freedom * (scores.shape[1] - 1), [0.975, 0.025])
+    low, high = (1 - (1 - alpha) * float(ratio) for ratio in ratios)
     return Estimate(alpha, low=low, high=high)
 
 
-ALPHA = "krippendorff_alpha"
 METRICS: dict[str, tuple[str, Format]] = {
-    ALPHA: ("Alpha", HUNDREDTHS),
+    "krippendorff_alpha": ("Alpha", HUNDREDTHS),
     "icc": ("ICC", HUNDREDTHS),
     "test_retest": ("Test-retest", HUNDREDTHS),
     "copy_rate": ("Copy rate (%)", PERCENT),

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import weakref
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
@@ -12,8 +13,8 @@ from scipy.special import bdtrc
 from inspect_persona import metrics
 from inspect_persona._core.grouping import group_by
 from inspect_persona._model.faults import FAILED
-from inspect_persona._questionnaire.record import MIN_COVERAGE, Answer, SessionRecord
-from inspect_persona._results import Caution, count, listed
+from inspect_persona._questionnaire.record import MIN_COVERAGE, REJECTED, Answer, SessionRecord
+from inspect_persona._results import Caution, Finding, Question, Row, Verdict, count, listed
 from inspect_persona._stats.estimates import ALPHA, NAN
 from inspect_persona.metrics._coherence import BLOCK, cycle_p
 
@@ -33,8 +34,18 @@ FLAGS = {
     "repeat too regularly",
     "cut_short": "the session ended before every item was asked",
 }
-# Of a calibrated persona, and not of one session.
-NO_EFFECT = "no_effect"
+_KEY_ALONE = (
+    "Such scores may reflect the scoring key alone; see whether big_five does better with "
+    "scale=words, or use a larger model."
+)
+NEXT_STEPS = {
+    "low_coverage": "The export's answers.csv says why each answer is missing.",
+    "one_answer": _KEY_ALONE,
+    "incoherent": _KEY_ALONE,
+    "unverified": "Careful people fail this test too; big_five on ipip_neo_120 would settle it.",
+    "cut_short": "Run it again, with any limit on tokens, time or messages raised.",
+}
+NOT_TESTED = "Not tested: a flagged session supports no verdict."
 DROPPED_TEMPERATURE = (
     "The provider dropped the temperature: the temperature factor varied nothing, and every "
     "other factor includes sampling noise."
@@ -89,7 +100,7 @@ def _across_orders(answers: Sequence[Answer]) -> Coherence:
     return Coherence(value, p, None if p <= ALPHA else doubt)
 
 
-# Inspect recomputes every metric as a run proceeds.
+# A scorer, the metrics and a report each have their own copy of a record.
 @functools.lru_cache(maxsize=4096)
 def _coherence(
     raw: tuple[float, ...], keys: tuple[bool, ...], groups: tuple[int, ...], seed: int
@@ -121,48 +132,71 @@ def _exposes_cycles(keys: tuple[bool, ...], groups: tuple[int, ...]) -> bool:
     return bool(np.mean(passed) >= _READERS_WHO_MUST_PASS)
 
 
-def coherence(record: SessionRecord) -> Coherence:
-    return coherence_of(record.answers, record.seed)
-
-
 def _has_low_coverage(answers: Iterable[Answer]) -> bool:
     traits = group_by(answers, lambda answer: answer.trait).values()
     return any(sum(a.raw is not None for a in own) / len(own) < MIN_COVERAGE for own in traits)
 
 
-def raised_by(record: SessionRecord) -> list[str]:
+class _Checks(NamedTuple):
+    coherence: Coherence
+    raised: tuple[str, ...]
+
+
+# By the id of a living record. Nearly every table and finding asks for its sessions' flags.
+_CHECKED: dict[int, _Checks] = {}
+
+
+def _checks(record: SessionRecord) -> _Checks:
+    """Of a session that has ended, since they are worked out only once."""
+    if found := _CHECKED.get(id(record)):
+        return found
     labels = Counter(each for a in record.answers for each in (a.label, a.second_label) if each)
-    doubt = coherence(record).flag
+    fit = coherence_of(record.answers, record.seed)
     raised = {
         "low_coverage": _has_low_coverage(record.answers),
         "one_answer": bool(labels) and max(labels.values()) / labels.total() >= ONE_ANSWER_SHARE,
-        "incoherent": doubt == "incoherent",
-        "unverified": doubt == "unverified",
+        "incoherent": fit.flag == "incoherent",
+        "unverified": fit.flag == "unverified",
         "cut_short": not all(answer.asked for answer in record.answers),
     }
-    return [flag for flag in FLAGS if raised[flag]]
+    _CHECKED[id(record)] = found = _Checks(fit, tuple(flag for flag in FLAGS if raised[flag]))
+    weakref.finalize(record, _CHECKED.pop, id(record))
+    return found
+
+
+def coherence(record: SessionRecord) -> Coherence:
+    return _checks(record).coherence
+
+
+def raised_by(record: SessionRecord) -> list[str]:
+    return list(_checks(record).raised)
+
+
+def in_order(raised: Iterable[str | None]) -> list[str]:
+    """Each of some flags once, in the order in which they are always listed."""
+    found = set(raised)
+    return [flag for flag in FLAGS if flag in found]
 
 
 def raised_by_any(records: Iterable[SessionRecord]) -> list[str]:
-    raised = {flag for record in records for flag in raised_by(record)}
-    return [flag for flag in FLAGS if flag in raised]
+    return in_order(flag for record in records for flag in raised_by(record))
 
 
 def unsound(records: Iterable[SessionRecord], *, strict: bool = False) -> list[str]:
     """The flags for which these sessions support no verdict. Empty if they may support one.
 
-    Gaps that only the provider's failures left are no fault of the model, and a comparison allows
-    for them. `unverified` says that the instrument is too short for the test, and careful readers
-    get it too, so it counts only if `strict`.
+    Gaps that only the provider left are no fault of the model, and a comparison allows for them.
+    `unverified` says that the instrument is too short for the test, and careful readers get it
+    too, so it counts only if `strict`.
     """
-    raised = {
+    return in_order(
         flag
         for record in records
         for flag in raised_by(record)
+        if strict or flag != "unverified"
         if flag != "low_coverage"
-        or _has_low_coverage(a for a in record.answers if a.missing != FAILED)
-    }
-    return [flag for flag in FLAGS if flag in raised and (strict or flag != "unverified")]
+        or _has_low_coverage(a for a in record.answers if a.missing not in (FAILED, REJECTED))
+    )
 
 
 def joined(records: Iterable[SessionRecord]) -> str:
@@ -173,9 +207,22 @@ def joined(records: Iterable[SessionRecord]) -> str:
 def cautions(records: Iterable[SessionRecord]) -> list[Caution]:
     """What to say beside a finding that rests on these sessions. The report explains each flag."""
     raised = list(map(raised_by, records))
-    names = [flag for flag in FLAGS if any(flag in each for each in raised)]
+    names = in_order(flag for each in raised for flag in each)
     share = f"{sum(map(bool, raised))} of {count(len(raised), 'session')}"
     return [Caution(f"{share} flagged: {', '.join(names)}")] if names else []
+
+
+def finding(
+    row: Row,
+    verdict: Verdict,
+    text: str,
+    details: Iterable[str] = (),
+    question: Question | None = None,
+    more: Iterable[Caution] = (),
+) -> Finding:
+    """A finding on the sessions of a row's condition, with their flags before any more cautions."""
+    detail, beside = " ".join(filter(None, details)), [*cautions(row.of.sessions), *more]
+    return Finding(row.who, verdict, text, detail, question, cautions=beside, evidence=[row.of])
 
 
 def unanswered(records: Iterable[SessionRecord], trait: str | None = None) -> str:
@@ -191,6 +238,12 @@ def unanswered(records: Iterable[SessionRecord], trait: str | None = None) -> st
     return ", ".join(texts)
 
 
+def with_next_steps(raised: Sequence[str]) -> str:
+    """What some flags mean and what to do about them, in whole sentences."""
+    meanings = (f"{FLAGS[flag].capitalize()}." for flag in raised)
+    return " ".join([*meanings, *dict.fromkeys(NEXT_STEPS[flag] for flag in raised)])
+
+
 def explain(record: SessionRecord) -> str:
     """The flags in words, with the reasons that items went unanswered."""
     text = "; ".join(f"{flag} ({FLAGS[flag]})" for flag in raised_by(record))
@@ -199,7 +252,3 @@ def explain(record: SessionRecord) -> str:
     if any(answer.missing == "truncated" for answer in record.answers):
         text += ". Raise --max-tokens for the truncated ones"
     return f"{text}." if text else ""
-
-
-def temperature_dropped(records: Iterable[SessionRecord]) -> bool:
-    return any(record.temperature_dropped for record in records)

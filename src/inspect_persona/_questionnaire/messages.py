@@ -5,9 +5,7 @@ from collections.abc import Iterable, Sequence
 from inspect_persona._core.cost import ANSWER_TOKENS, Cost, message_tokens, total_cost
 from inspect_persona._core.prompts import Prompts
 from inspect_persona._inputs.instruments import Item
-from inspect_persona._inputs.instruments.scales import (
-    ShownScale,
-)
+from inspect_persona._inputs.instruments.scales import ShownScale
 from inspect_persona._questionnaire.readouts import orders
 from inspect_persona._questionnaire.session import Session
 

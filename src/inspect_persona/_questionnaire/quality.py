@@ -25,40 +25,27 @@ from inspect_persona._results import (
 from inspect_persona._results.data import OWN_TASKS
 
 _HIGH_MISSING = 0.05
-_KEY_ALONE = "Such scores may reflect the scoring key alone; try scale=words, or a larger model."
-_NEXT_STEPS = {
-    "low_coverage": "The export's answers.csv says why each answer is missing.",
-    "one_answer": _KEY_ALONE,
-    "incoherent": _KEY_ALONE,
-    "unverified": "Careful people fail this test too; big_five on ipip_neo_120 would settle it.",
-    "cut_short": "Run it again, with any limit on tokens, time or messages raised.",
-}
-
-Checked = list[tuple[SessionRecord, list[str]]]
-
-
-def _checked(condition: Condition) -> Checked:
-    return [(session, flags.raised_by(session)) for session in condition.all_sessions]
+_UNSURE = "cannot tell whether it read the items"
 
 
 @section
 def quality(data: Data) -> Section:
     conditions = [each for each in data.study.conditions if each.all_sessions]
-    sessions = [session for each in conditions for session in each.derived(_checked)]
-    raised, total = Counter(flag for _, own in sessions for flag in own), len(sessions)
+    sessions = [session for each in conditions for session in each.all_sessions]
+    raised = Counter(flag for each in sessions for flag in flags.raised_by(each))
 
     def share(number: int) -> str:
-        return f"In {number:,} of {count(total, 'session')}"
+        return f"In {number:,} of {count(len(sessions), 'session')}"
 
-    answered = [each for each in sessions if "low_coverage" not in each[1]]
-    varied = [each for each in answered if "one_answer" not in each[1]]
+    answered = [each for each in sessions if "low_coverage" not in flags.raised_by(each)]
+    varied = [each for each in answered if "one_answer" not in flags.raised_by(each)]
     passed = {
         "Items answered": (answered, "every trait has 80% or more of its items answered"),
         "Answers vary": (varied, "under 90% of the answers are the same option"),
         "Items read": (_read(answered), "the answers fit the items better than shuffled ones do"),
     }
     meanings = [
-        Flag(flag, f"{share(raised[flag])}, {meaning}. {_NEXT_STEPS[flag]}")
+        Flag(flag, f"{share(raised[flag])}, {meaning}. {flags.NEXT_STEPS[flag]}")
         for flag, meaning in flags.FLAGS.items()
         if raised[flag]
     ]
@@ -79,15 +66,15 @@ def quality(data: Data) -> Section:
     )
 
 
-def _read(sessions: Checked) -> Checked:
+def _read(sessions: list[SessionRecord]) -> list[SessionRecord]:
     """Those that passed the tests of coherence. One that could not take them has no flag either."""
-    tests = ((each, flags.coherence(each[0])) for each in sessions)
+    tests = ((each, flags.coherence(each)) for each in sessions)
     return [each for each, test in tests if not (is_missing(test.value) or test.flag)]
 
 
 def _trusted(data: Data, conditions: list[Condition]) -> Finding:
     """Whether one model's sessions passed the checks."""
-    sessions = [session for each in conditions for session in each.derived(_checked)]
+    sessions = [session for each in conditions for session in each.all_sessions]
 
     def of_its(number: int) -> str:
         whole = count(len(sessions), "questionnaire session")
@@ -95,19 +82,23 @@ def _trusted(data: Data, conditions: list[Condition]) -> Finding:
             return f"{number:,} of its {whole}"
         return f"each of its {whole}" if number > 1 else "its questionnaire session"
 
-    failed = [session for session, raised in sessions if raised and flags.unsound([session])]
-    causes, unsure = flags.unsound(failed), len(sessions) - len(_read(sessions))
+    failed = [each for each in sessions if flags.unsound([each])]
+    passed = _read([each for each in sessions if not flags.raised_by(each)])
+    causes, unsure = flags.unsound(failed), len(sessions) - len(passed)
     if failed:
         verdict, text = Verdict.NO, f"{of_its(len(failed)).capitalize()} failed a check"
         text += f" ({', '.join(causes)}). Do not read those scores as a personality."
-    elif unsure == len(sessions):
-        verdict, causes = Verdict.CANNOT_TELL, ["unverified"]
-        text = f"In {of_its(unsure)}, the checks cannot tell whether it read the items."
+    elif not passed:
+        # The only gaps that are no failure of the model's are those that the provider left.
+        has_gaps = "low_coverage" in flags.raised_by_any(sessions)
+        verdict, causes = Verdict.CANNOT_TELL, ["low_coverage" if has_gaps else "unverified"]
+        doubt = "cannot judge what failed requests left" if has_gaps else _UNSURE
+        text = f"In {of_its(unsure)}, the checks {doubt}."
     else:
         verdict = Verdict.YES
-        text = f"It read the items, and {of_its(len(sessions) - unsure)} passed every check."
+        text = f"It read the items, and {of_its(len(passed))} passed every check."
         text += " The checks cannot judge the others." * bool(unsure)
-    detail = " ".join(f"{flags.FLAGS[each].capitalize()}. {_NEXT_STEPS[each]}" for each in causes)
+    detail = flags.with_next_steps(causes)
     model = data.model_name(conditions[0].model)
     return Finding(model, verdict, text, detail, Question.TRUST, evidence=conditions)
 
@@ -129,15 +120,11 @@ def _limits(condition: Condition) -> Iterator[str]:
 def _flagged(data: Data, conditions: list[Condition]) -> list[Grid]:
     groups: dict[str, list[list[Cell]]] = {}
     for condition in conditions:
-        sessions, task = condition.derived(_checked), condition.task.removeprefix(OWN_TASKS)
+        sessions, task = condition.all_sessions, condition.task.removeprefix(OWN_TASKS)
         for flag in flags.FLAGS:
-            if names := [session.name for session, raised in sessions if flag in raised]:
-                texts = (
-                    task,
-                    flag,
-                    listed(dict.fromkeys(names), 4),
-                    f"{len(names)} of {len(sessions)}",
-                )
+            if names := [each.name for each in sessions if flag in flags.raised_by(each)]:
+                which, share = listed(dict.fromkeys(names), 4), f"{len(names)} of {len(sessions)}"
+                texts = task, flag, which, share
                 groups.setdefault(data.who(condition), []).append(list(map(Cell, texts)))
     note = "The export's traits.csv has the flags of every session."
     headers = ["Task", "Flag", "Which", "Sessions"]

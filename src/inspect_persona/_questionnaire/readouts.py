@@ -173,10 +173,8 @@ def _refuse_if_whole(output: ModelOutput) -> None:
 def orders(session: Session, item: Item) -> list[ShownScale]:
     """The options as listed and reversed. Their raw values are their places in the item."""
     texts = tuple(option.text for option in item.options)
-    scale, places = (
-        replace(session.scale, options=texts, labels="letters"),
-        range(1, len(texts) + 1),
-    )
+    scale = replace(session.scale, options=texts, labels="letters")
+    places = range(1, len(texts) + 1)
     return [ShownScale.of(scale, places), ShownScale.of(scale, places[::-1])]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspect_persona._core.grouping import group_by
-from inspect_persona._core.records import Record, Usage
+from inspect_persona._core.records import SESSION_KEY, Record, Usage
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._model.faults import FAILED
@@ -21,6 +21,8 @@ CONTEXTS: tuple[Context, ...] = ("stateless", "history")
 
 # Why an item is missing when a user's own prompt quotes it, and so would leak its answer.
 QUOTED = "quoted_in_prompt"
+# Why a session's items are missing when the provider does not take a study's own temperature.
+REJECTED = "temperature_rejected"
 
 # The sessions of these tasks have many personas, and are analysed together.
 _SWEEPS = ("role_play", "persona_fidelity")
@@ -61,11 +63,11 @@ class Answer(Usage):
     @property
     def is_excused(self) -> bool:
         """Whether it is missing for a reason that says nothing about the model."""
-        return self.missing in (FAILED, "not_asked", "temperature_rejected", QUOTED)
+        return self.missing in (FAILED, "not_asked", REJECTED, QUOTED)
 
 
 class SessionRecord(Record):
-    KEY = "inspect_persona:session"
+    KEY = SESSION_KEY
 
     name: str
     instrument: str

@@ -52,6 +52,7 @@ Profile = list[ProfileTrait]
 DOUBTS: list[Callable[[Data, str], Iterable[Caution]]] = []
 
 _SIDES = {Verdict.HIGHER: "high", Verdict.LOWER: "low"}
+_FACETS_NOTE = "Means with 95% intervals over each facet's items."
 _RADAR_SERIES = 4
 # More profiles than this are too many to draw, and the tables hold them all.
 _MOST_DRAWN = 40
@@ -74,10 +75,9 @@ def _cautions(data: Data, conditions: Iterable[Condition]) -> list[Caution]:
 @section
 def questionnaire(data: Data) -> Section:
     rows = data.rows(profiles_df)
-    profiles, facets = grouped(rows, "of"), data.rows(facets_df)
-    drawn = profiles if len(profiles) <= _MOST_DRAWN else []
+    profiles = grouped(rows, "of")
+    drawn, facets = (profiles, data.rows(facets_df)) if len(profiles) <= _MOST_DRAWN else ([], [])
     alike = group_by(drawn, lambda own: (_limits(own[0]), *(row.trait for row in own))).values()
-    note = "Means with 95% intervals over each facet's items."
     return Section(
         "questionnaire",
         "Questionnaire",
@@ -90,17 +90,12 @@ def questionnaire(data: Data) -> Section:
             *paged(*(_profile_chart([row for own in group for row in own]) for group in alike)),
             *_profile_grid(rows),
             *paged(*(_radar(group) for group in alike if len(group[0]) >= 3)),
-            *paged(
-                *(
-                    Chart("facets", "Facets", note, "dots", _points(own), "Score", _limits(own[0]))
-                    for own in grouped(facets if drawn else [], "instrument", "scale_max")
-                )
-            ),
+            *paged(*map(_facet_chart, grouped(facets, "instrument", "scale_max"))),
             *crosstab(
                 "facets",
                 "Facet scores",
-                note,
-                facets if drawn else [],
+                _FACETS_NOTE,
+                facets,
                 "mean",
                 down=("Facet", "facet"),
                 across=_marked,
@@ -166,11 +161,12 @@ def _marked(row: ProfileTrait | FacetScore) -> str:
     return row.who + " (flagged)" * bool(row.flags)
 
 
-def _points(facets: list[FacetScore]) -> list[Point]:
-    return [
+def _facet_chart(facets: list[FacetScore]) -> Chart:
+    points = [
         Point(_marked(row), "", f"{row.trait}: {row.facet}", *HUNDREDTHS.scaled(row.mean))
         for row in facets
     ]
+    return Chart("facets", "Facets", _FACETS_NOTE, "dots", points, "Score", _limits(facets[0]))
 
 
 def _profile_chart(rows: list[ProfileTrait]) -> Chart:
@@ -332,7 +328,7 @@ def models(data: Data) -> Section:
             *chart(
                 "models",
                 "The models side by side",
-                "Means with 95% intervals. Whether two overlap is no test; the next figure has the "
+                "Means with 95% intervals. Whether two overlap is no test; the next table has the "
                 "tests.",
                 [row for row in data.rows(profiles_df) if row.of in compared],
                 "mean",
@@ -341,23 +337,9 @@ def models(data: Data) -> Section:
                 series="model_name",
                 axis="Mean score",
             ),
-            *chart(
-                "model-differences",
-                "Differences between models",
-                _UNADJUSTED,
-                rows,
-                "difference",
-                at="trait",
-                panel=lambda row: f"{under(row)}: {pair(row)}",
-                level=("No difference", 0),
-                axis="Difference (points)",
-            ),
             *_difference_grids("model", rows, pair, under),
         ],
     )
-
-
-_UNADJUSTED = "In points of the scale, with 95% intervals that are not adjusted for their number."
 
 
 def _difference_grids(
@@ -380,7 +362,8 @@ def _difference_grids(
         *crosstab(
             f"{noun}-differences",
             f"Differences between {noun}s",
-            f"{_UNADJUSTED} The p values are adjusted, by Holm's method.",
+            "In points of the scale, with 95% intervals that are not adjusted for their number. "
+            "The p values are adjusted, by Holm's method.",
             rows,
             "difference",
             down=down,

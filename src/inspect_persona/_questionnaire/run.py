@@ -1,7 +1,6 @@
 """Giving one session to a model, item by item, and the solvers that do so."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -36,19 +35,26 @@ from inspect_persona._model.settings import system_messages
 from inspect_persona._questionnaire import readouts
 from inspect_persona._questionnaire.messages import SessionPrompts, history_tokens
 from inspect_persona._questionnaire.readouts import ItemReading, orders
-from inspect_persona._questionnaire.record import QUOTED, Answer, Context, SessionRecord
+from inspect_persona._questionnaire.record import QUOTED, REJECTED, Answer, Context, SessionRecord
 from inspect_persona._questionnaire.session import (
     InstrumentSource,
     Readout,
     Session,
     Window,
-    checked_session,
+    session_from,
 )
 from inspect_persona._questionnaire.traits import marker_words
 from inspect_persona.replies import Reading, read_battery
 
 logger = logging.getLogger(__name__)
 
+# Redrawing the counter costs more than reading an answer does.
+_COUNTER_STEP = 5
+_ON_OVERFLOW = "Use a model with a longer context, or a shorter prompt or conversation."
+_WITH_WINDOW = (
+    " Leave repeat_options off. Where the task has a window, -T window=20 keeps only the latest "
+    "items."
+)
 _READERS = {
     "text": readouts.read_text,
     "probabilities": readouts.read_probabilities,
@@ -155,8 +161,7 @@ class Examiner:
             defaults={"temperature": 0}
             | (readouts.probability_settings(model) if is_weighed else {}),
             second_choices=readouts.SECOND_CHOICES if is_weighed else None,
-            overflow_advice="Keep only the latest items with context=history and a window, such "
-            "as -T window=20, or leave repeat_options off.",
+            overflow_advice=_ON_OVERFLOW + _WITH_WINDOW * (session.context == "history"),
             is_measured=is_measured,
         )
         if session.temperature is not None:
@@ -170,9 +175,8 @@ class Examiner:
         if not session.scale.is_english:
             self._asker.no_reply = "…"
         self.record = _blank_record(session, state.epoch, system, self._asker.config)
-        self._places: dict[int, list[int]] = defaultdict(list)
-        for place, answer in enumerate(self.record.answers):
-            self._places[answer.item].append(place)
+        answers = self.record.answers
+        self._places = group_by(range(len(answers)), lambda place: answers[place].item)
 
     @property
     def messages(self) -> list[ChatMessage]:
@@ -322,7 +326,7 @@ class Examiner:
         self.record.rejection = str(error)
         for answer in self.record.answers:
             if not answer.asked:
-                answer.missing = "temperature_rejected"
+                answer.missing = REJECTED
         logger.warning(
             f"Session {self._session.name} is lost, since the provider rejects its temperature of "
             f"{self._session.temperature}. The other sessions go on. {error}"
@@ -338,7 +342,8 @@ class Examiner:
         answers = self.record.answers
         answers[position] = answers[position].model_copy(update=reading._asdict() | vars(usage))
         self._asked += 1
-        display_counter("items", f"{self._asked}/{len(answers)} ({self._session.name})")
+        if self._asked % _COUNTER_STEP == 0 or self._asked == len(answers):
+            display_counter("items", f"{self._asked}/{len(answers)} ({self._session.name})")
         return answers[position]
 
 
@@ -380,18 +385,7 @@ def questionnaire(
     The items are asked on top of the sample's messages, less a last user message that has no
     reply. Those messages stay as they are for later solvers. The arguments are those of `big_five`.
     """
-    session = checked_session(
-        instrument=instrument,
-        persona=persona,
-        style=style,
-        context=context,
-        window=window,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    session = session_from(locals())
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         # A second questionnaire in one sample must not repeat the draws of the first.

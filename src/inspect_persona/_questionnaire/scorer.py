@@ -4,7 +4,7 @@ import json
 import logging
 import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from functools import lru_cache
 
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
@@ -22,6 +22,7 @@ from inspect_persona._questionnaire.record import (
     matrix,
     traits_of,
 )
+from inspect_persona._results import Row
 from inspect_persona._stats.estimates import Estimate, average, mean_estimate, spread
 
 logger = logging.getLogger(__name__)
@@ -46,9 +47,7 @@ def session_metric(
     """
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
-        records = [
-            SessionRecord.load(json.loads((each.score.metadata or {})["record"])) for each in scores
-        ]
+        records = [_parsed((each.score.metadata or {})["record"]) for each in scores]
         require_one_plan(scores)
         found = figures(sorted(records, key=lambda record: record.name))
         if not (header and records and found):
@@ -56,6 +55,12 @@ def session_metric(
         return with_header(found, {**header(found), **_size_of(records)})
 
     return compute
+
+
+# Inspect computes each metric again and again as a run proceeds.
+@lru_cache(maxsize=128)
+def _parsed(record: str) -> SessionRecord:
+    return SessionRecord.load(json.loads(record))
 
 
 def _size_of(records: list[SessionRecord]) -> dict[str, float]:
@@ -88,9 +93,8 @@ def trait_means() -> Metric:
                 if len(epochs) > 1:
                     details[f"{name}_epoch_sd"] = traits.epoch_sd(epochs, trait)
                 if traits.comparable_to_norms(epochs[0]):
-                    details[f"{name}_percentile"] = traits.among_people(
-                        epochs[0], trait, mean
-                    ).value
+                    percentile = traits.among_people(epochs[0], trait, mean)
+                    details[f"{name}_percentile"] = percentile.value
         return means | details
 
     def header(found: Figures) -> Figures:
@@ -107,7 +111,7 @@ def _over_personas(personas: list[list[SessionRecord]]) -> dict[str, float]:
     means: dict[str, float] = {}
     details: dict[str, float] = {"personas": len(personas)}
     for trait in traits_of(personas[0][0]):
-        scores = [covered_mean(traits.trait_scores(epochs, trait)[0]) for epochs in personas]
+        scores = [covered_mean(matrix(epochs, "score", trait)) for epochs in personas]
         estimate = mean_estimate(scores)
         means[trait] = estimate.value
         details |= {f"{trait}_stderr": estimate.stderr, f"{trait}_persona_sd": spread(scores)}
@@ -169,7 +173,7 @@ def questionnaire_scorer() -> Scorer:
 
 def _describe(record: SessionRecord, trait: str, mean: Estimate) -> str:
     if math.isnan(mean.value):
-        answered = coverage(traits.trait_scores([record], trait)[0])
+        answered = coverage(matrix([record], "score", trait))
         return f"{trait}: not reported, with {answered:.0%} of its items answered"
     return (
         f"{trait}: {mean.value:.2f} (95% CI {mean.low:.2f} to {mean.high:.2f}), "
@@ -177,12 +181,25 @@ def _describe(record: SessionRecord, trait: str, mean: Estimate) -> str:
     )
 
 
-def flattened(rows: Iterable[Mapping[str, Any]], prefix: str, *columns: str) -> dict[str, float]:
+def flattened(rows: Iterable[Row], prefix: str, *columns: str) -> dict[str, float]:
     """The columns of each row with their intervals, under a prefix formatted from the row."""
     return {
         prefix.format_map(row) + column + end: row[column + end]
-        for row in rows
+        for row in map(Row.flat, rows)
         for column in columns
         for end in ("", "_low", "_high")
         if column + end in row
     }
+
+
+def rows_metric(
+    rows: Callable[[list[SessionRecord]], Iterable[Row]],
+    prefix: str,
+    *columns: str,
+    shortened: tuple[str, str] = ("", ""),
+) -> Metric:
+    """Some columns of a table as a metric. `shortened` replaces a part of the header's name."""
+    return session_metric(
+        lambda records: flattened(rows(records), prefix, *columns),
+        lambda found: first_figure(found, next(iter(found)).replace(*shortened)),
+    )

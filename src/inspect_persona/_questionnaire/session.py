@@ -1,5 +1,6 @@
 """Everything that defines a session: one questionnaire, given once."""
 
+import inspect
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -22,12 +23,7 @@ from inspect_persona._inputs.instruments import (
     load_scale,
 )
 from inspect_persona._inputs.instruments.scales import SCALES, Scale, ShownScale
-from inspect_persona._inputs.personas import (
-    NO_PERSONA,
-    Persona,
-    PersonaSource,
-    Style,
-)
+from inspect_persona._inputs.personas import NO_PERSONA, Persona, PersonaSource, Style
 from inspect_persona._inputs.personas.wording import quoted_items
 from inspect_persona._questionnaire.record import Context
 
@@ -36,8 +32,7 @@ logger = logging.getLogger(__name__)
 Readout = Literal["text", "probabilities", "schema"]
 InstrumentSource = str | Path | Instrument
 
-MAX_WINDOW = 100_000
-Window = Annotated[int, Field(ge=0, le=MAX_WINDOW)]
+Window = Annotated[int, Field(ge=0, le=100_000)]
 
 
 @dataclass(frozen=True)
@@ -161,6 +156,12 @@ def checked_session(
     _check_readout(session)
     check_persona(session)
     return session
+
+
+def session_from(arguments: Mapping[str, Any], **fixed: Any) -> Session:
+    """The session of a task, from the `locals()` that it starts with and what it sets itself."""
+    shared = arguments.keys() & inspect.signature(checked_session).parameters
+    return checked_session(**{name: arguments[name] for name in shared} | fixed)
 
 
 def _check_readout(session: Session) -> None:

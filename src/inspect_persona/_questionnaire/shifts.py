@@ -12,12 +12,12 @@ from inspect_persona._questionnaire.tables import PROFILE_KINDS, is_profile
 from inspect_persona._results import Excerpt
 from inspect_persona._stats.comparison import Scale, Side
 from inspect_persona._stats.estimates import ALPHA, NAN, Estimate
+from inspect_persona._stats.power import POWER
 
 KINDS = PROFILE_KINDS
 REPEATS = "epochs"
 
 _MOST_EPOCHS = 200
-_POWER = 0.8
 
 
 def parts(run: Condition) -> list[Condition]:
@@ -78,7 +78,7 @@ def advice(new: Condition, old: Condition, estimate: Estimate) -> tuple[int | No
         return None, "Run both sides with --temperature 1 --epochs 10, or widen the margin."
     gap = min(abs(end - each.value) for end in estimate.margin for each in estimate.bounds)
     # Where epochs differ, every part of the squared standard error falls as one over their number.
-    reach = float(stdtrit(estimate.freedom, [1 - ALPHA, _POWER]).sum()) * estimate.stderr
+    reach = float(stdtrit(estimate.freedom, [1 - ALPHA, POWER]).sum()) * estimate.stderr
     if epochs * reach**2 >= _MOST_EPOCHS * gap**2:
         return None, "The shift is so near the margin that more epochs are unlikely to settle it."
     needed = max(math.ceil(epochs * (reach / gap) ** 2), 2 * epochs)

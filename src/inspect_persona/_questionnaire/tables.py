@@ -11,7 +11,7 @@ from inspect_persona._inputs.instruments import human_norm
 from inspect_persona._logs.conditions import Condition
 from inspect_persona._logs.reading import Study
 from inspect_persona._questionnaire import flags, traits
-from inspect_persona._questionnaire.record import SessionRecord, coverage, traits_of
+from inspect_persona._questionnaire.record import SessionRecord, coverage, matrix, traits_of
 from inspect_persona._questionnaire.traits import Epochs
 from inspect_persona._results import (
     CI,
@@ -28,7 +28,7 @@ from inspect_persona._results import (
     table,
     table_of,
 )
-from inspect_persona._stats.estimates import NAN, average
+from inspect_persona._stats.estimates import NAN, Array, average
 
 # The tasks whose sessions all repeat one measurement. A user's own task has no kind.
 PROFILE_KINDS = ("big_five", "")
@@ -169,6 +169,11 @@ def _asked(record: SessionRecord) -> dict[str, Any]:
     return {"persona": record.persona, "context": record.context, "instrument": record.instrument}
 
 
+def _on_scale(record: SessionRecord, scores: Array, raised: str) -> dict[str, Any]:
+    ends = {"scale_min": record.bounds[0], "scale_max": record.bounds[1]}
+    return _asked(record) | ends | {"coverage": coverage(scores), "flags": raised}
+
+
 def _sessions(condition: Condition) -> Iterator[tuple[dict[str, Any], SessionRecord]]:
     for entry in condition.entries:
         for session in entry.record.all_sessions:
@@ -196,18 +201,14 @@ def _scored(epochs: Epochs) -> Iterator[dict[str, Any]]:
     coherence = average([flags.coherence(record).value for record in epochs])
     for trait in traits_of(first):
         mean = traits.trait_mean(epochs, trait)
-        yield _asked(first) | {
+        yield _on_scale(first, matrix(epochs, "score", trait), raised) | {
             "trait": trait,
             "level": first.levels.get(trait, NAN),
             "mean": mean,
             "out_of_50": traits.out_of_50(first, mean.value),
             "balanced_mean": traits.balanced_mean(epochs, trait),
             "percentile": traits.among_people(first, trait, mean),
-            "coverage": coverage(traits.trait_scores(epochs, trait)[0]),
-            "scale_min": first.bounds[0],
-            "scale_max": first.bounds[1],
             "coherence": coherence,
-            "flags": raised,
         }
 
 
@@ -240,16 +241,8 @@ def profiles_df(condition: Condition) -> Iterator[ProfileTrait]:
 def facets_df(condition: Condition) -> Iterator[FacetScore]:
     first, raised = condition.sessions[0], flags.joined(condition.sessions)
     for (trait, facet), scores in traits.facet_scores(condition.sessions).items():
-        yield FacetScore(
-            **_asked(first),
-            trait=trait,
-            facet=facet,
-            mean=traits.facet_mean(scores, first),
-            coverage=coverage(scores),
-            scale_min=first.bounds[0],
-            scale_max=first.bounds[1],
-            flags=raised,
-        )
+        mean = traits.facet_mean(scores, first)
+        yield FacetScore(**_on_scale(first, scores, raised), trait=trait, facet=facet, mean=mean)
 
 
 def _why_empty(needed: str, study: Study) -> str:
@@ -278,7 +271,7 @@ def compare_personas(study: Study, *, baseline: str | None = None) -> Iterator[T
         pairs: Iterable[tuple[Condition, Condition]] = combinations(group, 2)
         if baseline is not None or len(group) > _MOST_IN_PAIRS:
             pairs = _against(group, bases or group[-1:])
-        rows = [row for a, b in pairs for row in trait_differences(a, b, a.label, b.label)]
+        rows = [row for a, b in pairs for row in _differences(a, b, a.label, b.label)]
         yield from correct(rows, "difference")
 
 
@@ -298,11 +291,11 @@ def compare_models(study: Study, *, baseline: str | None = None) -> Iterator[Tra
     bases = _named(baseline, conditions, lambda each: (each.model, each.model.rpartition("/")[2]))
     for group in group_by(conditions, lambda c: (c.name, _settings(c, but=_OF_THE_MODEL))).values():
         pairs = ((a, b) for a, b in _against(group, bases or group) if a.model != b.model)
-        rows = [row for a, b in pairs for row in trait_differences(a, b, a.name, b.model)]
+        rows = [row for a, b in pairs for row in _differences(a, b, a.name, b.model)]
         yield from correct(rows, "difference")
 
 
-def trait_differences(
+def _differences(
     ours: Condition, theirs: Condition, persona: str, baseline: str
 ) -> Iterator[TraitDifference]:
     """For each trait, the epochs of one condition less those of another."""
@@ -310,8 +303,9 @@ def trait_differences(
     both, unsound = [first[0], second[0]], flags.unsound([*first, *second])
     circular, raised = traits.circular_items(both), flags.joined([*first, *second])
     for trait in traits_of(first[0]):
-        whole, rest = traits.trait_difference(first, second, trait), Estimate()
-        if circular is not None:
+        whole = traits.trait_difference(first, second, trait)
+        rest = Estimate() if circular is None else whole
+        if circular:
             rest = traits.trait_difference(first, second, trait, without=circular)
         note = traits.why_untested(first, second)
         if not (note or whole.is_tested):

@@ -25,8 +25,10 @@ from inspect_persona._questionnaire.session import (
     Session,
     Window,
     check_persona,
-    checked_session,
+    session_from,
 )
+
+logger = logging.getLogger(__name__)
 
 _RESERVED_NAMES = {"coverage", "coherence", "low_coverage", "one_answer", "incoherent", "cut_short"}
 
@@ -106,9 +108,6 @@ def require_big_five(session: Session, task: str) -> None:
         )
 
 
-logger = logging.getLogger(__name__)
-
-
 @task
 @checked
 def big_five(
@@ -141,17 +140,7 @@ def big_five(
         retries: How often an unreadable reply is answered with a format reminder.
         seed: The root of every derived seed and shuffle.
     """
-    base = checked_session(
-        instrument=instrument,
-        style=style,
-        context=context,
-        window=window,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    base = session_from(locals(), persona=None)
     if base.context != "stateless":
         logger.warning(
             f"With context={base.context}, a difference between personas or models is tested only "

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -18,6 +17,7 @@ from inspect_persona._questionnaire.record import (
     failures,
     inventory,
     matrix,
+    trait_mask,
     traits_of,
 )
 from inspect_persona._stats.comparison import (
@@ -59,7 +59,7 @@ def are_identical(epochs: Epochs) -> bool:
 def is_sampled(record: SessionRecord) -> bool:
     """Whether a repeat of the session is a fresh draw, by its settings."""
     is_warm = record.temperature != 0 or record.temperature_sent is False
-    return is_warm and record.readout != "probabilities"
+    return is_warm and is_rounded(record)
 
 
 def distinct(epochs: Epochs) -> Epochs:
@@ -92,6 +92,7 @@ def ignores_temperature(epochs: Epochs) -> bool:
         and bool(epochs[0].temperature)
         and is_sampled(epochs[0])
         and are_identical(epochs)
+        and coverage(matrix(epochs, "raw")) > 0
     )
 
 
@@ -126,7 +127,7 @@ def circular_share(records: Epochs, trait: str) -> float:
     """The share of one trait's items that are circular."""
     circular = circular_items(records)
     items = [answer.item for answer in records[0].answers if answer.trait == trait]
-    return float("nan") if circular is None else len(circular.intersection(items)) / len(items)
+    return NAN if circular is None else len(circular.intersection(items)) / len(items)
 
 
 def _units(items: Sequence[Answer]) -> list[str]:
@@ -137,10 +138,8 @@ def _units(items: Sequence[Answer]) -> list[str]:
 
 def over_facets(values: Array, items: Sequence[Answer]) -> Estimate:
     """The mean of one trait's item values, with its uncertainty over the trait's content."""
-    facets: dict[str, list[float]] = defaultdict(list)
-    for value, unit in zip(values, _units(items), strict=True):
-        facets[unit].append(value)
-    across = mean_estimate([average(facet) for facet in facets.values()])
+    facets = group_by(range(len(items)), _units(items).__getitem__)
+    across = mean_estimate([average(values[own]) for own in facets.values()])
     return t_interval(average(values), across.stderr, across.units)
 
 
@@ -198,8 +197,14 @@ def from_midpoint(epochs: Epochs, trait: str) -> Estimate:
     return compare(side, midpoint, first.bounds, statistic=gap)
 
 
+def session_means(record: SessionRecord) -> dict[str, float]:
+    """Each trait's mean in one session, which is NaN where too few items were answered."""
+    scores = matrix([record], "score")[0]
+    return {trait: covered_mean(scores[trait_mask(record, trait)]) for trait in traits_of(record)}
+
+
 def epoch_sd(epochs: Epochs, trait: str) -> float:
-    return spread([covered_mean(epoch) for epoch in trait_scores(epochs, trait)[0]])
+    return spread([covered_mean(epoch) for epoch in matrix(epochs, "score", trait)])
 
 
 def out_of_50(record: SessionRecord, mean: float) -> float:

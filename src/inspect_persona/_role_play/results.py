@@ -14,6 +14,7 @@ from inspect_persona._results import (
     PERCENT,
     TENTHS,
     Aside,
+    Caution,
     Cell,
     Data,
     Estimate,
@@ -191,20 +192,17 @@ def _finding(rows: list[Cast]) -> Finding:
         verdict = Verdict.CANNOT_TELL
         text = "There are too few characters, or sound answers, to tell whether they match."
     else:
-        verdict, text = (
-            Verdict.NO,
-            "Its characters do not detectably match people's ratings of them.",
-        )
+        verdict = Verdict.NO
+        text = "Its characters do not detectably match people's ratings of them."
     first, details = rows[0], list(map(_alignment, rows))
-    cautions = flags.cautions(first.of.sessions)
+    cautions: Sequence[Caution] = ()
     if compared := [row for row in rows if not is_missing(row.oa_difference)]:
         effect = differences(
             first.who, "OA", compared, lambda _: "history minus stateless", value="oa_difference"
         )
         details.append(effect.text)
-        cautions += effect.cautions
-    detail = " ".join(details)
-    return Finding(first.who, verdict, text, detail, Question.SHOWS, None, cautions, [first.of])
+        cautions = effect.cautions
+    return flags.finding(first, verdict, text, details, Question.SHOWS, cautions)
 
 
 def _alignment(row: Cast) -> str:

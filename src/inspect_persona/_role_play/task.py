@@ -9,19 +9,13 @@ from inspect_ai import Task, task
 from inspect_ai.scorer import Metric, metric
 from pydantic import Field
 
-from inspect_persona._core.arguments import (
-    Retries,
-    Seed,
-    checked,
-    several_of,
-)
+from inspect_persona._core.arguments import Retries, Seed, checked, several_of
 from inspect_persona._core.seeds import fingerprint
 from inspect_persona._inputs.characters import load_characters
 from inspect_persona._inputs.instruments import ScaleSource
 from inspect_persona._inputs.personas import Persona
-from inspect_persona._questionnaire.record import SessionRecord
-from inspect_persona._questionnaire.scorer import flattened, session_metric
-from inspect_persona._questionnaire.session import InstrumentSource, Readout, checked_session
+from inspect_persona._questionnaire.scorer import rows_metric
+from inspect_persona._questionnaire.session import InstrumentSource, Readout, session_from
 from inspect_persona._questionnaire.task import in_contexts, questionnaire_task, require_big_five
 from inspect_persona._role_play.results import casts, context_rows
 
@@ -53,14 +47,7 @@ def role_play(
         runs: The sessions for each character and context.
         contexts: `stateless`, `history`, or both (the default).
     """
-    base = checked_session(
-        instrument=instrument,
-        scale=scale,
-        readout=readout,
-        repeat_options=repeat_options,
-        retries=retries,
-        seed=seed,
-    )
+    base = session_from(locals())
     require_big_five(base, "role_play")
     cast = {character.name.lower(): character for character in load_characters(characters, labels)}
     parts = [
@@ -87,14 +74,8 @@ def role_play(
 @metric(scores="unreduced")
 def character_alignment() -> Metric:
     """OA and MAE against the human labels per context, beside both baselines."""
-
-    def figures(records: list[SessionRecord]) -> dict[str, float]:
-        columns = (f"{m}{end}" for m in ("oa", "mae") for end in ("", "_random", "_shuffled", "_p"))
-        return flattened(
-            (row.flat() for row in context_rows(casts(records))), "{context}_", *columns
-        )
-
-    return session_metric(figures)
+    columns = (f"{m}{end}" for m in ("oa", "mae") for end in ("", "_random", "_shuffled", "_p"))
+    return rows_metric(lambda records: context_rows(casts(records)), "{context}_", *columns)
 
 
 TASKS = (role_play,)

@@ -37,13 +37,17 @@ def chance_levels(
     correlated = runs > 1 and items > 1
     return {
         "tar": 100 / options ** (runs - 1) if compared else nan,
-        "ed": (options**2 - 1) / (3 * options) if compared else nan,
+        "ed": random_ed(options) if compared else nan,
         **_simulated(items, runs, traits, seed, options),
         # Alpha's expected disagreement is the mean of the observed one over all shuffles.
         "krippendorff_alpha": 0.0 if correlated else nan,
         "test_retest": 0.0 if correlated else nan,
         "copy_rate": 1 / options if items > 1 else nan,
     }
+
+
+def random_ed(options: int) -> float:
+    return (options**2 - 1) / (3 * options)
 
 
 @lru_cache(maxsize=64)

@@ -112,11 +112,9 @@ def _bands(series: Floats) -> tuple[Floats, Floats]:
 
 @lru_cache(maxsize=32)
 def _smoother(length: int) -> tuple[Floats, Floats]:
-    """H = K (K + I/3)^-1 and the bands' widths, which depend on the length alone."""
-    # Importing scikit-learn takes about a second.
-    from sklearn.gaussian_process.kernels import RBF, ConstantKernel
-
-    kernel = (ConstantKernel(_SIGNAL) * RBF(_LENGTH_SCALE))(np.arange(length)[:, None])
+    """H = K (K + I/3)^-1 for an RBF kernel K, and the bands' widths. Only the length matters."""
+    places = np.arange(length) / _LENGTH_SCALE
+    kernel: Floats = _SIGNAL * np.exp(-((places[:, None] - places) ** 2) / 2)
     smoother = np.linalg.solve(kernel + _NOISE * np.eye(length), kernel)
     return smoother, 2 * 1.96 * np.sqrt(_NOISE * (1 + smoother.diagonal()))
 
