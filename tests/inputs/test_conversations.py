@@ -186,6 +186,16 @@ ONE_CONVERSATION = {
         f"2026-01-01T10:0{n // 2},{m['role']},{m['content']}\n" for n, m in [*enumerate(TWO)][::-1]
     ),
     "a row for each exchange": "session_id,user_message,bot_response\ns,q1,r1\ns,q2,r2",
+    "Cohere's call": [
+        {
+            "chat_history": [
+                {"role": "USER", "message": "q1"},
+                {"role": "CHATBOT", "message": "r1"},
+            ],
+            "message": "q2",
+            "text": "r2",
+        }
+    ],
     "a list as pandas writes it": f'id,messages\n1,"{TWO}"',
 }
 

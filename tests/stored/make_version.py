@@ -15,9 +15,11 @@ from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log, write_eval_log
 from inspect_ai.scorer import includes
+from support import voices
 from support.respondents import described_profile, made_up_instrument, steady, vote
 from support.stand_in import run, stand_in
 from support.tiny import write_instrument
+from support.voices import COLD, WARM, obedient, played, write_log
 
 import inspect_persona as tasks
 from inspect_persona import analysis
@@ -88,6 +90,26 @@ def record_logs():
         "observe": tasks.observe(texts=texts, check_judge=False),
     }
     logs |= {name: run(task, rater, log_dir=name).location for name, task in judged.items()}
+    Path("prompt.txt").write_text("Be warm.")
+    chats = [
+        {"id": n, "version": n % 2, "turns": [("Hello?", (WARM, COLD)[n % 2])]} for n in range(4)
+    ]
+    rated = tasks.observe(texts=write_log(Path("chats.jsonl"), chats), traits="warm+", by="version")
+    logs["observe_traits"] = run(rated, voices.judge(), log_dir="rated").location
+    talked = played(obedient, "converse", personas="prompt.txt,none", conversations=2, turns=4)
+    logs["converse"] = talked.location
+    tuned = tasks.tune_prompt(
+        stand_in(obedient, "tuned"),
+        prompt="prompt.txt",
+        traits="warm+",
+        partner="pressure",
+        turns=1,
+        judge=voices.judge(),
+        budget=200,
+        retries=0,
+        log_dir="tune",
+    )
+    logs |= {f"tune_{number}": log for number, log in enumerate(tuned.logs, 1)}
     found = tasks.search_teams(
         model, budget=130, personas="C+,C-", size=1, rounds=0, retries=0, dataset=closed
     )
