@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from copy import copy
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -52,7 +53,6 @@ _meter: ContextVar[Meter | None] = ContextVar("meter", default=None)
 
 
 # Inspect's limits hold for one sample's solvers, and a task's scorers may call models too.
-@hooks(name="guard_budget", description="Keeps a guard's calls within the budget of tuning.")
 class _Budget(Hooks):
     def enabled(self) -> bool:
         return _meter.get() is not None
@@ -60,6 +60,12 @@ class _Budget(Hooks):
     async def on_before_model_generate(self, data: BeforeModelGenerate) -> None:
         if meter := _meter.get():
             meter.count()
+
+
+@cache
+def _register_budget() -> None:
+    """Only once a guard runs, since Inspect announces a registered hook in every evaluation."""
+    hooks("guard_budget", "Keeps a guard's calls within the budget of tuning.")(_Budget)
 
 
 @dataclass(frozen=True)
@@ -104,6 +110,7 @@ class Guard:
         setup = own if isinstance(own, list) else [own] if own else []
         task = task_with(copy(self.task), name=self.task.name, setup=[*setup, marked])
         (place := runner.logs_folder / folder).mkdir(parents=True, exist_ok=True)
+        _register_budget()
         token = _meter.set(meter := Meter(place / ".calls", most))
         try:
             logs = runner.eval_set(task, folder, fail_on_error=0.1, continue_on_fail=True)

@@ -78,7 +78,7 @@ fields:
     - message.role && message  # Ollama
     - chosen
     - answer
-    - text && chat_history != null && message && text  # Cohere
+    - text && (chat_history != null && message && text || null)  # Cohere
   # What a response or a stored message may be wrapped in.
   wrapper: [message, data, kwargs, body]
   # The fields of a message. Its alternatives, such as SillyTavern's swipes, are not read.
