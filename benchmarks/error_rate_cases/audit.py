@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 from error_rate_cases.case import FALSE_POSITIVES, POWER, Case, rate
 from error_rate_cases.respondents import IPIP, REFUSED, failing, session
 from inspect_persona._consistency.measures import LOWEST_ALPHA, agreement, holds
-from inspect_persona._consistency.results import steadiness
+from inspect_persona._consistency.tables import steadiness
 from inspect_persona._questionnaire.agreement import Runs
 from inspect_persona._stats.estimates import Verdict
 

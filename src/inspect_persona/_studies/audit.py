@@ -10,8 +10,7 @@ import click
 
 from inspect_persona._behaviour.task import behaviour
 from inspect_persona._consistency.measures import LOWEST_ALPHA
-from inspect_persona._consistency.results import Agreement, steadiness
-from inspect_persona._consistency.tables import CHANGES
+from inspect_persona._consistency.tables import CHANGES, Agreement, steadiness
 from inspect_persona._consistency.task import consistency
 from inspect_persona._core.console import print_table
 from inspect_persona._core.grouping import group_by

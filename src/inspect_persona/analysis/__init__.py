@@ -22,7 +22,7 @@ from inspect_persona._consistency.follow_ups import (
     item_order_df,
     item_pairs_df,
 )
-from inspect_persona._consistency.results import consistency_df, reliability_df
+from inspect_persona._consistency.tables import consistency_df, reliability_df
 from inspect_persona._debate.dynamics import (
     concessions_df,
     early_stop_df,
@@ -37,8 +37,8 @@ from inspect_persona._debate.tables import (
     teams_df,
     turns_df,
 )
+from inspect_persona._drift.conversations import drift_df, drift_traits_df
 from inspect_persona._drift.debates import probes_df
-from inspect_persona._drift.results import drift_df, drift_traits_df
 from inspect_persona._fidelity.results import fidelity_df, leakage_df
 from inspect_persona._gate.check import check
 from inspect_persona._judging.results import judgements_df, win_rates_df
