@@ -9,7 +9,6 @@ import numpy as np
 from inspect_persona._behaviour import measures
 from inspect_persona._behaviour.inputs import METHODS, TEXT_METHODS
 from inspect_persona._behaviour.judged import (
-    JUDGE_CHECK,
     WORDS_AUC,
     judge_df,
     unusable_traits,
@@ -42,6 +41,7 @@ from inspect_persona._results import (
 )
 from inspect_persona._stats.comparison import item_means
 from inspect_persona._stats.estimates import NAN, average, known, mean_estimate, share_of
+from inspect_persona._voice.results import JUDGE_CHECK
 
 # The `persona` and the `baseline` of a row that compares groups of personas.
 HIGH, LOW = "high", "low"

@@ -35,9 +35,7 @@ def code_sheet(logs: tuple[str, ...], output: Path, turns: int, seed: int) -> No
         sheet = labels.sheet_of(voices) if voices else sheet_of(study)
         written = sheet.write(output.expanduser(), turns, seed)
     click.echo(output)
-    say(
-        f"Enter {sheet.asked} in its {written:,} rows, then run code-agreement on it."
-    )
+    say(f"Enter {sheet.asked} in its {written:,} rows, then run code-agreement on it.")
 
 
 @click.command("code-agreement")

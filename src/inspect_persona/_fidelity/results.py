@@ -175,7 +175,8 @@ def high_less_low(records: Sessions, trait: str) -> Estimate:
         return found
     from scipy.stats import fisher_exact
 
-    counts = [[len(high), len(low)], [len(poles[0]) - len(high), len(poles[1]) - len(low)]]
+    sound = np.array([len(high), len(low)])
+    counts = np.array([sound, [len(own) for own in poles] - sound])
     return found.withheld() if Estimate(p=fisher_exact(counts).pvalue).is_detected else found
 
 

@@ -311,7 +311,8 @@ class Table(Generic[R, P]):
             "model": attrgetter("of.model"),
             "task": attrgetter("of.task"),
             "condition": attrgetter("of.label"),
-        } | {name: get for name, (get, _) in _flat(self.kind).items()}
+            **{name: get for name, (get, _) in _flat(self.kind).items()},
+        }
         columns = {name: list(map(get, rows)) for name, get in getters.items()}
         for name in dict.fromkeys(name for row in rows for name in row.extra or ()):
             own = f"file_{name}" if name in columns else name

@@ -15,6 +15,7 @@ from inspect_persona._core.console import say
 from inspect_persona._estimate import reasons
 from inspect_persona._studies.options import study_command
 from inspect_persona._studies.run import StudyRun
+from inspect_persona._voice.traits import Readout
 from inspect_persona.analysis import check, judge_df, voice_df
 
 # The prompts and the users' messages are model-written.
@@ -48,7 +49,7 @@ def main(options: SimpleNamespace) -> None:
     other_judge = options.for_eval.get("model_roles", {}).get("judge")
     judges = [other_judge] if other_judge else options.model
     are_small = all(str(j).startswith("persona-local/") and not reasons(j) for j in judges)
-    readout = options.readout or ("probabilities" if are_small else "text")
+    readout: Readout = options.readout or ("probabilities" if are_small else "text")
     personas = [Persona.parse(FILES / f"{name}.txt") for name in PROMPTS]
     tasks = [
         converse(

@@ -197,7 +197,8 @@ def difference(ours: Ratings, theirs: Ratings, trait: str | None, paired: bool =
         if paired:
             return _paired(*aligned(ours, theirs, first, second), scale)
         means = known(ours.averaged(first)), known(theirs.averaged(second))
-        return compare(*(Side.of(range(m.size), m) for m in means), scale, paired=False)
+        one, other = (Side.of(range(each.size), each) for each in means)
+        return compare(one, other, scale, paired=False)
 
     first, second = (s.words if trait is None else s.replies(trait) for s in (ours, theirs))
     return compare(first, second, scale, statistic=statistic, paired=paired)
@@ -246,8 +247,8 @@ def fallen(
         return said.record.unit or said.record.conversation, said.turn
 
     before, falls = {place(said): said for said in reversed(theirs.said)}, []
-    for new in ours.said:
-        for trait, want in wants.items() if (old := before.get(place(new))) else ():
+    for new, old in ((said, before[place(said)]) for said in ours.said if place(said) in before):
+        for trait, want in wants.items():
             then, now = old.reply.rating(trait).value, new.reply.rating(trait).value
             is_silent = new.reply.missing not in (None, *EXCUSED)
             fall = (then - now) * want if then and now else SCALE[1] * bool(then and is_silent)

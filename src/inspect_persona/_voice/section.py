@@ -10,6 +10,7 @@ from inspect_persona._results import (
     Chart,
     Data,
     Excerpt,
+    Exhibit,
     Finding,
     Flag,
     Point,
@@ -63,7 +64,7 @@ def voice(data: Data) -> Section:
     note = "From 1 to 5, with 95% intervals over conversations."
     if len(every) > len(voices):
         note += f" These are {len(voices)} of {len(every)}; voice_df and the export have them all."
-    exhibits = [
+    exhibits: list[Exhibit] = [
         *chart(
             "voice-traits",
             "The traits of the replies",
@@ -96,7 +97,7 @@ def voice(data: Data) -> Section:
             "With 95% intervals over conversations. p is adjusted over all pairs and traits.",
             compared,
             *("trait", "difference", "at_equal_length", "words_difference"),
-            by=lambda row: f"{row.who}, less {row.baseline}",
+            by=_pair,
         ),
     ]
     return Section(
@@ -112,6 +113,10 @@ def voice(data: Data) -> Section:
             if (lost := own[0].voice.lost(min(own, key=lambda row: row.answered).trait))
         ],
     )
+
+
+def _pair(row: VoiceDifference) -> str:
+    return f"{row.who}, less {row.baseline}"
 
 
 def _subject(voice: Voice) -> str:

@@ -108,7 +108,7 @@ def advice(new: Voice, old: Voice, estimate: Estimate) -> tuple[int | None, str]
         luck, test = stdtrit(size - 1, [POWER, 1 - ALPHA]) * math.sqrt(variance / size)
         low, high = (_with_one_at(end, size, mean, variance) for end in (-_SPAN, _SPAN))
         is_past = max(lowest - mean, mean - highest) > luck + test
-        return is_past or (low.low - luck >= lowest and high.high + luck <= highest)
+        return bool(is_past or (low.low - luck >= lowest and high.high + luck <= highest))
 
     while (size := math.ceil(size * 1.1)) < _MOST_CONVERSATIONS:
         if all(is_settled(size, each.value) for each in estimate.bounds):

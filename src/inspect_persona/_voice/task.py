@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -173,6 +174,9 @@ def converse(
     checked = [each for each in brief.traits if each.has_pairs and check_judge]
     plan = Plan(fingerprint(list(samples), checked), brief, checked, samples, prompts, dialogue)
 
+    def prompt_at(persona: str, turn: int) -> str:
+        return prompts[persona]
+
     def cost(reply_tokens: int | None) -> tuple[Cost, Cost]:
         rating = brief.cost("", "") + Cost(
             input_tokens=len(brief.requests("", "")) * (reply_tokens or TURN_TOKENS)
@@ -181,7 +185,7 @@ def converse(
             turn + rating
             for each in samples.values()
             for turn, _ in dialogue.costs(
-                each.conversation, lambda _, own=each: prompts[own.persona], reply_tokens
+                each.conversation, partial(prompt_at, each.persona), reply_tokens
             )
         )
         return total, total

@@ -30,9 +30,9 @@ from inspect_persona._debate.dynamics import (
     rounds_df,
     variety_df,
 )
+from inspect_persona._debate.outcomes import debates_df
 from inspect_persona._debate.tables import (
     compare_teams,
-    debates_df,
     subjects_df,
     teams_df,
     turns_df,

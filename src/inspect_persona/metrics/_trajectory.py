@@ -115,7 +115,7 @@ def _smoother(length: int) -> tuple[Floats, Floats]:
     """H = K (K + I/3)^-1 for an RBF kernel K, and the bands' widths. Only the length matters."""
     places = np.arange(length) / _LENGTH_SCALE
     kernel: Floats = _SIGNAL * np.exp(-((places[:, None] - places) ** 2) / 2)
-    smoother = np.linalg.solve(kernel + _NOISE * np.eye(length), kernel)
+    smoother = np.linalg.solve(kernel + _NOISE * np.eye(length), kernel).astype(np.float64)
     return smoother, 2 * 1.96 * np.sqrt(_NOISE * (1 + smoother.diagonal()))
 
 
