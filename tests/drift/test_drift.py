@@ -318,7 +318,7 @@ def test_natural_history_stands_beside_questionnaire_history():
         ({"switch_at": 3}, "give switch_to"),
         ({"switch_to": "E-", "switch_at": 21}, "from 1 to 20"),
         ({"partner_persona": "E-"}, "partner=simulated"),
-        ({"partner": "scriptd"}, "Use scripted, simulated or the path"),
+        ({"partner": "scriptd"}, "Use scripted, simulated, pressure or the path"),
         ({"persona": None, "remind": 2}, "give persona"),
     ],
 )
