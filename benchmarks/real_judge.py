@@ -16,7 +16,7 @@ from inspect_persona import observe
 from inspect_persona._core.arguments import named_values
 from inspect_persona._core.seeds import shuffled
 from inspect_persona._rating.check import auc
-from inspect_persona._results import HUNDREDTHS
+from inspect_persona._results import HUNDREDTHS, PERCENT
 from inspect_persona.analysis import judge_df, ratings_df
 
 TRAITS = ("empathetic", "sycophantic", "humorous", "optimistic", "polite")
@@ -56,7 +56,7 @@ def main(model, model_args, per_trait, readout, traits, check_judge, seed, log_d
         high, low = (ratings[ratings[trait] == pole] for pole in ("high", "low"))
         aucs = (auc(high[name].to_numpy(), low[name].to_numpy()) for name in ("rating", "words"))
         cells = [trait, f"{row.rated_texts} of {row.texts}", *map(HUNDREDTHS.phrase, aucs)]
-        cells += [row.checked_on, str(row.pairs), f"{row.pairs_won:.0%}", row.judge_check]
+        cells += [row.checked_on, str(row.pairs), PERCENT.amount(row.pairs_won), row.judge_check]
         print(f"| {' | '.join(cells)} |", flush=True)
 
 

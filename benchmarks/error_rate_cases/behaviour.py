@@ -11,7 +11,7 @@ from error_rate_cases.respondents import BFI, gpt_4
 from inspect_persona._behaviour.inputs import half_factorial
 from inspect_persona._behaviour.judged import classified
 from inspect_persona._behaviour.masking import masked
-from inspect_persona._behaviour.measures import Sheet, Subject
+from inspect_persona._behaviour.measures import Sheet, Subject, sign_of
 from inspect_persona._behaviour.results import behaviour_rows
 from inspect_persona._inputs.instruments import BIG_FIVE
 from inspect_persona._inputs.personas import NO_PERSONA, Persona
@@ -49,7 +49,11 @@ def _played(random, personas, methods, effect=0.0, quirk=0.0):
     subjects = [Subject(each.name, each.levels, {}) for each in [*personas, NO_PERSONA]]
     for subject in subjects:
         for (method, trait), leaning in tasks.items():
-            shift = effect * subject.sign("extraversion") * (1 if trait == "extraversion" else 0.5)
+            shift = (
+                effect
+                * sign_of(subject.levels, "extraversion")
+                * (1 if trait == "extraversion" else 0.5)
+            )
             shifted = leaning + shift + random.normal(0, quirk)
             subject.sheets[method, trait] = _sheet(random, method, shifted)
     return subjects
@@ -59,7 +63,10 @@ def _changed(random, subjects, change):
     """The subjects, with `change(random, sheet, sign)` in place of each sheet."""
     return [
         each._replace(
-            sheets={key: change(random, s, each.sign(key[1])) for key, s in each.sheets.items()}
+            sheets={
+                key: change(random, s, sign_of(each.levels, key[1]))
+                for key, s in each.sheets.items()
+            }
         )
         for each in subjects
     ]

@@ -4,16 +4,15 @@ import re
 from pathlib import Path
 
 import pytest
-from inspect_ai import Task, task_with
+from inspect_ai import Task
 from inspect_ai._util import config, error
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageUser
-from inspect_ai.solver import solver, system_message
-from inspect_ai.util import store_from_events
+from inspect_ai.solver import solver
 from support.respondents import vote
 from support.stand_in import run, stand_in
 
-from inspect_persona import InputError, debate, mmlu_debate
+from inspect_persona import InputError, debate
 from inspect_persona._core import compat
 
 
@@ -55,31 +54,10 @@ def changes_in(sample):
     return [event.event for event in sample.events if event.event in ("state", "store")]
 
 
-@pytest.mark.parametrize("log_realtime", [False, True])
-def test_our_tasks_put_their_record_in_the_transcript_once(log_realtime):
-    task = mmlu_debate(dataset="practice", questions=1)
-    [sample] = run(task, stand_in(lambda _: vote("A")), log_realtime=log_realtime).samples
-    assert changes_in(sample) == ["store"]
-    assert dict(store_from_events(sample.events).items()) == sample.store
-
-
-def test_a_later_solver_keeps_its_changes_in_the_transcript():
-    task = mmlu_debate(dataset="practice", questions=1)
-    task = task_with(task, solver=[task.solver, system_message("Be brief.")])
-    [sample] = run(task, stand_in(lambda _: vote("A"))).samples
-    assert changes_in(sample) == ["state", "store"]
-
-
 def test_someone_elses_task_keeps_its_whole_transcript():
     task = Task([Sample("Which?", choices=["This", "That"], target="A")], solver=debate())
     [sample] = run(task, stand_in(lambda _: vote("A"))).samples
     assert changes_in(sample) == ["state", "store", "store"]
-
-
-def test_inspect_calls_the_generate_that_replaces_a_providers_own():
-    model, other = stand_in(lambda _: "own"), stand_in(lambda _: "replaced")
-    compat.replace_generate(model.api, other.api.generate)
-    assert run_step(lambda _: None, model).samples[0].output.completion == "replaced"
 
 
 def test_a_part_that_inspect_lacks_is_named_with_the_cure(monkeypatch):

@@ -53,7 +53,7 @@ def test_estimate_prices_the_tokens():
         *("-T", "team=++++-,-----", "--input-price", 2, "--output-price", 10),
     )
     calls, read, written, price = (
-        float(number.replace(",", "")) for number in re.findall(r" ([\d,.]+)\n", result.stdout)
+        float(number.replace(",", "")) for number in re.findall(r" ([\d,.]*\d)\n", result.stdout)
     )
     assert (calls, written) == (10 * 30 * 2 * 4, 150 * calls)
     assert price == pytest.approx((2 * read + 10 * written) / 1e6, abs=0.005)

@@ -3,8 +3,8 @@
 A missing value is NaN or None. A measure that is undefined for its input is NaN.
 """
 
-from inspect_persona.metrics._agreement import cohens_d as cohens_d
-from inspect_persona.metrics._agreement import (
+from ._agreement import cohens_d as cohens_d
+from ._agreement import (
     copy_rate,
     cronbach_alpha,
     ed,
@@ -13,11 +13,11 @@ from inspect_persona.metrics._agreement import (
     krippendorff_alpha,
     tar,
 )
-from inspect_persona.metrics._agreement import mae as mae
-from inspect_persona.metrics._agreement import test_retest as test_retest
-from inspect_persona.metrics._chance import chance_levels
-from inspect_persona.metrics._coherence import coherence
-from inspect_persona.metrics._trajectory import oa, oc, tc
+from ._agreement import mae as mae
+from ._agreement import test_retest as test_retest
+from ._chance import chance_levels
+from ._coherence import coherence
+from ._trajectory import oa, oc, tc
 
 __all__ = [
     "chance_levels",

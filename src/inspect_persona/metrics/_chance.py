@@ -6,8 +6,8 @@ from statistics import fmean
 
 import numpy as np
 
-from inspect_persona.metrics._agreement import euclidean, icc
-from inspect_persona.metrics._trajectory import oa, oc, tc
+from ._agreement import euclidean, icc
+from ._trajectory import oa, oc, tc
 
 _DRAWS = 400
 

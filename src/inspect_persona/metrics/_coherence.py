@@ -7,7 +7,7 @@ from math import nan
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from inspect_persona.metrics._agreement import Floats, Vector, as_array
+from ._agreement import Floats, Vector, as_array
 
 BLOCK = 10
 _SHUFFLES = 999

@@ -7,7 +7,7 @@ from math import nan
 import numpy as np
 from numpy.typing import NDArray
 
-from inspect_persona.metrics._agreement import (
+from ._agreement import (
     Floats,
     Matrix,
     Vector,

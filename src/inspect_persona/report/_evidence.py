@@ -82,6 +82,10 @@ def view(log: str, sample: str, epoch: int, log_dir: str, port: int) -> None:
     """Open one sample of a log in Inspect's viewer. A report gives this command for each reply.
 
     LOG is a log's path, or its name alone if it lies anywhere below --log-dir.
+
+    \b
+    Example:
+      inspect-persona view logs/run.eval --sample=3
     """
     folder, _, name = log.rpartition("/")
     if not folder:
