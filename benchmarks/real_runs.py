@@ -1,4 +1,4 @@
-"""The small runs on SmolLM3-3B in docs/results.md that take several tasks.
+"""Small runs on SmolLM3-3B that take several tasks.
 
 In one process the tasks share the loaded model and its batches.
 """

@@ -9,6 +9,15 @@ from error_rate_cases.case import MissingDataError
 
 TESTED = {
     "judging": ["Win rate, 50 questions, half of the losses are unreadable"],
+    "any_task": [
+        "Equal personas differ on a task, 20 skewed scores",
+        "Equal personas differ on a task, 100 skewed scores, one refuses half of its low ones",
+    ],
+    "audit": ['The audit says "yes" at exactly its lowest alpha, 2% of requests fail'],
+    "check": [
+        "The check passes a shift of exactly its margin, one stateless epoch, low answers refused"
+    ],
+    "drift": ["No drift, where a trait's items are refused"],
 }
 
 
