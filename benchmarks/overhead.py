@@ -81,7 +81,7 @@ def cpu_ratio(name, task, behaviour, sample_of, folder):
     ours, theirs = 1000 * (many - few) / (4 * len(calls))
     print(
         f"CPU per call, {name}: {ours:.2f} ms against {theirs:.2f} = {ours / theirs:.2f} "
-        "(at most 1.25)",
+        "(at most 1.2)",
         flush=True,
     )
 

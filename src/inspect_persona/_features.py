@@ -61,4 +61,9 @@ def _declared(growing: Iterable[T]) -> list[T]:
         for module in iter_modules(package.__path__, f"{package.__name__}."):
             import_module(module.name)
     order = [package.__name__ for package in packages]
-    return sorted(growing, key=lambda each: order.index(each.__module__.rpartition(".")[0]))
+
+    def place(declared: T) -> tuple[int, bool, str]:
+        feature, _, module = declared.__module__.rpartition(".")
+        return order.index(feature), module not in ("results", "section"), module
+
+    return sorted(growing, key=place)

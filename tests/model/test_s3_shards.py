@@ -98,7 +98,7 @@ def test_merged_shards_equal_one_process_and_are_read_from_s3(s3, serve, tmp_pat
     assert records(merged) == records(single)
     assert metrics_of(merged) == pytest.approx(metrics_of(single), nan_ok=True)
 
-    with pytest.warns(AnalysisWarning, match="another log holds"):
+    with pytest.warns(AnalysisWarning, match="another log of the same run holds"):
         for make in (debates_df, teams_df):
             assert table(make, FOLDER).equals(table(make, single))
         write_report(FOLDER, tmp_path / "report.html")

@@ -53,7 +53,8 @@ def voice(data: Data) -> Section:
     voices = [own for own in every if any(own is each for each in voices)]
     pairs = grouped(data.rows(compare_voices), "sides")
     pairs.sort(key=lambda own: not any(row.difference.is_detected for row in own))
-    rows, compared = ([r for own in each for r in own] for each in (voices, pairs[:_MOST_VOICES]))
+    rows = [row for own in voices for row in own]
+    compared = [row for own in pairs[:_MOST_VOICES] for row in own]
     runs = [own[0].voice for own in grouped((own[0] for own in every), "voice.run")]
     findings = [
         *map(_difference, pairs[:_MOST_VOICES]),
