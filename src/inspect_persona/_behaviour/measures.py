@@ -15,7 +15,7 @@ from inspect_persona._inputs.personas import UNSPECIFIED
 from inspect_persona._questionnaire import flags
 from inspect_persona._questionnaire.record import SessionRecord, covered_mean, traits_of
 from inspect_persona._questionnaire.traits import is_rounded, trait_side
-from inspect_persona._rating.check import EXCUSED, TIE, matched_pairs
+from inspect_persona._rating.check import EXCUSED, matched_pairs
 from inspect_persona._rating.form import (
     STATEMENTS_A_TRAIT,
     flags_of,
@@ -26,6 +26,7 @@ from inspect_persona._rating.form import (
 from inspect_persona._rating.rater import length_of
 from inspect_persona._stats.comparison import (
     ROUNDING_VARIANCE,
+    TIE,
     Scale,
     Side,
     bounded,

@@ -16,8 +16,17 @@ from inspect_persona._core.errors import InputError
 from inspect_persona._core.grouping import group_by
 from inspect_persona._core.records import Part
 from inspect_persona._rating.rater import length_of
-from inspect_persona._stats.comparison import Side, compare, corrected
-from inspect_persona._stats.estimates import NAN, Array, Estimate, Verdict, average, known, share_of
+from inspect_persona._stats.comparison import TIE, Side, compare, corrected
+from inspect_persona._stats.estimates import (
+    NAN,
+    Z_95,
+    Array,
+    Estimate,
+    Verdict,
+    average,
+    known,
+    share_of,
+)
 
 HIGH_LABEL, LOW_LABEL = 1.0, 0.0
 # The reasons for a missing text or rating that say nothing about a model.
@@ -26,9 +35,6 @@ EXCUSED = ("failed", "not_asked")
 MIN_PAIRS = 8
 # Two texts are of like length if the shorter has this share of the longer's words.
 LIKE_LENGTH = 0.8
-_Z = 1.959964
-# Scores that differ by less than this differ only through floating-point error.
-TIE = 1e-9
 _DRAWS = 4000
 # A judge is unusable only if it is shown to win under this share of the pairs.
 _GOOD_SHARE = 0.9
@@ -221,7 +227,7 @@ def auc_interval(value: float, high: float, low: float) -> Estimate:
 
     def excess(true: float) -> float:
         factor = 1 + others * ((1 - true) / (2 - true) + true / (1 + true))
-        return abs(value - true) - _Z * math.sqrt(true * (1 - true) * factor / (high * low))
+        return abs(value - true) - Z_95 * math.sqrt(true * (1 - true) * factor / (high * low))
 
     lower = brentq(excess, 0, value - TIE) if value > TIE else 0.0
     upper = brentq(excess, value + TIE, 1) if value < 1 - TIE else 1.0

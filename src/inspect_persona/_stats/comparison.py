@@ -36,7 +36,7 @@ MARGIN_LEVEL = 1 - 2 * ALPHA
 # Two of the 2**5 sign patterns are always as extreme as the data, and 2/32 is over 0.05.
 MIN_MODELS = 6
 # Values that differ by less than this differ only through floating-point error.
-_TIE = 1e-9
+TIE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -341,13 +341,13 @@ def _between_units(
     if not estimate.is_tested:
         return replace(estimate, units=len(counts))
     leads, span = counts - their_counts, scale[1] - scale[0] if scale else 0.0
-    differing = (abs(leads) > _TIE) | (totals != their_totals)
+    differing = (abs(leads) > TIE) | (totals != their_totals)
     sizes, units = abs(leads[differing]), len(counts)
     # However alike they are, k units that differ are no more evidence than k coin flips.
     p = min(1.0, max(estimate.p, 2.0 ** (1 - len(sizes))))
     low, high = estimate.low, estimate.high
-    is_coin = sizes.size and np.ptp(sizes) < _TIE and (totals == their_totals).all()
-    wins, losses = int((leads > _TIE).sum()), int((leads < -_TIE).sum())
+    is_coin = sizes.size and np.ptp(sizes) < TIE and (totals == their_totals).all()
+    wins, losses = int((leads > TIE).sum()), int((leads < -TIE).sum())
     if is_coin:
         # McNemar's exact test.
         p = min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
@@ -394,5 +394,5 @@ def _score_interval(wins: int, losses: int, units: int, level: float) -> Scale:
         variance = max(0.0, (root - b) / (2 * units) + true * (1 - true)) / units
         return abs(seen - true) - z * math.sqrt(variance)
 
-    low = brentq(excess, -1, seen - _TIE) if seen > -1 else -1.0
-    return float(low), float(brentq(excess, seen + _TIE, 1) if seen < 1 else 1.0)
+    low = brentq(excess, -1, seen - TIE) if seen > -1 else -1.0
+    return float(low), float(brentq(excess, seen + TIE, 1) if seen < 1 else 1.0)

@@ -15,7 +15,7 @@ Array = NDArray[np.float64]
 NAN = math.nan
 ALPHA = 0.05
 BLOCKS = 4
-_Z = 1.959964
+Z_95 = 1.959964
 _ROUNDING = 1e-12
 
 
@@ -248,8 +248,8 @@ def share(counts: Array, totals: Array) -> Estimate:
         return estimate
     if estimate.stderr > 0:
         size = min(p * (1 - p) / estimate.stderr**2, float(totals.sum()))
-    centre = (p + _Z**2 / (2 * size)) / (1 + _Z**2 / size)
-    half = _Z * math.sqrt(p * (1 - p) / size + _Z**2 / (4 * size**2)) / (1 + _Z**2 / size)
+    centre = (p + Z_95**2 / (2 * size)) / (1 + Z_95**2 / size)
+    half = Z_95 * math.sqrt(p * (1 - p) / size + Z_95**2 / (4 * size**2)) / (1 + Z_95**2 / size)
     return replace(estimate, low=min(p, centre - half), high=max(p, centre + half)).within(0, 1)
 
 
