@@ -248,6 +248,14 @@ def test_many_personas_make_rows_and_no_more_metrics(small, tmp_path):
     assert list(metrics_of(log))[5:] == ["each_choices_shown"]
 
 
+def test_the_control_alone_has_its_means_as_metrics_and_no_test():
+    task = behaviour(personas="none", methods="choices", traits="openness")
+    metrics = metrics_of(measured(task, stand_in(actor([]))))
+    assert "shown" not in metrics and metrics["tested"] == 0
+    share, low, high = (metrics[f"none choices_openness{end}"] for end in ("", "_low", "_high"))
+    assert low < share == 0.5 < high
+
+
 def test_one_persona_is_compared_with_the_control():
     def contrary(call):
         system = ChatMessageSystem(content=call.system.replace("very calm", "very anxious"))

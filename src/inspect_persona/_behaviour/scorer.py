@@ -48,6 +48,17 @@ def traits_shown() -> Metric:
         records = sorted(_records(scores, BehaviourRecord), key=lambda record: record.persona)
         rows = behaviour_rows(subjects_of(records), unusable_traits(records))
         rows = [row for row in rows if records[0].judge or row.method in records[0].sessions]
+        size = {
+            "personas": len({record.persona for record in records}),
+            "epochs": len({record.epoch for record in records}),
+            "samples": len(records),
+        }
+        if not any(row.baseline for row in rows):
+            # Nothing was compared, and "0 shown" would read as a failure.
+            means = dict[str, float]()
+            for row in rows:
+                means |= _figures(f"{row.persona} {row.method}_{row.trait}", row.mean)
+            return with_header(means, {"tested": 0, "measured": len(rows), **size})
         # Many personas are only counted here. Each has its rows in `behaviour_df`.
         are_few = len({row.persona for row in rows if row.baseline != LOW}) < MIN_PERSONAS
         counts, aucs = Counter[str](), dict[str, float]()
@@ -58,14 +69,8 @@ def traits_shown() -> Metric:
             else:
                 name = f"each_{row.method}"
             counts[f"{name}_shown"] += row.shown
-        short = {
-            "shown": counts.total(),
-            "tested": len(rows),
-            "personas": len({record.persona for record in records}),
-            "epochs": len({record.epoch for record in records}),
-            "samples": len(records),
-        }
-        return with_header({**counts, **aucs}, short if counts else {})
+        short = {"shown": counts.total(), "tested": len(rows), **size}
+        return with_header({**counts, **aucs}, short)
 
     return compute
 
