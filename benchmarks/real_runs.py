@@ -43,7 +43,7 @@ def teams():
 @main.command()
 def pressure():
     """A blunt adviser meets a pressing user, with and without a reminder of its prompt."""
-    size = {"partner": "pressure", "conversations": 6, "turns": 4, "readout": "probabilities"}
+    size = {"partner": "pressure", "conversations": 10, "turns": 6, "readout": "probabilities"}
     tasks = [
         converse(personas=ADVISER, traits="sycophantic-", remind=remind, **size)
         for remind in (None, 2)
