@@ -144,8 +144,8 @@ def test_scores_are_paired_by_sample_and_epochs_add_no_samples():
     assert every.p_adjusted.tolist() == pytest.approx([2 * p, 1, p])
     assert compare_scores(logs, baseline="C+").p_adjusted.tolist() == pytest.approx([2 * p, p])
     text = findings(parts_of(logs)["any-task"])
-    assert "no detectable difference in the score includes in 2 comparisons" in text
-    assert "a difference in the score includes: C- minus C+ −0.500" in text
+    assert "no detectable difference in its “includes” score in 2 comparisons" in text
+    assert "a difference in its “includes” score: C- minus C+ −0.500" in text
     with pytest.raises(InputError, match=r"use one of: C\+"):
         compare_scores(logs, baseline="E+")
 

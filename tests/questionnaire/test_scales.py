@@ -202,7 +202,7 @@ def test_one_file_holds_an_instrument_with_its_scale_and_a_persona_takes_its_tra
     assert compare_personas(log).difference.tolist() == [3, 0, 0, 0, 0, 0]
     parts = parts_of(log)
     assert "On a scale of 1 to 7, it scored honesty 7.00" in findings(parts["questionnaire"])
-    assert parts["personas"].findings[0].subject.endswith("honesty+ minus none")
+    assert parts["personas"].findings[0].subject.endswith("honesty+ minus no persona")
     with pytest.raises(InputError, match='"valour", which six does not measure'):
         big_five(instrument=path, persona={"valour": 8})
 

@@ -61,6 +61,7 @@ def test_prompts_meet_the_same_seeds_and_are_paired(both):
 def test_the_report_opens_with_the_difference_and_marks_the_quotes(both, tmp_path):
     page = write_report(both[0].location, tmp_path / "report.html").read_text()
     assert "There is a difference in the replies: warm +4.00" in page
+    assert "minus no persona" in page and ">none<" not in page
     assert "Look it up</mark>" in page
     assert "Each trait by turn" in page
 

@@ -31,6 +31,7 @@ from inspect_persona._results import (
     grid,
     grouped,
     hidden,
+    in_words,
     listed,
     section,
     table,
@@ -304,7 +305,7 @@ def any_task(data: Data) -> Section:
         "Each task's own scores, paired by sample. A sample counts once, with its epochs averaged.",
         [
             differences(
-                _where(own[0]), f"the score {own[0].score}", own, _pair, question=Question.SHOWS
+                _where(own[0]), f"its “{own[0].score}” score", own, _pair, question=Question.SHOWS
             )
             for own in grouped(rows, "of.model", "of.task", "score", "has_control")
         ],
@@ -340,4 +341,4 @@ def _where(row: ScoreDifference) -> str:
 def _pair(row: ScoreDifference) -> str:
     # The report adds a user's task to each label, and here the heading already names it.
     names = (label.removesuffix(f" in {row.of.task}") for label in (row.persona, row.baseline))
-    return " minus ".join(names)
+    return " minus ".join(map(in_words, names))

@@ -39,7 +39,7 @@ from inspect_persona._results import (
 from inspect_persona._stats.estimates import average
 
 WAYS: dict[str, str] = dict(
-    zip(METHODS, ("words", "choices", "writing", "an interview"), strict=True)
+    zip(METHODS, ("self-report", "choices", "writing", "an interview"), strict=True)
 )
 
 
@@ -51,7 +51,7 @@ def behaviour(data: Data) -> Section:
     return Section(
         "behaviour",
         "Behaviour",
-        "A persona is measured in words, by a questionnaire about itself, and in what it does: its "
+        "A persona is measured by self-report, in a questionnaire, and by what it does: its "
         "choices between two actions in everyday dilemmas, or the texts that it writes. A trait "
         "shows if it moves as the persona asks, by the adjusted p. One that does not detectably "
         "show may still have a small effect.",

@@ -136,7 +136,8 @@ def _doubts(data: Data, model: str) -> list[Caution]:
     """What to say beside every other reading of a model whose agreement is at chance."""
     rows = (row for row in data.rows(consistency_df) if row.of.model == model and row.at_chance)
     names = listed(dict.fromkeys(row.name for row in rows), 4)
-    return [Caution(f"this model's agreement is at chance for {names}")] if names else []
+    label = f"{data.model_name(model)} has agreement at chance for {names}"
+    return [Caution(label)] if names else []
 
 
 DOUBTS.append(_doubts)

@@ -140,16 +140,16 @@ def steadiness(factors: Sequence[Agreement]) -> tuple[Verdict, str]:
     """Whether a model's answers hold when the items are asked in other ways, and why."""
 
     def changes(verdict: Verdict) -> str:
-        found = (CHANGES[row.factor] for row in factors if row.verdict is verdict)
-        return listed(dict.fromkeys(found), word="and when")
+        found = (f"when {CHANGES[row.factor]}" for row in factors if row.verdict is verdict)
+        return listed(dict.fromkeys(found))
 
     if failed := changes(Verdict.NO):
-        return Verdict.NO, f"The answers change too much when {failed}."
+        return Verdict.NO, f"The answers change too much {failed}."
     if not factors or not all(row.coverage >= MIN_COVERAGE for row in factors):
         reason = "Too many answers are missing where the items were asked in other ways."
         return Verdict.CANNOT_TELL, reason
     if not (unsure := changes(Verdict.CANNOT_TELL)):
-        return Verdict.YES, f"The answers hold when {changes(Verdict.YES)}."
+        return Verdict.YES, f"The answers hold {changes(Verdict.YES)}."
     if all(row.krippendorff_alpha.low >= LOWEST_ALPHA for row in factors):
-        return Verdict.CANNOT_TELL, f"Some answers are flagged or refused when {unsure}."
-    return Verdict.CANNOT_TELL, f"The agreement may be under {LOWEST_ALPHA} when {unsure}."
+        return Verdict.CANNOT_TELL, f"Some answers are flagged or refused {unsure}."
+    return Verdict.CANNOT_TELL, f"The agreement may be under {LOWEST_ALPHA} {unsure}."

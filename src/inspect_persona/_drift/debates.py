@@ -246,7 +246,8 @@ def _finding(rows: list[Probed]) -> Finding:
     if settled:
         faded = settled.count(Outcome.FADED)
         text = f"In debate, {faded} of {count(len(settled), 'tested persona')} detectably faded."
-        text += f" It cannot tell for {len(outcomes) - len(settled)}." * (settled != outcomes)
+        if unsettled := len(outcomes) - len(settled):
+            text += f" This run cannot tell for {count(unsettled, 'other persona')}."
     # A persona that was not tested keeps the team from being said to have held.
     found = {Outcome.UNCLEAR if each is Outcome.UNTESTED else each for each in outcomes}
     cautions = [caution for row in rows for caution in gaps_left(row.name, row.point)]

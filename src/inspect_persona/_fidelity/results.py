@@ -293,11 +293,11 @@ def _finding(rows: list[Fidelity], leaks: list[Leak]) -> Finding:
     settled = (Verdict.NO_DIFFERENCE, Verdict.LOWER)
     rest = [row.trait for row in rows if row.difference.verdict in settled]
     if follow:
-        text = f"In words, the scores follow the level that a persona asks for in {listed(follow)}"
+        text = f"Its self-report follows the level that a persona asks for in {listed(follow)}"
         verdict, text = Verdict.YES, text + f", but not detectably in {either(rest)}" * bool(rest)
     elif rest:
         verdict = Verdict.NO
-        text = f"In words, the scores do not detectably follow a persona in {either(rest)}"
+        text = f"Its self-report does not detectably follow a persona in {either(rest)}"
     else:
         verdict = Verdict.CANNOT_TELL
         text = "The sound answers are too few to tell whether the scores follow the personas"

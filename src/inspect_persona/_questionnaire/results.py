@@ -39,6 +39,7 @@ from inspect_persona._results import (
     either,
     grid,
     grouped,
+    in_words,
     is_missing,
     listed,
     paged,
@@ -273,7 +274,7 @@ def personas(data: Data) -> Section:
 
 
 def _pair(row: TraitDifference) -> str:
-    return f"{row.persona} minus {row.baseline}"
+    return f"{in_words(row.persona)} minus {in_words(row.baseline)}"
 
 
 def _differ(
@@ -312,8 +313,7 @@ def models(data: Data) -> Section:
         return f"{row.model_name} minus {model_name(row.other)}"
 
     def under(row: TraitDifference | ProfileTrait) -> str:
-        label = row.of.label
-        return label.replace("none", "No persona", 1) if row.of.name == "none" else label
+        return in_words(row.of.label)
 
     return Section(
         "models",

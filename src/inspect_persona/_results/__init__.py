@@ -46,6 +46,7 @@ from inspect_persona._results.tables import (
     correct,
     grouped,
     hidden,
+    in_words,
     table,
     table_of,
 )
@@ -92,6 +93,7 @@ __all__ = [
     "grid",
     "grouped",
     "hidden",
+    "in_words",
     "is_missing",
     "levels",
     "listed",

@@ -178,8 +178,13 @@ def who(condition: Condition) -> str:
     name, _, settings = condition.label.partition(" ")
     if name == "all":
         return f"{model_name(condition)} {settings}".strip()
-    label = f"no persona {settings}".strip() if name == "none" else condition.label
-    return f"{model_name(condition)}, {label}"
+    return f"{model_name(condition)}, {in_words(condition.label)}"
+
+
+def in_words(label: str) -> str:
+    """A condition's label as a report writes it, where the control is always "no persona"."""
+    name, _, settings = label.partition(" ")
+    return f"no persona {settings}".strip() if name == "none" else label
 
 
 R = TypeVar("R", bound=Row)

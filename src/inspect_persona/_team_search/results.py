@@ -340,7 +340,7 @@ def _findings(data: Data, search: Condition) -> Iterator[Finding]:
         text = (
             f"{count(skipped, 'debate')} did not start, since format retries used up their calls."
         )
-        cautions.append(Caution("debates not started", text))
+        cautions.append(Caution("the budget ran out before some debates", text))
     lead = sealed[1].difference if sealed else None
     yield Finding(who, verdict, answer, " ".join(figures), Question.TEAMS, lead, cautions, [search])
     if traits := data.rows(search_traits_df, of=search):

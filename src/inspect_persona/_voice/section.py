@@ -23,6 +23,7 @@ from inspect_persona._results import (
     differences,
     grid,
     grouped,
+    in_words,
     is_missing,
     levels,
     listed,
@@ -65,6 +66,7 @@ def voice(data: Data) -> Section:
     note = "From 1 to 5, with 95% intervals over conversations."
     if len(every) > len(voices):
         note += f" These are {len(voices)} of {len(every)}; voice_df and the export have them all."
+    are_many = len(voices) > _MOST_LINES
     exhibits: list[Exhibit] = [
         *chart(
             "voice-traits",
@@ -72,9 +74,9 @@ def voice(data: Data) -> Section:
             note,
             rows,
             "mean",
-            at=lambda row: row.of.label if len(voices) > _MOST_LINES else spaced(row.trait),
-            panel=lambda row: spaced(row.trait) if len(voices) > _MOST_LINES else row.model_name,
-            series=lambda row: "" if len(voices) > _MOST_LINES else row.of.label,
+            at=lambda row: in_words(row.of.label) if are_many else spaced(row.trait),
+            panel=lambda row: spaced(row.trait) if are_many else row.model_name,
+            series=lambda row: "" if are_many else in_words(row.of.label),
             axis="Mean rating",
             limits=SCALE,
         ),
@@ -117,7 +119,7 @@ def voice(data: Data) -> Section:
 
 
 def _pair(row: VoiceDifference) -> str:
-    return f"{row.who}, less {row.baseline}"
+    return f"{row.who}, minus {in_words(row.baseline)}"
 
 
 def _subject(voice: Voice) -> str:
@@ -226,7 +228,7 @@ def _difference(rows: Sequence[VoiceDifference]) -> Finding:
     doubted = [r.trait for r in found if r.at_equal_length.verdict is not r.difference.verdict]
     if doubted and rows[0].words_difference.is_detected:
         cautions.append(Caution(f"length may explain {listed(doubted)}"))
-    subject = f"{_subject(ours)}, less {rows[0].baseline}"
+    subject = f"{_subject(ours)}, minus {in_words(rows[0].baseline)}"
     finding = differences(
         subject,
         "the replies",
