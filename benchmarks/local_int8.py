@@ -1,7 +1,8 @@
-"""How far torch's dynamic 8-bit layers change what a model answers, beside the packed 16-bit ones.
+"""How far 8-bit weights change what a model answers, beside the packed 16-bit ones.
 
 Each is compared with plain float32: on the option probabilities of questionnaire items, and on
-greedy replies. The 8-bit layers have a scale for each row, and leave the output layer as it is.
+greedy replies. torch's 8-bit layers have a scale for each row, and round their inputs too. Rounding
+the weights alone is the mildest form that a library could offer. Neither touches the output layer.
 """
 
 import warnings
@@ -25,6 +26,15 @@ ITEMS, REPLY_TOKENS = 30, 24
 def in_8_bits(model) -> None:
     settings = {torch.nn.Linear: per_channel_dynamic_qconfig}
     quantize_dynamic(model.model, settings, inplace=True)
+
+
+def round_weights(model) -> None:
+    """With a scale for every 32 weights, as llama.cpp's Q8_0 has. All arithmetic stays float32."""
+    for layer in model.model.modules():
+        if isinstance(layer, torch.nn.Linear):
+            blocks = layer.weight.view(-1, 32)
+            step = blocks.abs().amax(1, keepdim=True).clamp(min=1e-30) / 127
+            blocks.copy_((blocks / step).round() * step)
 
 
 def readings(model, tokenizer) -> tuple[torch.Tensor, list[str]]:
@@ -59,7 +69,12 @@ def main(model_name) -> None:
     tokenizer = AutoTokenizer.from_pretrained(model_name, padding_side="left")
     plain = AutoModelForCausalLM.from_pretrained(model_name, dtype=torch.float32)
     expected, expected_replies = readings(plain, tokenizer)
-    for name, convert in {"packed 16-bit": pack_linear_layers, "8-bit": in_8_bits}.items():
+    forms = {
+        "packed 16-bit": pack_linear_layers,
+        "8-bit weights alone": round_weights,
+        "torch's 8-bit layers": in_8_bits,
+    }
+    for name, convert in forms.items():
         convert(model := deepcopy(plain))
         shares, replies = readings(model, tokenizer)
         gaps = (shares - expected).abs().amax(1)
