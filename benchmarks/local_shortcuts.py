@@ -45,6 +45,7 @@ WORK = {
     "a small debate": small_debate,
     "a small debate, beside a busy program": small_debate,
     "120 stateless items": WORKLOADS["stateless"],
+    "120 stateless items, unpacked": WORKLOADS["stateless"],
     "role play, three runs": lambda: playing(contexts="stateless"),
     "role play with history, in a tight cache": playing_a_crowd,
 }
@@ -54,6 +55,7 @@ SHORTCUTS = {
     "packing": ("a small debate", "_runners.pack_linear_layers", lambda model: None),
     "threads": ("a small debate, beside a busy program", "_engine.CoreShare.adapt", lambda _: None),
     "prefixes": ("120 stateless items", "_prefix_cache.Entry.shared_length", lambda *_: 0),
+    "onednn": ("120 stateless items, unpacked", "_runners.use_onednn_on_amd", lambda model: None),
     "repeats": ("role play, three runs", "_provider.Repeats.answer", lambda *given: given[-1]()),
     "reserving": (
         "role play with history, in a tight cache",
@@ -71,6 +73,9 @@ def time_work(work: str, without: str | None) -> Timing:
         elif without:
             _, part, replacement = SHORTCUTS[without]
             stack.enter_context(patch(f"inspect_persona.local.{part}", replacement))
+        if "unpacked" in work:
+            # The reply that warms the model up would pack it, which a questionnaire alone does not.
+            stack.enter_context(patch("inspect_persona.local._runners.pack_linear_layers"))
         if "busy" in work:
             busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
             stack.callback(busy.kill)

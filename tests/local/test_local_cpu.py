@@ -5,7 +5,7 @@ import torch
 from local.tiny_models import ask, chat, greedy
 from transformers import AutoModelForCausalLM
 
-from inspect_persona.local import _engine, _runners
+from inspect_persona.local import _engine, _loading, _runners
 from inspect_persona.local._loading import PackedLinear, _can_pack, pack_linear_layers
 
 
@@ -18,6 +18,27 @@ def test_only_weights_that_fit_16_bits_are_packed(tiny):
     pack_linear_layers(model)
     packed = [isinstance(m, PackedLinear) for m in (mlp.up_proj, mlp.gate_proj, mlp.down_proj)]
     assert packed == [False, False, True]
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
+@pytest.mark.parametrize(
+    ("name", "dtype", "is_used"),
+    [
+        ("AMD EPYC", torch.float32, True),
+        ("AMD EPYC", torch.bfloat16, False),
+        ("Intel Xeon", torch.float32, False),
+    ],
+)
+def test_onednn_multiplies_on_amd_and_gives_the_same_logits(
+    tiny, monkeypatch, name, dtype, is_used
+):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": name, "avx512_f": True})
+    model = AutoModelForCausalLM.from_pretrained(tiny, dtype=dtype).requires_grad_(False)
+    tokens = torch.arange(9)[None]
+    expected = model(tokens).logits
+    _loading.use_onednn_on_amd(model)
+    assert isinstance(model.lm_head, _loading.OneDnnLinear) == is_used
+    torch.testing.assert_close(model(tokens).logits, expected, atol=1e-4, rtol=0)
 
 
 def test_weights_are_packed_only_once_replies_are_written_and_answer_alike(

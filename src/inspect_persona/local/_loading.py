@@ -1,4 +1,4 @@
-"""Loads a model onto the best device, and packs its weights where that loses nothing."""
+"""Loads a model onto the best device, and gives it faster layers where that loses nothing."""
 
 import sys
 from collections.abc import Iterator
@@ -83,6 +83,32 @@ def context_length(model: PreTrainedModel) -> int:
 def end_tokens(model: PreTrainedModel) -> set[int]:
     tokens = model.generation_config.eos_token_id
     return {tokens} if isinstance(tokens, int) else set(tokens or [])
+
+
+class OneDnnLinear(nn.Linear):
+    """A linear layer that multiplies with oneDNN, on the same weights and in the same precision."""
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        multiply = torch.ops.mkldnn._linear_pointwise
+        outputs: torch.Tensor = multiply(inputs, self.weight, self.bias, "none", [], "")
+        return outputs
+
+
+def use_onednn_on_amd(model: PreTrainedModel) -> None:
+    """torch multiplies with Intel's MKL, which runs at half speed on an AMD processor's AVX-512."""
+    if model.device.type == "cpu" and model.dtype == torch.float32 and _is_amd_with_avx512():
+        for module in model.modules():
+            if type(module) is nn.Linear:
+                module.__class__ = OneDnnLinear
+
+
+def _is_amd_with_avx512() -> bool:
+    cpu = torch.cpu.get_capabilities()
+    return (
+        "AMD" in cpu.get("cpu_name", "")
+        and bool(cpu.get("avx512_f"))
+        and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+    )
 
 
 class PackedLinear(nn.Module):

@@ -10,7 +10,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, PreTrainedModel
 
 from ._generation import Generation
-from ._loading import pack_linear_layers
+from ._loading import pack_linear_layers, use_onednn_on_amd
 from ._prefix_cache import Entry, Layout, PrefixCache, Tokens
 
 # In these, tokens meet only in causal attention, with at most a sliding window. The tests compare
@@ -68,6 +68,7 @@ class BatchedRunner:
         )
         model.set_attn_implementation(ATTENTION_NAME)
         model.requires_grad_(False)
+        use_onednn_on_amd(model)
         self._model = model
         self._short_passes = 0
         self._device = layout.device
