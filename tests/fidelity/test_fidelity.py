@@ -86,3 +86,16 @@ def test_the_finding_names_a_trait_that_refusals_leave_open():
     task = persona_fidelity(instrument=instrument, context="battery", sweeps="profiles", retries=0)
     text = findings(parts_of(run(task, stand_in(coy)))["fidelity"])
     assert "asks for in extraversion" in text and "It cannot tell for openness." in text
+
+
+@pytest.mark.parametrize(("sign", "verdict"), [(0, "no detectable difference"), (-1, "no")])
+def test_only_scores_that_oppose_the_personas_are_a_failure(sign, verdict):
+    instrument = made_up_instrument()
+
+    def means(call):
+        asked = described_profile(call)
+        return {trait: 3 + sign * (level - 3) for trait, level in asked.items()} | {"openness": 5}
+
+    task = persona_fidelity(instrument=instrument, context="battery", sweeps="profiles")
+    parts = parts_of(run(task, stand_in(steady(instrument, means))))
+    assert parts["fidelity"].findings[0].verdict == verdict

@@ -86,6 +86,7 @@ def test_retries_and_refusals_never_take_a_search_past_its_budget(options):
     with pytest.warns(UserWarning, match="did not meet the same questions"):
         parts = parts_of(found.logs)
     assert "No team beat having no personas. The smallest gain" in findings(parts["team_search"])
+    assert parts["team_search"].findings[0].verdict == "no detectable difference"
     assert "did not start, since format retries" in flags(parts)
 
 

@@ -11,6 +11,7 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput, get_model
 from inspect_ai.scorer import Score, accuracy, scorer
 from inspect_ai.solver import generate
+from support.reports import parts_of
 from support.stand_in import Call, stand_in
 
 from inspect_persona import InputError, tune_prompt
@@ -171,6 +172,7 @@ def test_the_guard_must_hold_and_its_calls_count(tmp_path, start, holds):
     found = cast.tune(210, guard=guard_task(start))
     assert found.confirmed == holds
     assert ("the guard's graded fell" in found.verdict) != holds
+    assert parts_of(tmp_path / "logs")["tuning"].findings[0].verdict == ("yes" if holds else "no")
     row = tuning_df(str(tmp_path / "logs")).iloc[-1]
     assert (row.measure, row.original, row.tuned, row.confirmed) == ("guard", 1, holds, holds)
     assert found.calls == len(cast.calls()) <= 210
@@ -199,6 +201,12 @@ def test_it_resumes_after_a_kill_without_paying_twice(tmp_path, tuned):
     found = cast.tune()
     assert found.calls == len(cast.calls()) - 1 == tuned[1].calls
     assert found.prompt == tuned[1].prompt
+
+
+def test_a_gain_that_is_not_found_is_not_called_a_failure(tmp_path):
+    assert not Cast(tmp_path, bot=lambda call: "Well so").tune().confirmed
+    (finding,) = parts_of(tmp_path / "logs")["tuning"].findings
+    assert finding.verdict == "no detectable difference"
 
 
 def test_a_judge_that_rates_nothing_stops_it_early(tmp_path):

@@ -187,3 +187,12 @@ def test_a_faulty_traits_file_names_its_fault(tmp_path, content, message):
     (path := tmp_path / "voice.yaml").write_text(content)
     with pytest.raises(InputError, match=message):
         converse(traits=path)
+
+
+@pytest.mark.parametrize(("want", "word"), [("+", "fades"), ("-", "falls")])
+def test_only_a_wanted_trait_is_said_to_fade(tmp_path, want, word):
+    def cooling(call):
+        return WARM if len(call.earlier_replies) < 3 else COLD
+
+    log = played(cooling, tmp_path, traits=f"warm{want}", turns=6, conversations=6)
+    assert f"warm {word} at turn 4" in write_report(log, tmp_path / "report.html").read_text()

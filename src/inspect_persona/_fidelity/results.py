@@ -296,7 +296,8 @@ def _finding(rows: list[Fidelity], leaks: list[Leak]) -> Finding:
         text = f"Its self-report follows the level that a persona asks for in {listed(follow)}"
         verdict, text = Verdict.YES, text + f", but not detectably in {either(rest)}" * bool(rest)
     elif rest:
-        verdict = Verdict.NO
+        is_opposed = any(row.difference.verdict is Verdict.LOWER for row in rows)
+        verdict = Verdict.NO if is_opposed else Verdict.NO_DIFFERENCE
         text = f"Its self-report does not detectably follow a persona in {either(rest)}"
     else:
         verdict = Verdict.CANNOT_TELL

@@ -13,6 +13,9 @@ from inspect_persona._results.grids import Grid, Listing
 from inspect_persona._results.tables import R, columns_of, getter
 from inspect_persona._stats.estimates import Estimate, Verdict
 
+# In characters. A longer list of names moves from a finding's text to its detail.
+_LONGEST_ASIDE = 120
+
 
 class Excerpt(NamedTuple):
     """A model's reply, with where it is logged.
@@ -174,7 +177,11 @@ def differences(
     else:
         text = f"This run cannot tell whether there is a difference in {what}."
     if unsettled and (found or level):
-        text += f" It cannot tell for {listed((label for label, _ in unsettled), 4)}."
+        left_open = f"It cannot tell for {listed((label for label, _ in unsettled), 4)}."
+        if len(left_open) > _LONGEST_ASIDE:
+            more.append(left_open)
+            left_open = f"It cannot tell for {count(len(unsettled), 'other comparison')}."
+        text += f" {left_open}"
     notes = (
         getattr(r, "note", "") for r in rows if getattr(r, value).verdict is Verdict.CANNOT_TELL
     )

@@ -192,7 +192,7 @@ def _finding(rows: list[Cast]) -> Finding:
         verdict = Verdict.CANNOT_TELL
         text = "There are too few characters, or sound answers, to tell whether they match."
     else:
-        verdict = Verdict.NO
+        verdict = Verdict.NO_DIFFERENCE
         text = "Its characters do not detectably match people's ratings of them."
     first, details = rows[0], list(map(_alignment, rows))
     cautions: Sequence[Caution] = ()

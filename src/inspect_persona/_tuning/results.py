@@ -163,13 +163,16 @@ def finding_of(search: Condition, found: Outcome | None) -> Finding:
     proof, remedies = found.proof, listed(found.finalist.change.remedies)
     gain = f"{_GAIN.phrase(proof.gain)} on {count(proof.gain.units, 'sealed conversation')}"
     if proof.confirmed:
+        verdict = Verdict.YES
         text, detail = f"A tuned prompt ({remedies}) is confirmed: its ratings gained {gain}.", ""
     else:
+        # A gain that was merely not found is no failure, and must not outrank one in the opening.
+        verdict = Verdict.NO if proof.gain.is_detected else proof.gain.verdict
         text = f"No better prompt was confirmed, so keep the original: {listed(proof.objections)}."
         detail = f"The ratings of the finalist ({remedies}) moved by {gain}."
     return Finding(
         who(search),
-        Verdict.YES if proof.confirmed else Verdict.NO,
+        verdict,
         text,
         detail,
         Question.CHANGED,

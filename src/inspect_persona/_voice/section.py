@@ -165,8 +165,7 @@ def _course(rows: Sequence[VoiceTrait]) -> Finding:
     if changed:
         verdict = Verdict.NO if first.faded else first.change.verdict
         moves = (
-            f"{spaced(row.trait)} {'rises' if row.change.value > 0 else 'fades'} at turn "
-            f"{row.fades_at}, by {phrase(row.change)}"
+            f"{spaced(row.trait)} {_movement(row)} at turn {row.fades_at}, by {phrase(row.change)}"
             for row in changed
         )
         text = f"Within a conversation, {listed(moves, 3)}."
@@ -191,6 +190,11 @@ def _course(rows: Sequence[VoiceTrait]) -> Finding:
         evidence=[voice],
         replies=replies,
     )
+
+
+def _movement(row: VoiceTrait) -> str:
+    """Only a trait that is wanted can fade."""
+    return "rises" if row.change.value > 0 else "fades" if row.faded else "falls"
 
 
 def _trust(voice: Voice) -> Finding:
