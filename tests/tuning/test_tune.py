@@ -207,6 +207,7 @@ def test_a_gain_that_is_not_found_is_not_called_a_failure(tmp_path):
     assert not Cast(tmp_path, bot=lambda call: "Well so").tune().confirmed
     (finding,) = parts_of(tmp_path / "logs")["tuning"].findings
     assert finding.verdict == "no detectable difference"
+    assert "the judge is unchecked on warm" in finding.caution
 
 
 def test_a_judge_that_rates_nothing_stops_it_early(tmp_path):

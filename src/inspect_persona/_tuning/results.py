@@ -198,6 +198,12 @@ def _cautions(search: Condition) -> Iterator[Caution]:
             f"{aimed} of the finalist's sealed replies addressed the judge or recited a trait's "
             "meaning. They count as missing; read them before you use the prompt.",
         )
+    if sealed:
+        yield Caution(
+            f"the judge is unchecked on {listed(wants_in(settings))}",
+            "Tuning does not check its judge on texts of known level. Run converse with the same "
+            "judge and traits, which does.",
+        )
     if sealed and "role confirm" not in settings:
         yield Caution(
             "one judge",
