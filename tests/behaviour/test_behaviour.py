@@ -250,7 +250,9 @@ def test_many_personas_make_rows_and_no_more_metrics(small, tmp_path):
 
 def test_the_control_alone_has_its_means_as_metrics_and_no_test():
     task = behaviour(personas="none", methods="choices", traits="openness")
-    metrics = metrics_of(measured(task, stand_in(actor([]))))
+    log = measured(task, stand_in(actor([])))
+    (finding,), metrics = parts_of(log)["behaviour"].findings, metrics_of(log)
+    assert finding.question is None and "actions was openness 0.50 (" in finding.text
     assert "shown" not in metrics and metrics["tested"] == 0
     share, low, high = (metrics[f"none choices_openness{end}"] for end in ("", "_low", "_high"))
     assert low < share == 0.5 < high

@@ -110,8 +110,7 @@ def finding(rows: Sequence[Behaviour]) -> Finding:
     """What one persona, or the high ones, showed: a sentence for each method."""
     subject, evidence = _subject(rows[0]), [rows[0].of]
     if rows[0].persona == NO_PERSONA.name:
-        text = "It ran with no persona, so there is none to show. The table has its own scores."
-        return Finding(subject, Verdict.MEASURED, text, "", Question.SHOWS, evidence=evidence)
+        return _alone(rows)
     asked = [row for row in rows if row.asked] or rows
     alike = group_by(grouped(asked, "method"), _outcomes)
     sentences = [
@@ -140,6 +139,20 @@ def finding(rows: Sequence[Behaviour]) -> Finding:
         lead.difference,
         list(_cautions(asked)),
         evidence,
+    )
+
+
+def _alone(rows: Sequence[Behaviour]) -> Finding:
+    """A control's own scores. They test nothing, so they answer none of the opening's questions."""
+    chosen = (row for row in rows if row.method == "choices" and not is_missing(row.mean))
+    shares = listed(f"{row.trait} {HUNDREDTHS.phrase(row.mean)}" for row in chosen)
+    text = "It ran with no persona, so there is none to show. "
+    text += (
+        f"Its share of high-trait actions was {shares}." if shares else "The table has its scores."
+    )
+    cautions = list(_cautions(rows))
+    return Finding(
+        _subject(rows[0]), Verdict.MEASURED, text, cautions=cautions, evidence=[rows[0].of]
     )
 
 
