@@ -46,7 +46,11 @@ WORKLOADS = {
         ),
         {},
     ),
-    "one reply": lambda: (Task([Sample("Explain how bread is made.")]), {"max_tokens": 150}),
+    "one reply": lambda: (
+        Task([Sample("Explain how bread is made.")]),
+        # Without a system message, only llama.cpp would add the template's own.
+        {"max_tokens": 150, "system_message": "You are a baker who explains at length."},
+    ),
 }
 
 

@@ -5,6 +5,7 @@ In one process the tasks share the loaded model and its batches.
 
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import click
 from inspect_ai import eval
@@ -71,7 +72,9 @@ def example(page):
                 for sample in log.samples:
                     sample.messages = []
             write_eval_log(log, Path(folder, Path(log.location).name))
-        write_report(folder, page)
+        left_out = "This example leaves the debate out, since it quotes MMLU."
+        with patch("inspect_persona._coding.results._transcript", return_value=left_out):
+            write_report(folder, page)
 
 
 if __name__ == "__main__":

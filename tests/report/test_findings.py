@@ -4,6 +4,7 @@ import math
 from copy import deepcopy
 from dataclasses import replace
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from support.reports import findings, flags, parts_of, record, rows_of
@@ -13,6 +14,7 @@ from support.stand_in import stand_in
 from inspect_persona import big_five, calibrate, consistency
 from inspect_persona._inputs.instruments import Instrument, Item
 from inspect_persona._logs.reading import Study
+from inspect_persona._results import HUNDREDTHS, Estimate, differences
 from inspect_persona._results.charts import Chart
 from inspect_persona._results.figures import render
 from inspect_persona.analysis import calibration_df, read_study
@@ -98,6 +100,24 @@ def test_the_test_across_models_comes_first(steadied, models, expected):
     first = parts_of(study)["consistency"].findings[0]
     assert first.estimate.p == pytest.approx(expected, nan_ok=True)
     assert first.verdict == ("higher" if models == 6 else "cannot tell")
+
+
+@pytest.mark.parametrize(("low", "p"), [(0.1, 0.03), (-0.1, 0.07)])
+def test_an_interval_that_seems_to_contradict_the_verdict_is_explained(low, p):
+    gap = Estimate(1, low=low, high=2 - low, p=p, p_adjusted=3 * p)
+    finding = differences(
+        "m", "x", [SimpleNamespace(of=None, difference=gap)], lambda _: "a", style=HUNDREDTHS
+    )
+    assert finding.verdict == "no detectable difference"
+    assert ("does not allow for the number of tests" in finding.text) == (low > 0)
+
+
+def test_a_long_list_of_unsettled_comparisons_moves_to_the_detail():
+    gaps = {"short": Estimate(0, low=-1, high=1, p=1), "long" * 40: Estimate()}
+    rows = [SimpleNamespace(of=None, name=name, difference=gap) for name, gap in gaps.items()]
+    finding = differences("m", "x", rows, "name", style=HUNDREDTHS)
+    assert finding.text.endswith("It cannot tell for 1 other comparison.")
+    assert "long" * 40 in finding.detail
 
 
 def test_a_dropped_temperature_is_flagged(steadied):

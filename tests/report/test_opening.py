@@ -14,7 +14,7 @@ from inspect_persona._results import Data, Question, Verdict
 from inspect_persona._results.charts import Chart
 from inspect_persona.analysis import read_study
 from inspect_persona.report import write_report
-from inspect_persona.report._answers import opening
+from inspect_persona.report._answers import opening, subjects
 from inspect_persona.report._evidence import Evidence
 
 pytestmark = pytest.mark.filterwarnings("ignore::inspect_persona.analysis.AnalysisWarning")
@@ -60,6 +60,18 @@ def test_a_failure_comes_first_however_many_subjects_passed(profiles):
     study = Study([replace(profiles[n == 7], model=f"lab/m{n}") for n in range(12)])
     trust = replies_of(study)[Question.TRUST]
     assert (trust.finding.subject, trust.finding.verdict, trust.others) == ("m7", Verdict.NO, 1)
+
+
+@pytest.mark.parametrize(
+    ("names", "phrase"),
+    [
+        (["m (x=1), E+", "m (x=1), E-"], "m (x=1), E+ and E-"),
+        (["m, E+", "n, E+"], "m, E+; n, E+"),
+        (["m, a (x=1, y=2)", "m, a (x=1, y=3)"], "m, a (x=1, y=2); m, a (x=1, y=3)"),
+    ],
+)
+def test_like_findings_name_a_shared_model_once(names, phrase):
+    assert subjects(names) == phrase
 
 
 def test_every_finding_leads_to_a_sample(every_task):

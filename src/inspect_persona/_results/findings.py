@@ -11,7 +11,7 @@ from inspect_persona._results.data import Data
 from inspect_persona._results.formats import PERCENT, Format, count, is_missing, listed, p_phrase
 from inspect_persona._results.grids import Grid, Listing
 from inspect_persona._results.tables import R, columns_of, getter
-from inspect_persona._stats.estimates import Estimate, Verdict
+from inspect_persona._stats.estimates import ALPHA, Estimate, Verdict
 
 # In characters. A longer list of names moves from a finding's text to its detail.
 _LONGEST_ASIDE = 120
@@ -174,6 +174,8 @@ def differences(
         label, widest = level[0]
         scope = f" in {count(len(level), 'comparison')}; the widest is" if len(level) > 1 else ":"
         text = f"There is no detectable difference in {what}{scope} {label} {style.phrase(widest)}."
+        if widest.p <= ALPHA:
+            text += " Unlike the verdict, that interval does not allow for the number of tests."
     else:
         text = f"This run cannot tell whether there is a difference in {what}."
     if unsettled and (found or level):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from inspect_persona._core.grouping import group_by
-from inspect_persona._results import Chart, Finding, Question, Section, Verdict
+from inspect_persona._results import Chart, Finding, Question, Section, Verdict, listed
 from inspect_persona._results.charts import positions
 
 # For each question, the sections of which a whole answer takes one, and what is unknown without.
@@ -61,7 +61,11 @@ def ranked(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def subjects(names: Iterable[str]) -> str:
+    """Some subjects in one phrase. A model that they all start with is named once."""
     own = list(dict.fromkeys(names))
+    starts, ends = zip(*(name.rpartition(", ")[::2] for name in own), strict=True)
+    if starts[0] and len(set(starts)) == 1 and not any(")" in end for end in ends):
+        return f"{starts[0]}, {listed(ends, 4)}"
     return "; ".join(own if len(own) <= 4 else [*own[:3], f"and {len(own) - 3} more"])
 
 
