@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -16,6 +17,8 @@ from support.stand_in import stand_in
 
 from inspect_persona import InputError, search_teams
 from inspect_persona._inputs.personas import load_team
+from inspect_persona._stats.estimates import Estimate
+from inspect_persona._team_search.results import conclusion
 from inspect_persona.analysis import read_study, search_result_df, search_traits_df, teams_df
 from inspect_persona.cli import main
 
@@ -88,6 +91,13 @@ def test_retries_and_refusals_never_take_a_search_past_its_budget(options):
     assert "No team beat having no personas. The smallest gain" in findings(parts["team_search"])
     assert parts["team_search"].findings[0].verdict == "no detectable difference"
     assert "did not start, since format retries" in flags(parts)
+
+
+@pytest.mark.parametrize(("p", "verdict"), [(0.01, "no"), (0.2, "no detectable difference")])
+def test_only_a_finalist_that_is_shown_to_be_worse_is_a_failure(p, verdict):
+    figures = {"accuracy": Estimate(0.5), "difference": Estimate(-0.2, p=p), "detectable": 0.3}
+    row = SimpleNamespace(team="C+", winner=False, questions=40, **figures)
+    assert conclusion([row] * 4)[0] == verdict
 
 
 def test_a_finalist_that_fails_a_quarter_of_its_confirmation_is_no_winner(options):

@@ -260,7 +260,8 @@ def conclusion(rows: Sequence[Sealed]) -> tuple[Verdict, list[str]]:
     if is_missing(none.difference):
         text = "No sealed question was debated by both the finalist and the control."
         return Verdict.CANNOT_TELL, [text]
-    verdict, answer = Verdict.NO_DIFFERENCE, "No team beat having no personas"
+    verdict = Verdict.NO if none.difference.is_detected else Verdict.NO_DIFFERENCE
+    answer = "No team beat having no personas"
     if finalist.winner:
         verdict, answer = Verdict.YES, f"{finalist.team} beat having no personas."
     elif none.difference.verdict is Verdict.CANNOT_TELL or is_missing(none.detectable):
