@@ -61,7 +61,7 @@ def voice(data: Data) -> Section:
         *map(_difference, pairs[:_MOST_VOICES]),
         *map(_profile, voices),
         *(_course(own) for own in voices if any(not is_missing(row.change) for row in own)),
-        *{(each.subject, each.text): each for each in map(_trust, runs[:_MOST_VOICES])}.values(),
+        *map(_trust, runs[:_MOST_VOICES]),
     ]
     note = "From 1 to 5, with 95% intervals over conversations."
     if len(every) > len(voices):
