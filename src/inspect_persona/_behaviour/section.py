@@ -108,7 +108,6 @@ def _method(row: Behaviour) -> str:
 
 def finding(rows: Sequence[Behaviour]) -> Finding:
     """What one persona, or the high ones, showed: a sentence for each method."""
-    subject, evidence = _subject(rows[0]), [rows[0].of]
     if rows[0].persona == NO_PERSONA.name:
         return _alone(rows)
     asked = [row for row in rows if row.asked] or rows
@@ -131,14 +130,14 @@ def finding(rows: Sequence[Behaviour]) -> Finding:
     acted = [row for row in asked if row.method != "questionnaire"]
     lead = min(acted or asked, key=lambda row: ranks.index(row.verdict))
     return Finding(
-        subject,
+        _subject(rows[0]),
         lead.verdict,
         " ".join(sentences),
         " ".join(_details(asked, rows)),
         Question.SHOWS,
         lead.difference,
         list(_cautions(asked)),
-        evidence,
+        [rows[0].of],
     )
 
 

@@ -22,6 +22,7 @@ from inspect_persona._results import (
     column,
     grid,
     hidden,
+    in_words,
     is_missing,
     listed,
 )
@@ -53,11 +54,10 @@ def histories(data: Data, runs: Mapping[Condition, Run]) -> tuple[list[Finding],
     found: dict[object, list[_Shift]] = {}
     fullest_first = sorted(runs, key=lambda each: (-len(runs[each].records), len(each.label)))
     for asked in data.study.of_task("consistency"):
-        prompt = "no persona" if asked.label == "none" else asked.label
         # Runs that differ only in their personas have one and the same control.
         ignored = _OF_THE_PERSONA[:1] if asked.sessions[0].prompt else _OF_THE_PERSONA
         for talked in (each for each in fullest_first if each.model == asked.model):
-            subject = f"{data.who(talked)}, beside consistency with {prompt}"
+            subject = f"{data.who(talked)}, beside consistency with {in_words(asked.label)}"
             if rows := list(_shifts(runs[talked], asked, subject)):
                 design = {n: v for n, v in talked.settings.items() if n not in ignored}
                 found.setdefault((asked, talked.server, str(design)), rows)
